@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arena.h"
+
+#define CHUNK_SIZE	4096
+#define ALLOC_MAX	(1U << 30)
+
+struct pm_chunk {
+	struct pm_chunk *next;
+	u64 data[] __attribute__((__aligned__(8)));
+};
+
+static void *add_chunk(struct pm_arena *arena, size_t size)
+{
+	struct pm_chunk *chunk = pm_zalloc(sizeof(*chunk) + size);
+
+	if (!chunk)
+		return NULL;
+	chunk->next = arena->chunks;
+	arena->chunks = chunk;
+	arena->bytes += sizeof(*chunk) + size;
+	return chunk->data;
+}
+
+void *pm_arena_alloc(struct pm_arena *arena, size_t n, size_t size)
+{
+	size_t bytes;
+	char *p;
+
+	if (check_mul_overflow(n, size, &bytes) || bytes > ALLOC_MAX)
+		return NULL;
+	bytes = bytes ? (bytes + 7) & ~(size_t)7 : 8;
+
+	if (bytes > arena->room) {
+		/* A large block gets a chunk of its own, so that little room is wasted. */
+		if (bytes > CHUNK_SIZE / 4)
+			return add_chunk(arena, bytes);
+		p = add_chunk(arena, CHUNK_SIZE - sizeof(struct pm_chunk));
+		if (!p)
+			return NULL;
+		arena->next = p;
+		arena->room = CHUNK_SIZE - sizeof(struct pm_chunk);
+	}
+	p = arena->next;
+	arena->next += bytes;
+	arena->room -= bytes;
+	return p;
+}
+
+char *pm_arena_strndup(struct pm_arena *arena, const char *s, size_t len)
+{
+	char *copy = pm_arena_alloc(arena, len + 1, 1);
+
+	if (copy)
+		memcpy(copy, s, strnlen(s, len));
+	return copy;
+}
+
+char *pm_arena_strdup(struct pm_arena *arena, const char *s)
+{
+	return pm_arena_strndup(arena, s, strlen(s));
+}
+
+void pm_arena_free(struct pm_arena *arena)
+{
+	struct pm_chunk *chunk, *next;
+
+	/* The arena may itself live in one of its chunks. */
+	chunk = arena->chunks;
+	memset(arena, 0, sizeof(*arena));
+	for (; chunk; chunk = next) {
+		next = chunk->next;
+		kvfree(chunk);
+	}
+}
+
+void *pm_vec_push(struct pm_vec *vec, size_t size)
+{
+	if (vec->len == vec->capacity) {
+		size_t capacity = vec->capacity ? 2 * vec->capacity : 16;
+		void *items;
+
+		if (capacity > ALLOC_MAX / size)
+			return NULL;
+		items = pm_zalloc(capacity * size);
+		if (!items)
+			return NULL;
+		if (vec->len)
+			memcpy(items, vec->items, vec->len * size);
+		kvfree(vec->items);
+		vec->items = items;
+		vec->capacity = capacity;
+	}
+	return memset((char *)vec->items + vec->len++ * size, 0, size);
+}

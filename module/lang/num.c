@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Fixed-point arithmetic. It runs in the sampling timer, and operands are
+ * nearly always counts or small ratios, so the cost follows the limbs in use.
+ */
+#include "limb.h"
+
+#define NS_PER_SECOND	1000000000U
+
+static void set_special(struct pm_num *n, s64 which)
+{
+	n->frac = 0;
+	n->lo = 0;
+	n->hi = which;
+}
+
+void pm_num_set_ns(struct pm_num *n, u64 ns)
+{
+	u64 seconds = div_u64(ns, NS_PER_SECOND);
+	u64 rest = ns - seconds * NS_PER_SECOND;
+
+	/* 2^64 / 10^9 is 18446744073.709551616, exactly. */
+	n->frac = rest * 18446744073ULL +
+		  div_u64(rest * 709551616 + NS_PER_SECOND / 2, NS_PER_SECOND);
+	n->lo = seconds;
+	n->hi = 0;
+}
+
+/* One 32-bit digit of a quotient. The top bit of @d is set, and *@rest < @d. */
+static inline u64 div_digit(u64 *rest, u32 next, u64 d)
+{
+	u64 q = div_u64(*rest, d >> 32);
+	u64 have = (*rest - q * (d >> 32)) << 32 | next;
+	u64 need = q * (u32)d;
+
+	/* The estimate from the top half of @d is at most 2 too high. */
+	*rest = have - need;
+	if (have < need) {
+		q--;
+		*rest += d;
+		if (*rest >= d) {
+			q--;
+			*rest += d;
+		}
+	}
+	return q;
+}
+
+/* Divides *@rest:@low by @d, where *@rest < @d, and leaves the remainder in *@rest. */
+static inline u64 div_limb(u64 *rest, u64 low, u64 d)
+{
+	u64 r = *rest, high, q;
+	int shift;
+
+	if (!r) {
+		q = div64_u64(low, d);
+		*rest = low - q * d;
+		return q;
+	}
+	if (d <= U32_MAX) {
+		r = r << 32 | low >> 32;
+		high = div_u64(r, d);
+		r = (r - high * d) << 32 | (u32)low;
+		q = div_u64(r, d);
+		*rest = r - q * d;
+		return high << 32 | q;
+	}
+	shift = 64 - fls64(d);
+	r = r << shift | low >> 1 >> (63 - shift);
+	low <<= shift;
+	d <<= shift;
+	high = div_digit(&r, low >> 32, d);
+	q = div_digit(&r, low, d);
+	*rest = r >> shift;
+	return high << 32 | q;
+}
+
+u64 pm_limbs_div(u64 *x, int n, u64 divisor)
+{
+	u64 rest = 0;
+
+	while (n--)
+		x[n] = div_limb(&rest, x[n], divisor);
+	return rest;
+}
+
+void pm_limbs_increment(u64 *x, int n)
+{
+	while (n-- && !++*x)
+		x++;
+}
+
+u64 pm_mul_div(u64 a, u64 b, u64 c)
+{
+	u64 high, low = limb_mul(a, b, c / 2, &high);
+
+	return high < c ? div_limb(&high, low, c) : U64_MAX;
+}
+
+static void negate(u64 *x)
+{
+	x[2] = ~x[2] + !(x[1] | x[0]);
+	x[1] = ~x[1] + !x[0];
+	x[0] = -x[0];
+}
+
+bool pm_num_unpack(u64 *magnitude, const struct pm_num *n)
+{
+	magnitude[0] = n->frac;
+	magnitude[1] = n->lo;
+	magnitude[2] = n->hi;
+	if (n->hi >= 0)
+		return false;
+	negate(magnitude);
+	return true;
+}
+
+void pm_num_pack(struct pm_num *n, u64 *magnitude, bool negative)
+{
+	bool overflow = magnitude[3] || magnitude[2] >> 63;
+
+	if (negative)
+		negate(magnitude);
+	n->frac = magnitude[0];
+	n->lo = magnitude[1];
+	n->hi = magnitude[2];
+	if (overflow || !pm_num_is_number(n))
+		set_special(n, PM_NUM_OVERFLOW);
+}
+
+static void add(struct pm_num *r, const struct pm_num *a, const struct pm_num *b, bool subtract)
+{
+	u64 flip = -(u64)subtract;
+	u64 frac = a->frac + (b->frac ^ flip) + subtract;
+	u64 carry = subtract ? frac <= a->frac : frac < a->frac;
+	u64 lo = a->lo + (b->lo ^ flip) + carry;
+	s64 a_hi = a->hi, b_hi = b->hi ^ flip;
+
+	carry = carry ? lo <= a->lo : lo < a->lo;
+	r->frac = frac;
+	r->lo = lo;
+	r->hi = (u64)a_hi + b_hi + carry;
+	if (((a_hi ^ r->hi) & (b_hi ^ r->hi)) < 0 || !pm_num_is_number(r))
+		set_special(r, PM_NUM_OVERFLOW);
+}
+
+static noinline_for_stack void multiply(struct pm_num *r, const struct pm_num *a,
+					const struct pm_num *b)
+{
+	/* The lowest limb is dropped, so start it at one half. */
+	u64 x[LIMBS], y[LIMBS], product[2 * LIMBS] = { 1ULL << 63 };
+	bool negative = pm_num_unpack(x, a) != pm_num_unpack(y, b);
+	int i, j;
+
+	for (i = 0; i < LIMBS; i++) {
+		u64 carry = 0, low;
+
+		if (!x[i])
+			continue;
+		for (j = 0; j < LIMBS; j++) {
+			low = limb_mul(x[i], y[j], carry, &carry);
+			product[i + j] += low;
+			carry += product[i + j] < low;
+		}
+		product[i + LIMBS] = carry;
+	}
+	product[4] |= product[5];
+	pm_num_pack(r, product + 1, negative);
+}
+
+/* @a is below 2^64 and @b below 2^63, and neither is negative: nothing can overflow. */
+static void multiply_by_integer(struct pm_num *r, const struct pm_num *a, u64 b)
+{
+	u64 carry;
+
+	r->frac = limb_mul(a->frac, b, 0, &carry);
+	r->lo = limb_mul(a->lo, b, carry, &carry);
+	r->hi = carry;
+}
+
+/* Shifts left by less than a limb, and returns the bits that leave. */
+static u64 shift_left(u64 *x, int n, int shift)
+{
+	u64 carry = 0, limb;
+
+	for (; n--; x++) {
+		limb = *x;
+		*x = limb << shift | carry;
+		carry = limb >> 1 >> (63 - shift);
+	}
+	return carry;
+}
+
+static u64 add_limbs(u64 *x, const u64 *y, int n)
+{
+	u64 carry = 0;
+
+	for (; n--; x++, y++) {
+		*x += *y + carry;
+		carry = carry ? *x <= *y : *x < *y;
+	}
+	return carry;
+}
+
+/*
+ * Long division of the @m limbs of @u, which has room for one more, by the @n
+ * limbs of @v, whose last is not 0. The quotient is stored in @q, which starts
+ * as 0. The remainder, left in @u, and @v are scaled by the shift returned.
+ */
+static int long_divide(u64 *q, u64 *u, int m, u64 *v, int n)
+{
+	int shift = 64 - fls64(v[n - 1]), i, j;
+
+	shift_left(v, n, shift);
+	u[m] = shift_left(u, m, shift);
+
+	for (j = m - n; j >= 0; j--) {
+		u64 *part = u + j, top = part[n], digit = U64_MAX, borrow = 0, low;
+
+		if (top < v[n - 1])
+			digit = div_limb(&top, part[n - 1], v[n - 1]);
+		if (!digit)
+			continue;
+		for (i = 0; i < n; i++) {
+			low = limb_mul(digit, v[i], borrow, &borrow);
+			borrow += part[i] < low;
+			part[i] -= low;
+		}
+		/* The digit may have been up to 2 too high. */
+		for (part[n] -= borrow; part[n]; digit--)
+			part[n] += add_limbs(part, v, n);
+		q[j] = digit;
+	}
+	return shift;
+}
+
+static int used_limbs(const u64 *x, int n)
+{
+	while (n && !x[n - 1])
+		n--;
+	return n;
+}
+
+static noinline_for_stack void divide(struct pm_num *r, const struct pm_num *a,
+				      const struct pm_num *b)
+{
+	u64 u[LIMBS + 2] = { 0 }, v[LIMBS], q[LIMBS + 1] = { 0 };
+	bool negative = pm_num_unpack(u + 1, a) != pm_num_unpack(v, b);
+	int n = used_limbs(v, LIMBS), i;
+	bool round_up;
+
+	long_divide(q, u, used_limbs(u, LIMBS + 1), v, n);
+
+	/* Is twice the remainder at least the divisor? */
+	round_up = shift_left(u, n, 1);
+	for (i = n - 1; i && u[i] == v[i]; i--)
+		;
+	if (round_up || u[i] >= v[i])
+		pm_limbs_increment(q, LIMBS + 1);
+	pm_num_pack(r, q, negative);
+}
+
+/* @a is below 2^64 and not negative. */
+static void divide_by_integer(struct pm_num *r, const struct pm_num *a, u64 b)
+{
+	u64 lo = div64_u64(a->lo, b), rest = a->lo - lo * b;
+	u64 frac = div_limb(&rest, a->frac, b);
+
+	if (rest >= b - rest && !++frac)
+		lo++;
+	r->frac = frac;
+	r->lo = lo;
+	r->hi = 0;
+}
+
+/* As in perf, both sides are first cut to integers, and the sign is that of @a. */
+static noinline_for_stack void modulo(struct pm_num *r, const struct pm_num *a,
+				      const struct pm_num *b)
+{
+	u64 u[LIMBS + 1] = { 0 }, v[LIMBS], q[LIMBS] = { 0 };
+	bool negative = pm_num_unpack(u, a);
+	int n, shift;
+
+	pm_num_unpack(v, b);
+	n = used_limbs(v + 1, LIMBS - 1);
+	if (!n) {
+		pm_num_set_nan(r);
+		return;
+	}
+	shift = long_divide(q, u + 1, LIMBS - 1, v + 1, n);
+	u[0] = 0;
+	u[1] = u[1] >> shift | u[2] << 1 << (63 - shift);
+	u[2] >>= shift;
+	pm_num_pack(r, u, negative);
+}
+
+static bool less(const struct pm_num *a, const struct pm_num *b)
+{
+	if (a->hi != b->hi)
+		return a->hi < b->hi;
+	return a->lo != b->lo ? a->lo < b->lo : a->frac < b->frac;
+}
+
+static bool is_true(const struct pm_num *n)
+{
+	return pm_num_is_number(n) && !pm_num_is_zero(n);
+}
+
+/* An operand is NaN or has overflowed. */
+static noinline_for_stack void apply_special(struct pm_num *r, const struct pm_num *a,
+					     const struct pm_num *b, enum pm_op op)
+{
+	if (op == PM_OP_RATIO && pm_num_is_zero(b))
+		pm_num_set_u64(r, 0);
+	else if (op == PM_OP_DIV && pm_num_is_zero(b))
+		pm_num_set_nan(r);
+	else if (op == PM_OP_AND && (pm_num_is_zero(a) || pm_num_is_zero(b)))
+		pm_num_set_u64(r, 0);
+	else if (op == PM_OP_OR && (is_true(a) || is_true(b)))
+		pm_num_set_u64(r, 1);
+	else if (a->hi == PM_NUM_OVERFLOW || b->hi == PM_NUM_OVERFLOW)
+		set_special(r, PM_NUM_OVERFLOW);
+	else if (op == PM_OP_MIN || op == PM_OP_MAX)
+		*r = *b;
+	else
+		pm_num_set_nan(r);
+}
+
+static noinline_for_stack void apply_general(struct pm_num *r, const struct pm_num *a,
+					     const struct pm_num *b, enum pm_op op)
+{
+	switch (op) {
+	case PM_OP_ADD:
+	case PM_OP_SUB:
+		add(r, a, b, op == PM_OP_SUB);
+		break;
+	case PM_OP_MUL:
+		multiply(r, a, b);
+		break;
+	case PM_OP_DIV:
+	case PM_OP_RATIO:
+		if (pm_num_is_zero(b))
+			set_special(r, op == PM_OP_DIV ? PM_NUM_NAN : 0);
+		else
+			divide(r, a, b);
+		break;
+	case PM_OP_MOD:
+		modulo(r, a, b);
+		break;
+	case PM_OP_LESS:
+		pm_num_set_u64(r, less(a, b));
+		break;
+	case PM_OP_GREATER:
+		pm_num_set_u64(r, less(b, a));
+		break;
+	case PM_OP_MIN:
+		*r = less(a, b) ? *a : *b;
+		break;
+	case PM_OP_MAX:
+		*r = less(b, a) ? *a : *b;
+		break;
+	case PM_OP_AND:
+		pm_num_set_u64(r, is_true(a) && is_true(b));
+		break;
+	case PM_OP_OR:
+		pm_num_set_u64(r, is_true(a) || is_true(b));
+		break;
+	default:
+		pm_num_set_u64(r, is_true(a) != is_true(b));
+		break;
+	}
+}
+
+void pm_num_apply(struct pm_num *r, const struct pm_num *a, const struct pm_num *b,
+		  enum pm_op op)
+{
+	/* Most of the work is to divide or scale by a count or a whole constant. */
+	if (!(a->hi | b->hi | b->frac) && (s64)b->lo > 0) {
+		if (op == PM_OP_DIV || op == PM_OP_RATIO) {
+			divide_by_integer(r, a, b->lo);
+			return;
+		}
+		if (op == PM_OP_MUL) {
+			multiply_by_integer(r, a, b->lo);
+			return;
+		}
+	}
+	if (pm_num_is_number(a) && pm_num_is_number(b))
+		apply_general(r, a, b, op);
+	else
+		apply_special(r, a, b, op);
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Three-address code over a frame of numbers. It has no loops, and can pause anywhere. */
+#ifndef PM_LANG_PROGRAM_H
+#define PM_LANG_PROGRAM_H
+
+#include "num.h"
+
+/* The caller fills the two times, in seconds, and the inputs. A run keeps them. */
+enum { PM_FRAME_DURATION, PM_FRAME_CPU_TIME, PM_FRAME_INPUTS };
+
+/* An operand is a byte offset into the frame or, with this bit, into the constants. */
+#define PM_ARG_CONSTANT		1
+
+struct pm_insn {
+	u16 op;		/* enum pm_op */
+	u16 cost;
+	u32 result;
+	u32 args[3];
+};
+
+/**
+ * struct pm_program - formulas, ready to run
+ * @nr_inputs: how many counts it reads
+ * @inputs: their event ids, in order of first use. The count of @inputs[i] goes
+ *	in frame[PM_FRAME_INPUTS + i].
+ * @outputs: for each node linked, the frame index of its result, after the
+ *	unit's factor
+ * @frame_size: in numbers
+ * @cost: of all operations, in the units of pm_program_run()'s budget
+ * @uses_time: it reads duration_time or cpu_time
+ * @image: @constants, @insns and @outputs as bytes. Equal for equal formulas,
+ *	whatever the event ids.
+ * @image_size: how many bytes
+ * @constants: operands that are not in the frame
+ * @insns: the operations
+ * @nr_insns: how many
+ */
+struct pm_program {
+	unsigned int nr_inputs;
+	const u32 *inputs;
+	const u32 *outputs;
+	unsigned int frame_size;
+	unsigned int cost;
+	bool uses_time;
+	const void *image;
+	size_t image_size;
+	const struct pm_num *constants;
+	const struct pm_insn *insns;
+	unsigned int nr_insns;
+};
+
+/*
+ * Runs from *@pc, 0 at first, to the end (true) or until *@budget is spent
+ * (false: call again with the same frame). The budget is an upper estimate of
+ * arm64 instructions. Safe in any context.
+ */
+bool pm_program_run(const struct pm_program *program, struct pm_num *frame, unsigned int *pc,
+		    int *budget);
+
+#endif

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "glob.h"
+#include "num.h"
+#include "target.h"
+
+#define CPUID_MAX	128
+#define MIDR_VERSION	0x00f0000fULL	/* variant and revision */
+
+static int parse_key(const char **s, const char *end)
+{
+	static const char keys[][12] = { "cpuid=", "pmu=", "identifier=" };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(keys); i++) {
+		size_t len = strlen(keys[i]);
+
+		if ((size_t)(end - *s) >= len && !memcmp(*s, keys[i], len)) {
+			*s += len;
+			return PM_FILTER_CPUID + i;
+		}
+	}
+	return 0;
+}
+
+static bool is_glob_char(char c)
+{
+	return c > ' ' && c <= '~' && !strchr(",=\"'|()", c);
+}
+
+static int parse_globs(struct pm_filter *filter, const char *s, const char *end,
+		       const struct pm_place *place)
+{
+	char *out = filter->globs;
+	int key = 0;
+
+	do {
+		bool in_class = false;
+
+		if (key && *s == ',') {
+			s = pm_skip_blanks(s + 1, end);
+		} else {
+			key = parse_key(&s, end);
+			if (!key)
+				return pm_fail_expected(place, s, end,
+							"all, cpuid=, pmu= or identifier=");
+		}
+		if (s == end || !is_glob_char(*s))
+			return pm_fail_expected(place, s, end, "a glob");
+
+		*out++ = key;
+		for (; s < end && is_glob_char(*s); s++) {
+			in_class = *s == '[' || (in_class && *s != ']');
+			*out++ = *s;
+		}
+		*out++ = '\0';
+		if (in_class)
+			return pm_fail_expected(place, s, end, "']'");
+		s = pm_skip_blanks(s, end);
+	} while (s < end);
+
+	filter->size = out - filter->globs;
+	return 0;
+}
+
+struct pm_filter *pm_filter_parse(const char *s, const char *end, const struct pm_place *place)
+{
+	struct pm_filter *filter;
+	int ret;
+
+	if (end - s == 3 && !memcmp(s, "all", 3))
+		return NULL;
+
+	/* At worst ",x" becomes three bytes. */
+	filter = pm_zalloc(sizeof(*filter) + (end - s) * 3 / 2);
+	if (!filter)
+		return ERR_PTR(pm_fail_memory(place->err));
+	ret = parse_globs(filter, s, end, place);
+	if (ret) {
+		kvfree(filter);
+		return ERR_PTR(ret);
+	}
+	refcount_set(&filter->refs, 1);
+	return filter;
+}
+
+void pm_filter_put(struct pm_filter *filter)
+{
+	if (filter && refcount_dec_and_test(&filter->refs))
+		kvfree(filter);
+}
+
+bool pm_filter_equal(const struct pm_filter *a, const struct pm_filter *b)
+{
+	return a == b || (a && b && a->size == b->size && !memcmp(a->globs, b->globs, a->size));
+}
+
+static bool parse_midr(const char *s, u64 *midr)
+{
+	const char *end = s + strlen(s);
+
+	return s[0] == '0' && pm_lower(s[1]) == 'x' && pm_parse_u64(midr, s, end) == end;
+}
+
+/* The other spelling by which perf's map knows a CPU: without its version. */
+static void cpuid_model(char *model, const char *cpuid)
+{
+	unsigned int dashes = 0;
+	char *s;
+	u64 midr;
+
+	if (parse_midr(cpuid, &midr)) {
+		snprintf(model, CPUID_MAX, "0x%016llx", midr & ~MIDR_VERSION);
+		return;
+	}
+	for (s = model; *cpuid && s < model + CPUID_MAX - 2; *s++ = *cpuid++)
+		if (*cpuid == '-' && ++dashes == 3)
+			break;
+	/* A cpuid given with no stepping still matches a glob for any stepping. */
+	if (dashes == 2)
+		*s++ = '-';
+	*s = '\0';
+}
+
+static bool glob_matches(int key, const char *glob, const struct pm_target *target,
+			 const char *model)
+{
+	unsigned int i;
+
+	if (key == PM_FILTER_CPUID)
+		return !target->cpuid || pm_glob_match(glob, target->cpuid, true) ||
+		       pm_glob_match(glob, model, true);
+	if (key == PM_FILTER_PMU)
+		return !target->pmu || pm_glob_match(glob, target->pmu, true);
+
+	for (i = 0; i < target->nr_identifiers; i++)
+		if (pm_glob_match(glob, target->identifiers[i], true))
+			return true;
+	return target->any_identifier;
+}
+
+bool pm_filter_matches(const struct pm_filter *filter, const struct pm_target *target)
+{
+	unsigned int wanted = 0, matched = 0;
+	char model[CPUID_MAX];
+	const char *s;
+
+	if (!filter || !target)
+		return true;
+	cpuid_model(model, target->cpuid ?: "");
+
+	/* Each key that is named must match one of its globs. */
+	for (s = filter->globs; s < filter->globs + filter->size; s += strlen(s) + 1) {
+		wanted |= BIT(*s);
+		if (!(matched & BIT(*s)) && glob_matches(*s, s + 1, target, model))
+			matched |= BIT(*s);
+	}
+	return matched == wanted;
+}
+
+bool pm_cpuid_is(const char *cpuid, const char *id)
+{
+	char model[CPUID_MAX];
+	u64 have, want;
+
+	if (!cpuid || !*cpuid)
+		return false;
+
+	/* On arm64 it asks for the same part, at this version or a later one. */
+	if (parse_midr(cpuid, &have) && parse_midr(id, &want))
+		return !((have ^ want) & ~MIDR_VERSION) && have >= want;
+
+	cpuid_model(model, cpuid);
+	return pm_glob_match(id, cpuid, true) || pm_glob_match(id, model, true);
+}
