@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "text.h"
+#include "util.h"
+
+static void vcomplain(const char *fmt, va_list args)
+{
+	char message[2048];
+
+	vsnprintf(message, sizeof(message), fmt, args);
+	fflush(stdout);
+	fputs("pmetrics: ", stderr);
+	text_put_lines(stderr, message);
+	fputc('\n', stderr);
+}
+
+void complain(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vcomplain(fmt, args);
+	va_end(args);
+}
+
+void (*before_dying)(void);
+
+void die(enum status status, const char *fmt, ...)
+{
+	va_list args;
+
+	if (before_dying)
+		before_dying();
+	va_start(args, fmt);
+	vcomplain(fmt, args);
+	va_end(args);
+	exit(status);
+}
+
+static void *allocated(void *p)
+{
+	if (!p)
+		die(STATUS_FAILED, "out of memory");
+	return p;
+}
+
+void *xcalloc(size_t n, size_t size)
+{
+	return allocated(calloc(n ?: 1, size));
+}
+
+void *xrealloc(void *p, size_t n, size_t size)
+{
+	size_t bytes;
+
+	return allocated(check_mul_overflow(n, size, &bytes) ? NULL : realloc(p, bytes ?: 1));
+}
+
+char *xasprintf(const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+	int len;
+
+	va_start(args, fmt);
+	len = vasprintf(&text, fmt, args);
+	va_end(args);
+	return allocated(len < 0 ? NULL : text);
+}
+
+char *read_fd(int fd, size_t limit, size_t *len)
+{
+	size_t used = 0, room = 0;
+	char *data = NULL;
+	ssize_t got;
+
+	do {
+		if (used == room) {
+			room = room ? 2 * room : 8192;
+			data = xrealloc(data, room + 1, 1);
+		}
+		got = read(fd, data + used, room - used);
+		if (got > 0 && got > limit - used) {
+			errno = EFBIG;
+			got = -1;
+		}
+		if (got > 0)
+			used += got;
+	} while (got > 0 || (got < 0 && errno == EINTR));
+
+	if (got < 0) {
+		free(data);
+		return NULL;
+	}
+	data[used] = '\0';
+	if (len)
+		*len = used;
+	return data;
+}
+
+char *read_file(const char *path, size_t limit, size_t *len)
+{
+	char *data;
+	int fd;
+
+	if (!strcmp(path, "-"))
+		return read_fd(STDIN_FILENO, limit, len);
+	fd = open(path, O_RDONLY);
+	if (fd < 0)
+		return NULL;
+	data = read_fd(fd, limit, len);
+	close(fd);
+	return data;
+}
+
+char *xread_file(const char *path, size_t limit, size_t *len)
+{
+	char *data = read_file(path, limit, len);
+
+	if (!data && errno == EFBIG)
+		die(STATUS_FAILED, "%s is larger than the limit of %zu bytes", path, limit);
+	if (!data)
+		die(errno == EACCES ? STATUS_DENIED : STATUS_FAILED, "cannot read %s: %m", path);
+	return data;
+}
