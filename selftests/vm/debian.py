@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian packages: installed on the host, or unpacked for a guest."""
+
+import re
+import subprocess
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from .cache import CACHE, SELFTESTS, Error, locked, run
+
+LISTS_MAX_AGE_S = 3600
+
+
+def install(*packages: str) -> None:
+    if subprocess.call([SELFTESTS / "vm/install-packages", *packages]):
+        raise Error(f"cannot install {' '.join(packages)}")
+
+
+def _apt(arch: str, tool: str, *args: str, cwd: Path | None = None) -> str:
+    """Run apt on private lists, which takes neither root nor multiarch."""
+    state = CACHE / f"apt-{arch}"
+    options = [f"-oAPT::Architecture={arch}", f"-oAPT::Architectures={arch}",
+               f"-oDir::State::Lists={state}/lists", f"-oDir::Cache={state}",
+               "-oDir::Cache::pkgcache=pkgcache.bin",
+               "-oDir::State::status=/dev/null", "-oAcquire::Retries=3",
+               "-oAcquire::Languages=none"]
+    updated = state / "updated"
+    with locked(state):
+        if (not updated.exists()
+                or time.time() - updated.stat().st_mtime > LISTS_MAX_AGE_S):
+            (state / "lists/partial").mkdir(parents=True, exist_ok=True)
+            run("apt-get", *options, "update")
+            updated.touch()
+        return run(tool, *options, *args, cwd=cwd)
+
+
+def depends(arch: str, package: str, pattern: str) -> list[str]:
+    """Return the direct dependencies whose names start with a pattern."""
+    listing = _apt(arch, "apt-cache", "depends", package)
+    return re.findall(rf"Depends: ((?:{pattern})\S*)", listing)
+
+
+def unpack(arch: str, packages: Iterable[str], into: Path,
+           member: str | None = None) -> None:
+    """Unpack packages, or from each the first file that matches a glob."""
+    _apt(arch, "apt-get", "download", *packages, cwd=into)
+    for deb in into.glob("*.deb"):
+        only = ["--wildcards", "--occurrence", member] if member else []
+        run("sh", "-c", 'dpkg-deb --fsys-tarfile "$0" | tar x "$@"',
+            deb, *only, cwd=into)
+        deb.unlink()
+
+
+def with_libraries(arch: str, package: str) -> list[str]:
+    found = [package]
+    for name in found:
+        found += sorted(set(depends(arch, name, "z?lib")) - set(found))
+    return found

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make run and make shell: one guest with pmetrics loaded."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from . import initramfs
+from .cache import SELFTESTS, Error, progress
+from .guest import Guest
+
+
+def _guest(machine: str, kernel: str, files: Sequence[Path],
+           extras: bool) -> Guest:
+    for path in files:
+        if not path.is_file():
+            raise Error(f"{path} is not a file")
+    guest = Guest(machine, kernel, tools=extras,
+                  needs=initramfs.EXTRAS if extras else (),
+                  files={f"/root/{path.name}": path for path in files})
+    progress(f"Booting Linux {guest.kernel.release} in QEMU: "
+             f"{guest.machine.summary}")
+    if guest.machine.simulated:
+        progress("The counters are SIMULATED: a test module stands in for "
+                 "the PMU, and no value is a measurement of hardware.")
+    else:
+        progress("The CPU is emulated: no value is a measurement of hardware.")
+    return guest
+
+
+def run(machine: str, kernel: str, files: Sequence[Path], command: str,
+        timeout: float) -> int:
+    with _guest(machine, kernel, files, bool(command)) as guest:
+        guest.sh("modprobe pmetrics")
+        result = guest.run(command or (SELFTESTS / "vm/tour.sh").read_text(),
+                           timeout, partial(print, end="", flush=True))
+        sys.stderr.write(result.stderr)
+    return result.status
+
+
+def shell(machine: str, kernel: str, files: Sequence[Path]) -> int:
+    with _guest(machine, kernel, files, True) as guest:
+        guest.sh("modprobe pmetrics")
+        progress("pmetrics is loaded: see /sys/kernel/pmetrics. "
+                 "Leave with exit.")
+        guest.shell()
+    return 0

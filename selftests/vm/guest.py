@@ -1,0 +1,255 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A QEMU guest that runs shell scripts, sent over its serial console."""
+
+import base64
+import contextlib
+import lzma
+import os
+import re
+import secrets
+import select
+import shlex
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import tty
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from . import build, debian, initramfs, kernels
+from . import machine as machines
+from .cache import Error
+
+BOOT_TIMEOUT_S = 300
+CMDLINE = ("panic=-1 oops=panic panic_on_warn=1 mitigations=off nokaslr "
+           "cryptomgr.notests printk.time=1")
+# The log stays off the console, where it would cut into a script's output,
+# until a panic replays it.
+SILENT = "loglevel=1 panic_print=32"
+
+
+class GuestError(Error):
+    """The guest died, hung or warned."""
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+
+
+def _text(data: bytes | bytearray) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def _last_words(console: bytearray) -> str:
+    """Return the end of the console, without the boot log's replay."""
+    text = console.decode(errors="replace").replace("\r", "")
+    text = re.sub(r"^\[ +0\.0+\] Linux version.*Run /init as init process\n",
+                  "", text, flags=re.M | re.S)
+    return "\n".join(text.splitlines()[-300:])
+
+
+class Guest:
+    """Boots on entering a with block; on leaving it, fails if it warned.
+
+    The simulator is loaded on a machine that has one; pmetrics is not.
+    Documentation/testing.rst describes the arguments.
+    """
+
+    def __init__(self, machine: str = "nopmu",
+                 kernel: str | kernels.Kernel = kernels.DEFAULT, *,
+                 needs: Collection[str] = (), cmdline: str = "",
+                 smp: str = "", qemu: str = "",
+                 files: Mapping[str, Path | bytes | str] | None = None,
+                 forward: int = 0, expect_panic: bool = False,
+                 modules: Mapping[str, bytes] | None = None,
+                 tools: bool = True) -> None:
+        self.machine = machines.get(machine)
+        arch = self.machine.arch
+        debian.install(arch.qemu_package)
+        self.kernel = (kernels.get(kernel, arch) if isinstance(kernel, str)
+                       else kernel)
+        self.port = 0
+        self._token = secrets.token_hex(8)
+        self._unread = bytearray()
+        self._alive = False
+        self._cleanup = contextlib.ExitStack()
+        self._setup = ["sim_load"] if self.machine.simulated else []
+
+        self._files = initramfs.base(arch, needs, tools)
+        self._add_modules(build.modules(self.kernel) if modules is None
+                          else modules)
+        self._files["/etc/guest.env"] = (
+            f"export MACHINE={machine} KERNEL={self.kernel.name} "
+            f"SELFTESTS=/selftests GUEST_TOKEN={self._token}\n")
+        self._files |= files or {}
+
+        log = "quiet" if expect_panic else SILENT
+        self._command = [
+            *arch.qemu.split(), "-accel", "tcg", "-m", "1024", "-nodefaults",
+            "-no-user-config", "-no-reboot", "-display", "none",
+            "-serial", "stdio", "-smp", smp or self.machine.smp,
+            "-kernel", str(self.kernel.image), "-append",
+            f"{arch.cmdline} {CMDLINE} {log} {self.machine.cmdline} {cmdline}",
+            *shlex.split(self.machine.qemu), *shlex.split(qemu)]
+        if forward:
+            self._add_network(forward)
+
+    def _add_modules(self, modules: Mapping[str, bytes]) -> None:
+        directory = f"/lib/modules/{self.kernel.release}"
+        self._files |= {f"{directory}/{name}": content
+                        for name, content in modules.items()}
+        self._files[f"{directory}/modules.dep"] = "".join(
+            f"{name}:\n" for name in modules)
+
+    def _add_network(self, guest_port: int) -> None:
+        driver = kernels.debian_module(self.kernel, "e1000")
+        self._files["/lib/e1000.ko"] = (lzma.decompress(driver.read_bytes())
+                                        if driver.suffix == ".xz" else driver)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self._command += [
+            "-device", "e1000,netdev=net,romfile=", "-netdev",
+            "user,id=net,restrict=on,"
+            f"hostfwd=tcp:127.0.0.1:{self.port}-:{guest_port}"]
+        self._setup += ["insmod /lib/e1000.ko", "ip link set lo up",
+                        "ip addr add 10.0.2.15/24 dev eth0",
+                        "ip link set eth0 up"]
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as cleanup:
+            archive = cleanup.enter_context(open(os.memfd_create("initramfs"),
+                                                 "wb"))
+            initramfs.write(archive, self._files)
+            self._qemu_log = cleanup.enter_context(tempfile.TemporaryFile())
+            self._console, far_end = socket.socketpair()
+            cleanup.enter_context(self._console)
+            with far_end:
+                # setpriv ends QEMU even if the harness is killed outright.
+                qemu = cleanup.enter_context(subprocess.Popen(
+                    ["setpriv", "--pdeathsig", "KILL", *self._command,
+                     "-initrd", f"/dev/fd/{archive.fileno()}"],
+                    stdin=far_end.fileno(), stdout=far_end.fileno(),
+                    stderr=self._qemu_log, pass_fds=[archive.fileno()]))
+            cleanup.callback(qemu.kill)
+            self._alive = True
+            self._read_frame(BOOT_TIMEOUT_S)
+            self.setup()
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        with self._cleanup:
+            if self._alive and kind is None:
+                self.check_kernel()
+
+    def _receive(self, deadline: float) -> bool:
+        """Wait for more of the console; return False at its end."""
+        left = max(deadline - time.monotonic(), 0)
+        if not left or not select.select([self._console], [], [], left)[0]:
+            self._alive = False
+            raise GuestError(f"{_last_words(self._unread)}\n"
+                             "the guest timed out")
+        try:
+            data = self._console.recv(1 << 16)
+        except ConnectionResetError:
+            data = b""
+        self._unread += data
+        self._alive = bool(data)
+        return self._alive
+
+    def _read_frame(self, timeout: float,
+                    echo: Callable[[str], object] | None = None) -> str:
+        """Return what the guest prints before its next token."""
+        deadline = time.monotonic() + timeout
+        token = f"\n{self._token}\n".encode()
+        searched = echoed = 0
+        while (end := self._unread.find(token, searched)) < 0:
+            searched = max(len(self._unread) - len(token), 0)
+            # Echo whole lines, but not a last one that may begin the token.
+            lines = self._unread.rfind(b"\n", echoed) + 1
+            if echo and lines:
+                if token.startswith(self._unread[lines - 1:]):
+                    lines -= 1
+                echo(_text(self._unread[echoed:lines]))
+                echoed = lines
+            if not self._receive(deadline):
+                self._qemu_log.seek(0)
+                complaints = [line for line in self._qemu_log
+                              if b"TCG doesn't support" not in line]
+                raise GuestError(f"{_last_words(self._unread)}\n"
+                                 f"{_text(b''.join(complaints))}"
+                                 "the guest ended without its token")
+        frame = self._unread[:end]
+        del self._unread[:end + len(token)]
+        if echo:
+            echo(_text(frame[echoed:]))
+        return _text(frame)
+
+    def _send(self, script: str) -> None:
+        if not self._alive:
+            raise GuestError("the guest is not running")
+        data = script.encode(errors="surrogateescape")
+        self._console.sendall(base64.encodebytes(data) + b".\n")
+
+    def run(self, script: str, timeout: float = 120,
+            echo: Callable[[str], object] | None = None) -> Result:
+        """Run a script, with lib.sh's functions at hand."""
+        self._send(script)
+        stdout = self._read_frame(timeout, echo)
+        status, _, stderr = self._read_frame(60).partition("\n")
+        return Result(int(status), stdout, stderr)
+
+    def sh(self, script: str, timeout: float = 120) -> str:
+        """Return the output of a script that must succeed under set -e."""
+        result = self.run(f"set -e\n{script}", timeout)
+        if result.status:
+            raise GuestError(f"{script}\nended with status {result.status}:\n"
+                             f"{result.stdout}{result.stderr}")
+        return result.stdout
+
+    def crash(self, script: str, timeout: float = 120) -> str:
+        """Run a script that ends the guest, and return the console."""
+        self._send(script)
+        deadline = time.monotonic() + timeout
+        while self._receive(deadline):
+            pass
+        return _text(self._unread).replace("\r", "")
+
+    def setup(self) -> None:
+        """Load the simulator and the network, where the guest has them."""
+        if self._setup:
+            self.sh(" && ".join(self._setup) + " || exit")
+
+    def check_kernel(self) -> None:
+        if complaints := self.run("guest_complaints").stdout:
+            raise GuestError(complaints)
+
+    def shell(self) -> None:
+        """Connect our terminal to a shell in the guest, until it exits."""
+        columns, rows = os.get_terminal_size() if os.isatty(1) else (80, 24)
+        self._send(f"exec <&1 2>&1; stty sane rows {rows} cols {columns}\n"
+                   f"TERM={shlex.quote(os.environ.get('TERM', 'vt100'))} "
+                   "ENV=/selftests/lib.sh setsid cttyhack sh -i; reboot -f")
+        with contextlib.ExitStack() as restore:
+            if os.isatty(0):
+                saved = subprocess.check_output(["stty", "-g"]).strip()
+                restore.callback(subprocess.call, ["stty", saved])
+                tty.setraw(0)
+            inputs = [0, self._console.fileno()]
+            while self._alive:
+                if 0 in select.select(inputs, [], [])[0]:
+                    keys = os.read(0, 4096)
+                    if not keys:
+                        inputs.remove(0)
+                    self._console.sendall(keys or b"exit\n")
+                elif self._receive(time.monotonic() + 1):
+                    sys.stdout.buffer.write(self._unread)
+                    sys.stdout.flush()
+                    self._unread.clear()

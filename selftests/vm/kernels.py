@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Kernels to boot and build against: Debian's, and small ones of our own."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import debian
+from .arch import Arch
+from .cache import JOBS, SELFTESTS, Error, cached, digest, run
+
+DEFAULT = "6.12"
+# What stands between "linux-image-" and the flavour in the metapackage's name
+DEBIAN = {"6.1": "", "6.12": "6.12-", "6.12-rt": "6.12-rt-"}
+BUILD_PACKAGES = ("make", "gcc", "libc6-dev", "bc", "bison", "flex",
+                  "libelf-dev", "perl")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    arch: Arch
+    image: Path
+    headers: Path
+
+    @property
+    def release(self) -> str:
+        header = self.headers / "include/generated/utsrelease.h"
+        return header.read_text().split('"')[1]
+
+
+def kernel_source(version: str = DEFAULT) -> Path:
+    """Return Debian's source of Linux 6.1 or 6.12. It is shared: only read."""
+    def fill(tree: Path) -> None:
+        debian.install("xz-utils")
+        debian.unpack("amd64", [f"linux-source-{version}"], tree,
+                      f"./usr/src/linux-source-{version}.tar.xz")
+        tarball = (tree / f"usr/src/linux-source-{version}.tar.xz")
+        run("tar", "xf", tarball, "--strip-components=1", cwd=tree)
+        tarball.unlink()
+
+    return cached(f"source-{version}",
+                  f"Fetching the source of Linux {version}", fill)
+
+
+def pmu_events(version: str = DEFAULT) -> Path:
+    return kernel_source(version) / "tools/perf/pmu-events"
+
+
+def _package(kind: str, name: str, arch: Arch) -> str:
+    """Exact versions leave the archive, so ask the metapackage."""
+    meta = f"linux-{kind}-{DEBIAN[name]}{arch.flavour}"
+    return debian.depends(arch.name, meta, f"linux-{kind}")[0]
+
+
+def _debian_kernel(name: str, arch: Arch) -> Kernel:
+    def fill(top: Path) -> None:
+        headers = _package("headers", name, arch)
+        common = debian.depends(arch.name, headers, "linux-headers")
+        kbuild = debian.depends(arch.name, headers, "linux-kbuild")
+        debian.unpack(arch.name, [headers, *common], top)
+        debian.unpack("amd64", kbuild, top)
+        debian.unpack(arch.name, [headers.replace("headers", "image")], top,
+                      "./boot/vmlinuz-*")
+        makefile = top / "usr/src" / headers / "Makefile"
+        makefile.write_text(makefile.read_text().replace(" /usr/src/",
+                                                         f" {top}/usr/src/"))
+        (top / "headers").symlink_to(makefile.parent)
+        next(top.glob("boot/vmlinuz-*")).rename(top / "image")
+
+    top = cached(f"debian-{name}-{arch.name}",
+                 f"Fetching Debian's Linux {name} for {arch.name}", fill)
+    return Kernel(name, arch, top / "image", (top / "headers").resolve())
+
+
+def debian_module(kernel: Kernel, module: str) -> Path:
+    """Return one of Debian's own modules, which may be compressed."""
+    def fill(top: Path) -> None:
+        package = kernel.headers.name.replace("headers", "image")
+        debian.unpack(kernel.arch.name, [package], top, f"*/{module}.ko*")
+
+    top = cached(f"{module}-{kernel.headers.name}", f"Fetching {module}", fill)
+    return next(top.rglob(f"{module}.ko*"))
+
+
+def config_fragment(name: str) -> str:
+    """Return base.config and NAME.config, less their comments."""
+    text = "".join((SELFTESTS / f"vm/configs/{part}.config").read_text()
+                   for part in ("base", name))
+    return "".join(re.findall(r"^(?:# )?CONFIG_.*\n", text, re.M))
+
+
+def configure(source: Path, output: Path, fragment: str) -> None:
+    """Make tinyconfig plus a fragment, all of whose options must take."""
+    debian.install(*BUILD_PACKAGES)
+    make = ("make", "-C", str(source), f"O={output}")
+    run(*make, "tinyconfig")
+    config = output / ".config"
+    config.write_text(config.read_text() + fragment)
+    run(*make, "olddefconfig")
+    lost = (set(re.findall("^CONFIG_.*", fragment, re.M))
+            - set(config.read_text().splitlines()))
+    if lost:
+        raise Error(f"Kconfig dropped {' '.join(sorted(lost))}")
+
+
+def _debug_kernel(arch: Arch) -> Kernel:
+    if arch.name != "amd64":
+        raise Error("the debug kernel is built for amd64 only")
+    fragment = config_fragment("debug")
+
+    def fill(output: Path) -> None:
+        configure(kernel_source(), output, fragment)
+        run("make", "-C", output, JOBS, "bzImage", "modules")
+
+    top = cached(f"debug-{digest(fragment)}",
+                 "Building the debug kernel, once; it takes minutes", fill)
+    return Kernel("debug", arch, top / "arch/x86/boot/bzImage", top)
+
+
+def get(name: str, arch: Arch) -> Kernel:
+    if name == "debug":
+        return _debug_kernel(arch)
+    if name not in DEBIAN:
+        raise Error(f"no kernel named {name}; "
+                    f"there are: {' '.join(DEBIAN)} debug")
+    return _debian_kernel(name, arch)
