@@ -13,7 +13,7 @@ class Arch:
     libc_package: str
     qemu_package: str
     qemu: str
-    cmdline: str
+    cmdline: str = ""
 
 
 ARCHES = {arch.name: arch for arch in (
@@ -27,4 +27,12 @@ ARCHES = {arch.name: arch for arch in (
     Arch("armhf", "armmp", "arm-linux-gnueabihf-", "gcc-arm-linux-gnueabihf",
          "libc6-dev-armhf-cross", "qemu-system-arm",
          "qemu-system-arm -M virt,highmem=off", "console=ttyAMA0"),
+)}
+
+# These run programs under qemu-user, and have no guests.
+BIG_ENDIAN = {arch.name: arch for arch in (
+    Arch("s390x", "", "s390x-linux-gnu-", "gcc-s390x-linux-gnu",
+         "libc6-dev-s390x-cross", "qemu-user", "qemu-s390x"),
+    Arch("powerpc", "", "powerpc-linux-gnu-", "gcc-powerpc-linux-gnu",
+         "libc6-dev-powerpc-cross", "qemu-user", "qemu-ppc"),
 )}

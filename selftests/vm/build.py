@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from . import debian
-from .arch import ARCHES, Arch
+from .arch import Arch
 from .cache import (BUILD, JOBS, ROOT, SELFTESTS, Error, digest, locked,
                     progress, run)
 from .kernels import Kernel
@@ -109,7 +109,7 @@ def modules(kernel: Kernel, coverage: bool = False) -> dict[str, bytes]:
         return {path.name: path.read_bytes() for path in paths}
 
 
-def _compiler(arch: Arch) -> str:
+def compiler(arch: Arch) -> str:
     debian.install("make", arch.compiler_package, arch.libc_package)
     return f"{arch.cross_compile}gcc"
 
@@ -120,12 +120,8 @@ def reader(arch: Arch) -> Path:
     with locked(output):
         output.mkdir(exist_ok=True)
         run("make", JOBS, "-C", ROOT / "userspace", f"O={output}",
-            f"CC={_compiler(arch)}", "LDFLAGS=-static")
+            f"CC={compiler(arch)}", "LDFLAGS=-static")
     return output / "pmetrics"
-
-
-def host_reader() -> Path:
-    return reader(ARCHES["amd64"])
 
 
 def tools(arch: Arch) -> list[Path]:
@@ -133,5 +129,5 @@ def tools(arch: Arch) -> list[Path]:
     output = BUILD / f"tools-{arch.name}"
     with locked(output):
         run("make", JOBS, "-C", SELFTESTS, f"O={output}",
-            f"CC={_compiler(arch)}", "tools")
+            f"CC={compiler(arch)}", "tools")
     return [output / source.stem for source in SELFTESTS.glob("tools/*.c")]

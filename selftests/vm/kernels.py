@@ -12,6 +12,7 @@ from .cache import JOBS, SELFTESTS, Error, cached, digest, run
 DEFAULT = "6.12"
 # What stands between "linux-image-" and the flavour in the metapackage's name
 DEBIAN = {"6.1": "", "6.12": "6.12-", "6.12-rt": "6.12-rt-"}
+OWN = ("debug", "gcov")
 BUILD_PACKAGES = ("make", "gcc", "libc6-dev", "bc", "bison", "flex",
                   "libelf-dev", "perl")
 
@@ -83,45 +84,47 @@ def debian_module(kernel: Kernel, module: str) -> Path:
     return next(top.rglob(f"{module}.ko*"))
 
 
-def config_fragment(name: str) -> str:
-    """Return base.config and NAME.config, less their comments."""
-    text = "".join((SELFTESTS / f"vm/configs/{part}.config").read_text()
-                   for part in ("base", name))
+def config_fragment(*names: str) -> str:
+    """Return base.config and each NAME.config, less their comments."""
+    text = "".join((SELFTESTS / f"vm/configs/{name}.config").read_text()
+                   for name in ("base", *names))
     return "".join(re.findall(r"^(?:# )?CONFIG_.*\n", text, re.M))
 
 
-def configure(source: Path, output: Path, fragment: str) -> None:
+def configure(source: Path, output: Path, fragment: str, *args: str) -> None:
     """Make tinyconfig plus a fragment, all of whose options must take."""
     debian.install(*BUILD_PACKAGES)
-    make = ("make", "-C", str(source), f"O={output}")
+    make = ("make", "-C", str(source), f"O={output}", *args)
     run(*make, "tinyconfig")
     config = output / ".config"
     config.write_text(config.read_text() + fragment)
     run(*make, "olddefconfig")
-    lost = (set(re.findall("^CONFIG_.*", fragment, re.M))
-            - set(config.read_text().splitlines()))
-    if lost:
-        raise Error(f"Kconfig dropped {' '.join(sorted(lost))}")
+    wanted = dict(re.findall("^(CONFIG_.*?)=(.*)", fragment, re.M))
+    got = dict(re.findall("^(CONFIG_.*?)=(.*)", config.read_text(), re.M))
+    # One fragment may turn off what an earlier one turned on.
+    if lost := [name for name in wanted if got.get(name) != wanted[name]
+                and f"# {name} is not set" not in fragment]:
+        raise Error(f"Kconfig dropped {' '.join(lost)}")
 
 
-def _debug_kernel(arch: Arch) -> Kernel:
+def _own_kernel(name: str, arch: Arch) -> Kernel:
     if arch.name != "amd64":
-        raise Error("the debug kernel is built for amd64 only")
-    fragment = config_fragment("debug")
+        raise Error(f"the {name} kernel is built for amd64 only")
+    fragment = config_fragment("modular", name)
 
     def fill(output: Path) -> None:
         configure(kernel_source(), output, fragment)
         run("make", "-C", output, JOBS, "bzImage", "modules")
 
-    top = cached(f"debug-{digest(fragment)}",
-                 "Building the debug kernel, once; it takes minutes", fill)
-    return Kernel("debug", arch, top / "arch/x86/boot/bzImage", top)
+    top = cached(f"{name}-{digest(fragment)}",
+                 f"Building the {name} kernel, once; it takes minutes", fill)
+    return Kernel(name, arch, top / "arch/x86/boot/bzImage", top)
 
 
 def get(name: str, arch: Arch) -> Kernel:
-    if name == "debug":
-        return _debug_kernel(arch)
+    if name in OWN:
+        return _own_kernel(name, arch)
     if name not in DEBIAN:
         raise Error(f"no kernel named {name}; "
-                    f"there are: {' '.join(DEBIAN)} debug")
+                    f"there are: {' '.join((*DEBIAN, *OWN))}")
     return _debian_kernel(name, arch)
