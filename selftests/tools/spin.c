@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps a CPU busy in user mode, in the kernel, or as a real-time task that yields to nobody. */
+#include <err.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+static void stop(int signal)
+{
+	(void)signal;
+	_exit(0);
+}
+
+static void spin_in_kernel(void)
+{
+	static char buffer[1 << 20];
+	int fd = open("/dev/urandom", O_RDONLY);
+
+	while (read(fd, buffer, sizeof(buffer)) > 0)
+		continue;
+	err(1, "/dev/urandom");
+}
+
+int main(int argc, char **argv)
+{
+	struct sched_param priority = { .sched_priority = 99 };
+	struct itimerval timer = {};
+	long ms = argc == 3 ? atol(argv[2]) : 0;
+
+	if (ms <= 0)
+		errx(2, "usage: spin user|kernel|fifo MILLISECONDS");
+
+	signal(SIGALRM, stop);
+	timer.it_value.tv_sec = ms / 1000;
+	timer.it_value.tv_usec = ms % 1000 * 1000;
+	setitimer(ITIMER_REAL, &timer, NULL);
+
+	if (!strcmp(argv[1], "kernel")) {
+		spin_in_kernel();
+	} else if (!strcmp(argv[1], "fifo")) {
+		if (sched_setscheduler(0, SCHED_FIFO, &priority))
+			err(1, "SCHED_FIFO");
+	} else if (strcmp(argv[1], "user")) {
+		errx(2, "no load named %s", argv[1]);
+	}
+	for (;;)
+		continue;
+}
