@@ -149,7 +149,20 @@ static const struct dev_pm_ops power_ops = {
 	.resume = resume,
 };
 
+static void report_leftovers(struct platform_device *pdev)
+{
+	struct sim_event *sim;
+	unsigned int nr = 0;
+
+	mutex_lock(&sim_events_lock);
+	list_for_each_entry(sim, &sim_events, node)
+		nr++;
+	mutex_unlock(&sim_events_lock);
+	pr_info("%u events are open at shutdown\n", nr);
+}
+
 static struct platform_driver power_driver = {
+	.shutdown = report_leftovers,
 	.driver = { .name = "simpmu", .pm = &power_ops },
 };
 
