@@ -28,7 +28,7 @@ def _for_line(cpuids: list[str], where: Where) -> str:
 
 def _description(metric: Metric) -> str:
     text = one_line(metric.entry.get("BriefDescription") or
-                    metric.entry.get("PublicDescription", ""))
+                    metric.entry.get("PublicDescription") or "")
     room = DESCRIPTION_MAX - len(topdown.NOTE) - len(". ")
     text = text.encode()[:room].decode(errors="ignore")
     if not metric.formula.has_stand_in:

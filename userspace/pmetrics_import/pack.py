@@ -188,7 +188,8 @@ class Pack:
         found = [m for m in self._metrics.get(safe_name(name).lower(), [])
                  if m.entry["MetricName"].lower() == name.lower() and
                  (not m.pmu or not pmu or m.pmu == pmu)]
-        return min(found, key=lambda m: m.pmu != pmu, default=None)
+        found.sort(key=lambda m: (m.pmu != pmu, m.entry["MetricName"] != name))
+        return found[0] if found else None
 
     def _translate(self, text: str, owner: Metric,
                    in_alarm: bool = False) -> Formula:
