@@ -6,9 +6,10 @@ import os
 import runpy
 import signal
 import sys
+import tempfile
 from pathlib import Path
 
-from . import demo, kernels, lint, suite
+from . import coverage, demo, kernels, lint, suite
 from .cache import Error, progress
 
 
@@ -28,11 +29,21 @@ def parse() -> argparse.Namespace:
     test.add_argument("--machine", default="")
     test.add_argument("--kernel", default="")
     test.add_argument("names", nargs="*")
+    measure = commands.add_parser("coverage", help="run tests under gcov")
+    measure.add_argument("names", nargs="*")
     check = commands.add_parser("lint", help="check the sources")
     check.add_argument("files", nargs="*", type=Path)
     script = commands.add_parser("python", help="run a script that uses vm")
     script.add_argument("argv", nargs=argparse.REMAINDER)
     return parser.parse_args()
+
+
+def measure_coverage(names: list[str]) -> int:
+    with tempfile.TemporaryDirectory() as directory:
+        os.environ[coverage.VARIABLE] = directory
+        tests = suite.for_coverage(suite.find(names))
+        passed = suite.Runner(verbose=False).run(tests)
+        return int(not (coverage.report(Path(directory)) and passed))
 
 
 def main(args: argparse.Namespace) -> int:
@@ -48,6 +59,8 @@ def main(args: argparse.Namespace) -> int:
         sys.path.insert(0, str(Path(args.argv[0]).resolve().parent))
         runpy.run_path(args.argv[0], run_name="__main__")
         return 0
+    if args.action == "coverage":
+        return measure_coverage(args.names)
     tests = suite.find(args.names, args.all, args.machine, args.kernel)
     return int(not suite.Runner(verbose=bool(args.names)).run(tests))
 

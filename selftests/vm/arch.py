@@ -17,16 +17,16 @@ class Arch:
 
 
 ARCHES = {arch.name: arch for arch in (
-    # On a busy host, the kernel's checks of its timers fail by chance.
-    Arch("amd64", "amd64", "x86_64-linux-gnu-", "gcc", "libc6-dev",
+    # On a busy host, the kernel's checks and calibration of timers misfire.
+    Arch("amd64", "amd64", "", "gcc", "libc6-dev",
          "qemu-system-x86", "qemu-system-x86_64",
-         "console=ttyS0 no_timer_check tsc=reliable"),
+         "console=ttyS0 no_timer_check tsc=reliable lpj=10000000"),
     Arch("arm64", "arm64", "aarch64-linux-gnu-", "gcc-aarch64-linux-gnu",
          "libc6-dev-arm64-cross", "qemu-system-arm",
          "qemu-system-aarch64 -M virt,gic-version=3", "console=ttyAMA0"),
     Arch("armhf", "armmp", "arm-linux-gnueabihf-", "gcc-arm-linux-gnueabihf",
          "libc6-dev-armhf-cross", "qemu-system-arm",
-         "qemu-system-arm -M virt,highmem=off", "console=ttyAMA0"),
+         "qemu-system-arm", "console=ttyAMA0"),
 )}
 
 # These run programs under qemu-user, and have no guests.

@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Incremental builds of the checkout, made outside it."""
 
-import fnmatch
 import os
 import subprocess
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from . import debian
 from .arch import Arch
@@ -18,16 +17,18 @@ def sources(top: Path = ROOT) -> list[Path]:
 
     It does not ask git, since a release tarball has no repository.
     """
-    ignored = [".git", *(ROOT / ".gitignore").read_text().split()]
+    lines = [".git", *(ROOT / ".gitignore").read_text().splitlines()]
+    patterns = [line.rstrip("/") for line in lines if line]
 
-    def wanted(name: str) -> bool:
-        return not any(fnmatch.fnmatch(name, pattern.strip("/"))
-                       for pattern in ignored)
+    def wanted(directory: str, names: list[str]) -> list[str]:
+        here = PurePath("/", directory.removeprefix(str(ROOT)))
+        return [name for name in names
+                if not any(map((here / name).match, patterns))]
 
     found = []
     for directory, subdirs, files in os.walk(top):
-        subdirs[:] = filter(wanted, subdirs)
-        found += [Path(directory, name) for name in filter(wanted, files)]
+        subdirs[:] = wanted(directory, subdirs)
+        found += [Path(directory, name) for name in wanted(directory, files)]
     return sorted(found)
 
 

@@ -20,13 +20,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from . import build, debian, initramfs, kernels
+from . import build, coverage, debian, initramfs, kernels
 from . import machine as machines
 from .cache import Error
 
 BOOT_TIMEOUT_S = 300
 CMDLINE = ("panic=-1 oops=panic panic_on_warn=1 mitigations=off nokaslr "
-           "cryptomgr.notests printk.time=1")
+           "cryptomgr.notests printk.time=1 pty.legacy_count=0")
 # The log stays off the console, where it would cut into a script's output,
 # until a panic replays it.
 SILENT = "loglevel=1 panic_print=32"
@@ -73,6 +73,10 @@ class Guest:
         self.machine = machines.get(machine)
         arch = self.machine.arch
         debian.install(arch.qemu_package)
+        self._coverage = (coverage.wanted() and arch.name == "amd64"
+                          and modules is None and not forward)
+        if self._coverage and kernel != "debug":
+            kernel = "gcov"
         self.kernel = (kernels.get(kernel, arch) if isinstance(kernel, str)
                        else kernel)
         self.port = 0
@@ -83,8 +87,8 @@ class Guest:
         self._setup = ["sim_load"] if self.machine.simulated else []
 
         self._files = initramfs.base(arch, needs, tools)
-        self._add_modules(build.modules(self.kernel) if modules is None
-                          else modules)
+        self._add_modules(build.modules(self.kernel, self._coverage)
+                          if modules is None else modules)
         self._files["/etc/guest.env"] = (
             f"export MACHINE={machine} KERNEL={self.kernel.name} "
             f"SELFTESTS=/selftests GUEST_TOKEN={self._token}\n")
@@ -98,6 +102,9 @@ class Guest:
             "-kernel", str(self.kernel.image), "-append",
             f"{arch.cmdline} {CMDLINE} {log} {self.machine.cmdline} {cmdline}",
             *shlex.split(self.machine.qemu), *shlex.split(qemu)]
+        if self.machine.dtb:
+            dtb = kernels.debian_file(self.kernel, self.machine.dtb)
+            self._command += ["-dtb", str(dtb)]
         if forward:
             self._add_network(forward)
 
@@ -109,7 +116,7 @@ class Guest:
             f"{name}:\n" for name in modules)
 
     def _add_network(self, guest_port: int) -> None:
-        driver = kernels.debian_module(self.kernel, "e1000")
+        driver = kernels.debian_file(self.kernel, "e1000.ko*")
         self._files["/lib/e1000.ko"] = (lzma.decompress(driver.read_bytes())
                                         if driver.suffix == ".xz" else driver)
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -148,6 +155,9 @@ class Guest:
         with self._cleanup:
             if self._alive and kind is None:
                 self.check_kernel()
+                if self._coverage:
+                    archive = self.sh(coverage.GUEST_SCRIPT)
+                    coverage.save(archive.encode(errors="surrogateescape"))
 
     def _receive(self, deadline: float) -> bool:
         """Wait for more of the console; return False at its end."""

@@ -48,7 +48,8 @@ def _perf(arch: Arch) -> Files:
         run("rm", "-r", debs)
 
     top = cached(f"perf-{arch.name}", f"Fetching perf for {arch.name}", fill)
-    files = _tree(top / "root", "")
+    files: Files = {f"/{path.parent.name}/{path.name}": path
+                    for path in top.glob("root/*/*")}
     if arch.name == "amd64":
         loader = "ld-linux-x86-64.so.2"
         files[f"/lib64/{loader}"] = files[f"/lib/{loader}"]

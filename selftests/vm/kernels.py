@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Kernels to boot and build against: Debian's, and small ones of our own."""
 
+import lzma
 import re
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +56,16 @@ def _package(kind: str, name: str, arch: Arch) -> str:
     return debian.depends(arch.name, meta, f"linux-{kind}")[0]
 
 
+def _inflate(image: Path) -> None:
+    """Turn an xz bzImage into ELF: an emulated CPU would take seconds."""
+    data = image.read_bytes()
+    if data[0x202:0x206] == b"HdrS":
+        offset, = struct.unpack_from("<I", data, 0x248)
+        payload = data[(data[0x1f1] + 1) * 512 + offset:]
+        if payload.startswith(b"\xfd7zXZ"):
+            image.write_bytes(lzma.LZMADecompressor().decompress(payload))
+
+
 def _debian_kernel(name: str, arch: Arch) -> Kernel:
     def fill(top: Path) -> None:
         headers = _package("headers", name, arch)
@@ -67,21 +79,22 @@ def _debian_kernel(name: str, arch: Arch) -> Kernel:
         makefile.write_text(makefile.read_text().replace(" /usr/src/",
                                                          f" {top}/usr/src/"))
         (top / "headers").symlink_to(makefile.parent)
-        next(top.glob("boot/vmlinuz-*")).rename(top / "image")
+        _inflate(next(top.glob("boot/vmlinuz-*")).rename(top / "image"))
 
     top = cached(f"debian-{name}-{arch.name}",
                  f"Fetching Debian's Linux {name} for {arch.name}", fill)
     return Kernel(name, arch, top / "image", (top / "headers").resolve())
 
 
-def debian_module(kernel: Kernel, module: str) -> Path:
-    """Return one of Debian's own modules, which may be compressed."""
+def debian_file(kernel: Kernel, glob: str) -> Path:
+    """Return a module or a device tree from a Debian kernel's package."""
     def fill(top: Path) -> None:
         package = kernel.headers.name.replace("headers", "image")
-        debian.unpack(kernel.arch.name, [package], top, f"*/{module}.ko*")
+        debian.unpack(kernel.arch.name, [package], top, f"*/{glob}")
 
-    top = cached(f"{module}-{kernel.headers.name}", f"Fetching {module}", fill)
-    return next(top.rglob(f"{module}.ko*"))
+    name = glob.partition(".")[0]
+    top = cached(f"{name}-{kernel.headers.name}", f"Fetching {name}", fill)
+    return next(top.rglob(glob))
 
 
 def config_fragment(*names: str) -> str:

@@ -94,8 +94,8 @@ def _mypy(files: Sequence[Path]) -> str:
         if not path.is_relative_to("selftests/host"):
             groups.setdefault(path.parent, []).append(path)
     return "".join(
-        _output("/usr/bin/mypy", "--strict", "--scripts-are-modules",
-                "--no-error-summary",
+        _output("env", "MYPYPATH=selftests", "/usr/bin/mypy", "--strict",
+                "--scripts-are-modules", "--no-error-summary",
                 f"--cache-dir={BUILD}/mypy/{digest(str(directory))}", *group)
         for directory, group in groups.items())
 

@@ -16,6 +16,7 @@ class Machine:
     qemu: str
     smp: str
     cmdline: str
+    dtb: str
     simulated: bool
 
 
@@ -29,4 +30,5 @@ def get(name: str) -> Machine:
     return Machine(name, keys.get("summary", name),
                    ARCHES[keys.get("arch", "amd64")], keys.get("qemu", ""),
                    keys.get("smp", "2"), keys.get("cmdline", ""),
+                   keys.get("dtb", ""),
                    files[name].is_relative_to(SELFTESTS / "simpmu"))

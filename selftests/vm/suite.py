@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import build, debian, header, kernels, ktap
+from . import machine as machines
 from .arch import ARCHES
 from .cache import BUILD, ROOT, SELFTESTS, Error
 from .guest import Guest
@@ -66,13 +67,13 @@ class Test:
 
 def _boots(keys: dict[str, str], everything: bool, machine: str,
            kernel: str) -> list[Boot]:
-    machines = keys.get("machines", "nopmu").split()
+    declared = keys.get("machines", "nopmu").split()
     names = keys.get("kernels", kernels.DEFAULT).split()
     if everything and {"6.1", "6.12"} <= set(names):
         names.append("6.12-rt")
     return [Boot(each, name, tuple(sorted(keys.get("needs", "").split())),
                  keys.get("cmdline", ""), keys.get("smp", ""))
-            for each in machine.split() or machines if each != "board"
+            for each in machine.split() or declared if each != "board"
             for name in kernel.split() or dict.fromkeys(names)]
 
 
@@ -100,6 +101,13 @@ def find(patterns: Sequence[str], everything: bool = False, machine: str = "",
     return tests
 
 
+def for_coverage(tests: Sequence[Test]) -> list[Test]:
+    """Drop what gcov cannot see: Arm guests, and Debian's other kernels."""
+    return [test for test in tests if not test.boot or (
+        test.boot.kernel in (kernels.DEFAULT, "debug")
+        and machines.get(test.boot.machine).arch.name == "amd64")]
+
+
 class Runner:
     def __init__(self, verbose: bool) -> None:
         self.verbose = verbose
@@ -107,12 +115,6 @@ class Runner:
         self.seconds: dict[str, float] = {}
         self._lock = threading.Lock()  # covers the above, and stdout
         self._hosts: set[int] = set()  # process groups of running host tests
-
-    def make_guest(self, boot: Boot) -> Guest:
-        return boot.guest()
-
-    def after_test(self, guest: Guest) -> None:
-        """Called when a test has ended and its modules are unloaded."""
 
     def _report(self, test: Test, start: float, output: str, status: int,
                 fault: str = "") -> None:
@@ -159,14 +161,13 @@ class Runner:
             start = time.monotonic()
             output: list[str] = []
             try:
-                with self.make_guest(boot) as guest:
+                with boot.guest() as guest:
                     while tests:
                         result = guest.run(
                             f"{variables}sh /selftests/guest/"
                             f"{tests[0].path.name} 2>&1",
                             tests[0].timeout, output.append)
                         guest.sh("guest_reset || exit")
-                        self.after_test(guest)
                         guest.check_kernel()
                         self._report(tests.pop(0), start, result.stdout,
                                      result.status)
@@ -181,7 +182,7 @@ class Runner:
                 self._report(tests.pop(0), start, "".join(results), 0,
                              str(error))
 
-    def _run_job(self, job: list[Test]) -> None:
+    def run_job(self, job: list[Test]) -> None:
         if job[0].boot:
             self._run_in_guests(job[0].boot, job)
         else:
@@ -196,7 +197,7 @@ class Runner:
                 for name in keys.get("kernels", "").split():
                     build.modules(kernels.get(name, ARCHES["amd64"]))
         for boot in {test.boot for test in tests if test.boot}:
-            self.make_guest(boot)
+            boot.guest()
 
     def run(self, tests: Sequence[Test]) -> bool:
         self._prepare(tests)
@@ -213,7 +214,7 @@ class Runner:
             groups.setdefault(test.boot or test, []).append(test)
         try:
             list(ThreadPoolExecutor(PARALLEL_JOBS).map(
-                self._run_job, sorted(groups.values(), key=length)[::-1]))
+                self.run_job, sorted(groups.values(), key=length)[::-1]))
         finally:
             for group in list(self._hosts):
                 os.killpg(group, signal.SIGKILL)
