@@ -3,7 +3,12 @@
 
 KERNEL_SRC ?= /lib/modules/$(shell uname -r)/build
 KDIR ?= $(KERNEL_SRC)
+PREFIX ?= /usr/local
+OUTPUT ?= build
 
+DOCDIR = $(DESTDIR)$(PREFIX)/share/doc/pmetrics
+RELEASE = pmetrics-$(shell userspace/packaging/version)
+USERSPACE = -C userspace O='$(abspath $(OUTPUT))/reader'
 HARNESS := selftests/vm/harness
 GUEST := $(if $(MACHINE),--machine='$(MACHINE)') $(if $(KERNEL),--kernel='$(KERNEL)')
 
@@ -11,12 +16,46 @@ GUEST := $(if $(MACHINE),--machine='$(MACHINE)') $(if $(KERNEL),--kernel='$(KERN
 unexport CMD
 run: export GUEST_COMMAND := $(value CMD)
 
-.PHONY: modules modules_install clean run shell test test-all lint bench soak
+.PHONY: modules modules_install clean kernel-headers reader install install-userspace dist deb \
+	run shell test test-all lint coverage bench soak fuzz
 
-modules modules_install clean:
+# Building and shipping: Documentation/images.rst
+
+modules modules_install: kernel-headers
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' $(if $(DESTDIR),INSTALL_MOD_PATH='$(abspath $(DESTDIR))') $@
+
+kernel-headers:
 	@test -e '$(KDIR)/Makefile' || { \
 		echo "No kernel headers in $(KDIR): set KDIR, or try 'make run'." >&2; exit 1; }
-	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' $@
+
+reader:
+	$(MAKE) $(USERSPACE)
+
+install: modules reader
+	$(MAKE) modules_install install-userspace
+
+install-userspace:
+	$(MAKE) $(USERSPACE) PREFIX='$(PREFIX)' $(if $(DESTDIR),DESTDIR='$(abspath $(DESTDIR))') install
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include' uapi/pmetrics.h
+	install -D -m 644 -t '$(DOCDIR)' $(wildcard README.md Documentation/*.rst)
+	cp -R $(wildcard Documentation/ABI userspace/packaging/fleet) '$(DOCDIR)'
+
+# Leaves out what .gitignore names, without git, so it works in a release too.
+dist:
+	mkdir -p '$(OUTPUT)'
+	sed 's,^/,,; s,/$$,,' .gitignore | tar -czf '$(OUTPUT)/$(RELEASE).tar.gz' --exclude-from=- \
+		--sort=name --owner=0 --group=0 --transform='s,^,$(RELEASE)/,S' \
+		.checkpatch.conf .ci .gitignore COPYING Documentation Kbuild Makefile README.md \
+		module selftests uapi userspace
+
+deb: dist
+	userspace/packaging/make-deb '$(OUTPUT)/$(RELEASE).tar.gz'
+
+clean:
+	$(if $(wildcard $(KDIR)/Makefile),$(MAKE) -C '$(KDIR)' M='$(CURDIR)' clean)
+	rm -rf build
+
+# Running and testing: Documentation/testing.rst
 
 run:
 	@$(HARNESS) run $(GUEST) $(if $(TIMEOUT),--timeout=$(TIMEOUT)) \
@@ -39,3 +78,9 @@ bench:
 
 soak:
 	@SOAK_SECONDS=$(or $(SOAK_SECONDS),1200) $(HARNESS) test --kernel=debug torture
+
+coverage:
+	@set -f; $(HARNESS) coverage $(T)
+
+fuzz:
+	@$(MAKE) -C selftests/fuzz

@@ -8,6 +8,7 @@ PM=/sys/kernel/pmetrics
 : "${SELFTESTS:=$(cd "$(dirname "$0")/.." && pwd)}"
 : "${WAIT_SECONDS:=60}"
 
+ktap_started=
 ktap_count=0
 ktap_failed=0
 
@@ -18,9 +19,15 @@ diag()
 	printf '%s\n' "$*" | sed 's/^/# /'
 }
 
+ktap_start()
+{
+	[ -n "$ktap_started" ] || echo "KTAP version 1"
+	ktap_started=1
+}
+
 ktap_result()
 {
-	[ $ktap_count != 0 ] || echo "KTAP version 1"
+	ktap_start
 	ktap_count=$((ktap_count + 1))
 	printf '%s %d %s\n' "$1" $ktap_count "$2"
 }

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0
+
+PMETRICS_SITE = $(BR2_EXTERNAL_PMETRICS_PATH)/../../..
+PMETRICS_SITE_METHOD = local
+PMETRICS_LICENSE = GPL-2.0
+PMETRICS_LICENSE_FILES = COPYING
+PMETRICS_MODULE_MAKE_OPTS = PACKS="$(call qstrip,$(BR2_PACKAGE_PMETRICS_PACKS))"
+
+define PMETRICS_LINUX_CONFIG_FIXUPS
+	$(call KCONFIG_ENABLE_OPT,CONFIG_PERF_EVENTS)
+	$(call KCONFIG_ENABLE_OPT,CONFIG_SYSFS)
+endef
+
+ifeq ($(BR2_PACKAGE_PMETRICS_READER),y)
+define PMETRICS_BUILD_CMDS
+	$(TARGET_MAKE_ENV) $(MAKE) -C $(@D)/userspace $(TARGET_CONFIGURE_OPTS)
+endef
+
+define PMETRICS_INSTALL_TARGET_CMDS
+	$(INSTALL) -D -m 755 $(@D)/userspace/pmetrics $(TARGET_DIR)/usr/bin/pmetrics
+endef
+endif
+
+$(eval $(kernel-module))
+$(eval $(generic-package))
