@@ -33,6 +33,14 @@ def _compile(pattern: str) -> re.Pattern[str]:
         raise Fatal(f"mapfile.csv: {pattern}: {error}") from None
 
 
+def _matches(regex: re.Pattern[str], model: str, cpuid: str) -> bool:
+    if arch_of(model) == "arm64":
+        midr = _midr(cpuid)
+        return midr is not None and midr == _midr(regex.pattern)
+    no_stepping = "-".join(cpuid.split("-")[:3])
+    return bool(regex.fullmatch(cpuid) or regex.fullmatch(no_stepping))
+
+
 class CpuMap:
     def __init__(self, tree: Tree) -> None:
         self.rows = [(_compile(text), model) for text, model in tree.cpu_map()]
@@ -42,15 +50,8 @@ class CpuMap:
 
     def model_of(self, cpuid: str) -> str | None:
         """The first match wins, as in perf."""
-        midr = _midr(cpuid)
-        no_stepping = "-".join(cpuid.split("-")[:3])
-        for regex, model in self.rows:
-            if arch_of(model) == "arm64":
-                if midr and midr == _midr(regex.pattern):
-                    return model
-            elif regex.fullmatch(cpuid) or regex.fullmatch(no_stepping):
-                return model
-        return None
+        return next((model for regex, model in self.rows
+                     if _matches(regex, model, cpuid)), None)
 
     def globs(self, model: str) -> list[str]:
         """Empty where the module does not know its CPU's cpuid."""
@@ -63,6 +64,12 @@ class CpuMap:
                     for glob in self._x86_globs(model, family)]
         return []
 
+    def _steppings(self, model: str, cpu: str) -> str:
+        own = [regex for regex, m in self.rows if m == model]
+        return "".join(s for s in HEX_DIGITS
+                       if any(_matches(r, model, f"{cpu}-{s}") for r in own)
+                       and self.model_of(f"{cpu}-{s}") == model)
+
     def _x86_globs(self, model: str, family: str) -> Iterable[str]:
         # Patterns overlap and globs cannot say "unless", so try every CPU.
         highs_by_lows: dict[str, str] = defaultdict(str)
@@ -70,8 +77,7 @@ class CpuMap:
             lows = ""
             for low in HEX_DIGITS:
                 cpu = f"{family}-{high}{low}"
-                steppings = "".join(s for s in HEX_DIGITS
-                                    if self.model_of(f"{cpu}-{s}") == model)
+                steppings = self._steppings(model, cpu)
                 if steppings == HEX_DIGITS:
                     lows += low
                 elif steppings:
