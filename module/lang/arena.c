@@ -6,7 +6,7 @@
 
 struct pm_chunk {
 	struct pm_chunk *next;
-	u64 data[] __attribute__((__aligned__(8)));
+	u64 data[] __aligned(8);
 };
 
 static void *add_chunk(struct pm_arena *arena, size_t size)

@@ -15,7 +15,7 @@
  * @literal: gives the value of a literal
  * @event: gives an id >= 0. Called once for each label that a live branch or
  *	has_event() needs. @spec lives only for the call.
- * @source_count: the number of boxes a package that count an event
+ * @source_count: the number of boxes a package that count an event, or 0 if unknown
  * @counted: optional. Gives the id of a count that @label stands for whatever
  *	it is defined as, or a negative number.
  *

@@ -84,6 +84,12 @@ int pm_fail_at(const struct pm_place *place, const char *at, const char *fmt, ..
 	return -EINVAL;
 }
 
+int pm_fail_decimal_comma(const struct pm_place *place, const char *at)
+{
+	return pm_fail_at(place, at,
+			  "decimal comma; write a decimal point, and no thousands separator");
+}
+
 /* What word processors and web pages put in place of ASCII. */
 static const struct {
 	u16 first, last;

@@ -26,6 +26,7 @@ unsigned int pm_column(const struct pm_place *place, const char *at);
 
 /* These set "line L, column C: cause", and return -EINVAL. */
 __printf(3, 4) int pm_fail_at(const struct pm_place *place, const char *at, const char *fmt, ...);
+int pm_fail_decimal_comma(const struct pm_place *place, const char *at);
 /* Says that @wanted is missing at @at, and names the character that is there. */
 int pm_fail_expected(const struct pm_place *place, const char *at, const char *end,
 		     const char *wanted);

@@ -22,8 +22,7 @@ static const u8 software_configs[] = { 0, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 11 };
 
 /* Words for each value of a field, from 0 up: a blank parts synonyms, '|' values. */
 static const char caches[] =
-	"L1-dcache l1-d l1d L1-data|L1-icache l1-i l1i L1-instruction|LLC L2|"
-	"dTLB d-tlb Data-TLB|iTLB i-tlb Instruction-TLB|branch branches bpu btb bpc|node";
+	"L1-dcache l1-d l1d L1-data|L1-icache l1-i l1i L1-instruction|LLC L2|dTLB d-tlb Data-TLB|iTLB i-tlb Instruction-TLB|branch branches bpu btb bpc|node";
 static const char operations[] =
 	"load loads read|store stores write|prefetch prefetches speculative-read speculative-load";
 static const char results[] = "refs Reference ops access|misses miss";

@@ -11,7 +11,7 @@
 static inline u64 limb_mul(u64 a, u64 b, u64 add, u64 *high)
 {
 #if defined(__SIZEOF_INT128__) && (!defined(__KERNEL__) || defined(CONFIG_ARCH_SUPPORTS_INT128))
-	unsigned __int128 product = (unsigned __int128)a * b + add;
+	__uint128_t product = (__uint128_t)a * b + add;
 
 	*high = product >> 64;
 	return product;

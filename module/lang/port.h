@@ -41,7 +41,7 @@ typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef long long s64;
-typedef struct { unsigned int refs; } refcount_t;
+#define refcount_t	unsigned int
 
 #define U32_MAX		UINT_MAX
 #define U64_MAX		ULLONG_MAX
@@ -54,9 +54,12 @@ typedef struct { unsigned int refs; } refcount_t;
 #define BIT(n)		(1UL << (n))
 #endif
 #ifndef __printf
-#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
+#define __printf(a, b)	__attribute((__format__(printf, a, b)))
 #endif
-#define noinline_for_stack __attribute__((__noinline__))
+#ifndef __aligned
+#define __aligned(n)	__attribute((__aligned__(n)))
+#endif
+#define noinline_for_stack __attribute((__noinline__))
 
 #define check_mul_overflow __builtin_mul_overflow
 
@@ -70,9 +73,9 @@ static inline void *ERR_PTR(long error) { return (void *)error; }
 static inline long PTR_ERR(const void *p) { return (long)p; }
 static inline bool IS_ERR(const void *p) { return (unsigned long)p >= -4095UL; }
 
-static inline void refcount_set(refcount_t *r, unsigned int n) { r->refs = n; }
-static inline void refcount_inc(refcount_t *r) { r->refs++; }
-static inline bool refcount_dec_and_test(refcount_t *r) { return !--r->refs; }
+static inline void refcount_set(refcount_t *r, unsigned int n) { *r = n; }
+static inline void refcount_inc(refcount_t *r) { ++*r; }
+static inline bool refcount_dec_and_test(refcount_t *r) { return !--*r; }
 
 static inline int fls64(u64 x) { return x ? 64 - __builtin_clzll(x) : 0; }
 static inline u64 div_u64(u64 a, u32 b) { return a / b; }
@@ -89,6 +92,17 @@ static inline char pm_lower(char c) { return c >= 'A' && c <= 'Z' ? c | 0x20 : c
 static inline bool pm_is_name_char(char c)
 {
 	return pm_is_letter(c) || pm_is_digit(c) || c == '_' || c == '.';
+}
+
+static inline bool pm_word_is(const char *s, const char *end, const char *word)
+{
+	return (size_t)(end - s) == strlen(word) && !memcmp(s, word, strlen(word));
+}
+
+static inline u32 pm_hash_step(u32 hash, u8 c)
+{
+	hash = (hash ^ c) * 0x9e3779b1;
+	return hash ^ hash >> 15;
 }
 
 static inline const char *pm_skip_blanks(const char *s, const char *end)

@@ -28,6 +28,7 @@ struct pm_insn {
  * @frame_size: in numbers
  * @cost: of all operations, in the units of pm_program_run()'s budget
  * @uses_time: it reads duration_time or cpu_time
+ * @times: which of them, as BIT(PM_FRAME_*)
  * @image: @constants, @insns and @outputs as bytes. Equal for equal formulas,
  *	whatever the event ids.
  * @image_size: how many bytes
@@ -42,6 +43,7 @@ struct pm_program {
 	unsigned int frame_size;
 	unsigned int cost;
 	bool uses_time;
+	u8 times;
 	const void *image;
 	size_t image_size;
 	const struct pm_num *constants;

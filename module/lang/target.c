@@ -59,6 +59,8 @@ static int parse_globs(struct pm_filter *filter, const char *s, const char *end,
 	} while (s < end);
 
 	filter->size = out - filter->globs;
+	for (s = filter->globs; s < out; s++)
+		filter->hash = pm_hash_step(filter->hash, *s);
 	return 0;
 }
 
@@ -67,7 +69,7 @@ struct pm_filter *pm_filter_parse(const char *s, const char *end, const struct p
 	struct pm_filter *filter;
 	int ret;
 
-	if (end - s == 3 && !memcmp(s, "all", 3))
+	if (pm_word_is(s, end, "all"))
 		return NULL;
 
 	/* At worst ",x" becomes three bytes. */
@@ -91,7 +93,10 @@ void pm_filter_put(struct pm_filter *filter)
 
 bool pm_filter_equal(const struct pm_filter *a, const struct pm_filter *b)
 {
-	return a == b || (a && b && a->size == b->size && !memcmp(a->globs, b->globs, a->size));
+	if (a == b)
+		return true;
+	return a && b && a->hash == b->hash && a->size == b->size &&
+	       !memcmp(a->globs, b->globs, a->size);
 }
 
 static bool parse_midr(const char *s, u64 *midr)

@@ -27,6 +27,7 @@ enum pm_filter_key { PM_FILTER_CPUID = 1, PM_FILTER_PMU, PM_FILTER_IDENTIFIER };
 /* A "for" line, shared by the definitions under it. NULL is "for all". */
 struct pm_filter {
 	refcount_t refs;
+	u32 hash;
 	unsigned int size;
 	char globs[];	/* @size bytes: for each glob its key, its text and a NUL */
 };

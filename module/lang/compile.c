@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Walks formulas from the top, and into the metrics that they name, on a stack
+ * in the heap. An operand that can decide an operation is compiled first, so
+ * that the events of a dead branch are never bound.
+ */
+#include "graph.h"
+
+/* After the value 0 come the two times, in the order of the frame. */
+#define TIME_VALUE(frame_index)	(1 + (frame_index))
+
+/* Not a value: the step has pushed a task, and will be taken again after it. */
+#define WAITING			U32_MAX
+
+struct task {
+	struct pm_unit *unit;
+	const struct pm_expr *expr;
+	u32 args[3];		/* the operands compiled so far */
+	u32 wanted;		/* the one that is being compiled */
+	u32 first_reference;	/* the length of c->references when it began */
+};
+
+struct pm_compiler *pm_compiler_new(const struct pm_defs *defs, struct pm_env *env)
+{
+	struct pm_value time = { .kind = PM_VALUE_TIME };
+	struct pm_compiler *c;
+
+	c = pm_zalloc(sizeof(*c) + 2 * (1 + pm_defs_count(defs)) * sizeof(*c->units));
+	if (!c)
+		return NULL;
+	c->env = env;
+	c->view = pm_view_new(defs, &env->target);
+	if (!c->view || !pm_vec_push(&c->values, sizeof(time)))
+		goto fail;
+	for (; time.id < PM_FRAME_INPUTS; time.id++)
+		if (!pm_value_add(c, &time))
+			goto fail;
+	return c;
+fail:
+	pm_compiler_free(c);
+	return NULL;
+}
+
+static struct task *top_task(const struct pm_compiler *c)
+{
+	return (struct task *)c->tasks.items + c->tasks.len - 1;
+}
+
+static bool is_root(const struct task *task)
+{
+	const struct pm_formula *formula = task->unit->formula;
+
+	return task->expr == &formula->exprs[formula->nr_exprs - 1];
+}
+
+void pm_compiler_free(struct pm_compiler *c)
+{
+	if (!c)
+		return;
+	for (; c->tasks.len; c->tasks.len--)
+		if (is_root(top_task(c)))
+			kvfree(top_task(c)->unit->formula);
+	kvfree(c->values.items);
+	kvfree(c->tasks.items);
+	kvfree(c->references.items);
+	kvfree(c->stack.items);
+	kvfree(c->order.items);
+	kvfree(c->labels);
+	kvfree(c->view);
+	pm_arena_free(&c->arena);
+	kvfree(c);
+}
+
+const struct pm_def *pm_compiler_find(const struct pm_compiler *c, enum pm_def_type type,
+				      const char *name)
+{
+	u32 id = pm_view_find(c->view, type, name);
+
+	return id ? c->view->defs->entries[id].def : NULL;
+}
+
+static u32 push_task(struct pm_compiler *c, struct pm_unit *unit, unsigned int expr)
+{
+	struct task *task = pm_vec_push(&c->tasks, sizeof(*task));
+
+	if (!task)
+		return 0;
+	task->unit = unit;
+	task->expr = &unit->formula->exprs[expr];
+	task->first_reference = c->references.len;
+	return WAITING;
+}
+
+static u32 start_unit(struct pm_compiler *c, unsigned int node)
+{
+	struct pm_unit *unit = pm_arena_alloc(&c->arena, 1, sizeof(*unit));
+	bool clear = node & 1;
+
+	cond_resched();
+	if (!unit)
+		return 0;
+	unit->def = c->view->defs->entries[node / 2].def;
+	unit->text = clear ? unit->def->clear : unit->def->formula;
+	unit->formula = pm_def_parse(unit->def, clear, c->view->levels, &c->why);
+	if (IS_ERR(unit->formula))
+		return 0;
+	if (!push_task(c, unit, unit->formula->nr_exprs - 1)) {
+		kvfree(unit->formula);
+		return 0;
+	}
+	c->units[node] = unit;
+	return WAITING;
+}
+
+static bool finish_unit(struct pm_compiler *c, const struct task *root, u32 value)
+{
+	struct pm_unit *unit = root->unit, **named = c->references.items;
+	const struct pm_num *factor = &unit->def->factor;
+	unsigned int i;
+
+	kvfree(unit->formula);
+	unit->formula = NULL;
+	unit->value = value;
+	if (factor->frac || factor->lo != 1 || factor->hi)
+		value = pm_value_operation(c, PM_OP_MUL, value, pm_value_constant(c, factor), 0);
+	unit->shown = value;
+
+	unit->references = pm_arena_alloc(&c->arena, c->references.len - root->first_reference,
+					  sizeof(*unit->references));
+	if (!unit->references)
+		return false;
+	for (i = root->first_reference; i < c->references.len; i++) {
+		if (named[i]->last_user != unit)
+			unit->references[unit->nr_references++] = named[i]->def;
+		named[i]->last_user = unit;
+	}
+	c->references.len = root->first_reference;
+	return value;
+}
+
+static u32 compile_reference(struct pm_compiler *c, const struct pm_unit *user, u32 metric)
+{
+	struct pm_unit *unit = c->units[2 * metric], **reference;
+
+	if (!unit)
+		return start_unit(c, 2 * metric);
+	if (unit->formula)
+		return pm_value_unavailable(c, pm_fail(&c->why, -ELOOP,
+						       "metric %s is part of a cycle",
+						       unit->def->name));
+
+	reference = pm_vec_push(&c->references, sizeof(*reference));
+	if (!reference)
+		return 0;
+	*reference = unit;
+	return user->def->type == PM_DEF_ALARM ? unit->shown : unit->value;
+}
+
+/* A name alone, or in has_event() or source_count(). */
+static u32 compile_name(struct pm_compiler *c, const struct pm_unit *unit, enum pm_leaf kind)
+{
+	const char *label = c->view->label;
+	struct pm_env *env = c->env;
+	int id = env->counted ? env->counted(env, label) : -1;
+	const struct pm_value *event;
+	unsigned int boxes;
+	u32 value;
+
+	if (id < 0 && kind == PM_LEAF_NAME) {
+		u32 metric = pm_view_metric(c->view, unit->def, label);
+
+		if (metric)
+			return compile_reference(c, unit, metric);
+	}
+	value = id < 0 ? pm_value_event(c, label) : pm_value_of_id(c, id);
+	if (!value)
+		return 0;
+
+	event = pm_value(c, value);
+	if (kind == PM_LEAF_HAS_EVENT)
+		return pm_value_integer(c, event->kind == PM_VALUE_EVENT);
+	if (kind == PM_LEAF_NAME || event->kind != PM_VALUE_EVENT)
+		return value;
+
+	boxes = env->source_count(env, event->id);
+	if (boxes)
+		return pm_value_integer(c, boxes);
+	return pm_value_unavailable(c, pm_fail(&c->why, -ENOENT, "source_count(%s) is not known",
+					       label));
+}
+
+static u32 compile_leaf(struct pm_compiler *c, const struct pm_unit *unit,
+			const struct pm_expr *expr)
+{
+	const char *text = unit->text + expr->offset;
+	struct pm_num number;
+	u64 integer;
+	int ret;
+
+	switch (expr->kind) {
+	case PM_LEAF_NUMBER:
+		pm_num_parse(&number, text, text + expr->len);
+		return pm_value_constant(c, &number);
+	case PM_LEAF_NAN:
+		pm_num_set_nan(&number);
+		return pm_value_constant(c, &number);
+	case PM_LEAF_LITERAL:
+		ret = c->env->literal(c->env, expr->literal, &integer, &c->why);
+		return ret < 0 ? pm_value_unavailable(c, ret) : pm_value_integer(c, integer);
+	case PM_LEAF_DURATION:
+		return TIME_VALUE(PM_FRAME_DURATION);
+	case PM_LEAF_CPU_TIME:
+		return TIME_VALUE(PM_FRAME_CPU_TIME);
+	}
+
+	pm_unescape(c->view->label, text, expr->len);
+	if (expr->kind == PM_LEAF_CPUID)
+		return pm_value_integer(c, pm_cpuid_is(c->env->target.cpuid, c->view->label));
+	return compile_name(c, unit, expr->kind);
+}
+
+static u32 want_operand(struct pm_compiler *c, struct task *task, unsigned int i)
+{
+	task->wanted = i;
+	return push_task(c, task->unit, task->expr->args[i]);
+}
+
+static u32 compile_conditional(struct pm_compiler *c, struct task *task)
+{
+	const struct pm_value *condition = pm_value(c, task->args[1]);
+	unsigned int i;
+
+	if (!task->args[1])
+		return want_operand(c, task, 1);
+	if (condition->kind == PM_VALUE_UNAVAILABLE)
+		return task->args[1];
+	if (condition->kind == PM_VALUE_CONSTANT) {
+		if (condition->constant->hi == PM_NUM_OVERFLOW)
+			return task->args[1];
+		i = pm_num_is_zero(condition->constant) ? 2 : 0;
+		return task->args[i] ?: want_operand(c, task, i);
+	}
+	for (i = 0; i <= 2; i += 2)
+		if (!task->args[i])
+			return want_operand(c, task, i);
+	return pm_value_operation(c, PM_OP_IF, task->args[0], task->args[1], task->args[2]);
+}
+
+/* Whether operand @i of @op gives the same result whatever the other is. */
+static bool decides(enum pm_op op, unsigned int i, const struct pm_value *operand)
+{
+	if (operand->kind != PM_VALUE_CONSTANT)
+		return false;
+	if (pm_num_is_zero(operand->constant))
+		return op == PM_OP_AND || (i == 1 && (op == PM_OP_DIV || op == PM_OP_RATIO));
+	return op == PM_OP_OR && pm_num_is_number(operand->constant);
+}
+
+static u32 compile_binary(struct pm_compiler *c, struct task *task)
+{
+	enum pm_op op = task->expr->kind;
+	unsigned int n, i = op == PM_OP_DIV || op == PM_OP_RATIO;
+
+	for (n = 0; n < 2; n++, i = !i) {
+		u32 arg = task->args[i];
+
+		if (!arg)
+			return want_operand(c, task, i);
+		if (decides(op, i, pm_value(c, arg))) {
+			c->references.len = task->first_reference;
+			return pm_value_operation(c, op, arg, arg, 0);
+		}
+	}
+	return pm_value_operation(c, op, task->args[0], task->args[1], 0);
+}
+
+static bool run_tasks(struct pm_compiler *c)
+{
+	while (c->tasks.len) {
+		struct task *task = top_task(c);
+		u32 value;
+
+		if (task->expr->kind >= PM_NR_OPS)
+			value = compile_leaf(c, task->unit, task->expr);
+		else if (task->expr->kind == PM_OP_IF)
+			value = compile_conditional(c, task);
+		else
+			value = compile_binary(c, task);
+		if (!value)
+			return false;
+		if (value == WAITING)
+			continue;
+
+		c->tasks.len--;
+		if (!is_root(task))
+			task[-1].args[task[-1].wanted] = value;
+		else if (!finish_unit(c, task, value))
+			return false;
+	}
+	return true;
+}
+
+int pm_compile(struct pm_compiler *c, const struct pm_def *def, bool clear, struct pm_error *why)
+{
+	const struct pm_defs *defs = c->view->defs;
+	u32 id = defs->slots[pm_defs_slot(defs, def->type, def->name)];
+	const struct pm_value *value;
+	unsigned int node;
+
+	while (id && defs->entries[id].def != def)
+		id = defs->entries[id].older;
+	if (!id || def->type == PM_DEF_EVENT || (clear && !def->clear))
+		return pm_fail(why, -ENOENT, "%s has no such formula", def->name);
+
+	node = 2 * id + clear;
+	if (!c->out_of_memory && !c->units[node])
+		c->out_of_memory = !start_unit(c, node) || !run_tasks(c);
+	if (c->out_of_memory)
+		return pm_fail_memory(why);
+
+	value = pm_value(c, c->units[node]->shown);
+	if (value->kind == PM_VALUE_UNAVAILABLE)
+		return pm_fail(why, -ENOENT, "%s", value->why);
+	return node;
+}
+
+const struct pm_def *pm_node_reference(const struct pm_compiler *c, int node, unsigned int i)
+{
+	const struct pm_unit *unit = c->units[node];
+
+	return i < unit->nr_references ? unit->references[i] : NULL;
+}

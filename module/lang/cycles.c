@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds cycles and long chains of references, in every branch, live or not. */
+#include "set.h"
+
+/* A metric whose references are being followed. */
+struct visit {
+	u32 id;
+	struct pm_formula *formula;
+	unsigned int next;	/* expression */
+	u8 height;		/* the longest chain from here so far, in metrics */
+};
+
+#define UNSEEN		0
+#define ON_PATH		0xff
+
+struct walk {
+	struct pm_view *view;
+	struct pm_error *err;
+	unsigned int depth;
+	struct visit path[PM_METRIC_DEPTH_MAX];
+	u8 heights[];		/* for each definition, or UNSEEN or ON_PATH */
+};
+
+static const struct pm_def *def_on_path(const struct walk *w, unsigned int i)
+{
+	return w->view->defs->entries[w->path[i].id].def;
+}
+
+/* Blames the newest definition on the path from @first on: that is the user's change. */
+static unsigned int start_error(const struct walk *w, unsigned int first, const char *cause)
+{
+	unsigned int i, newest = first;
+	const struct visit *visit;
+	struct pm_place place;
+
+	for (i = first; i < w->depth; i++)
+		if (w->path[i].id > w->path[newest].id)
+			newest = i;
+	visit = &w->path[newest];
+	place = pm_def_place(def_on_path(w, newest), false, w->err);
+	pm_fail_at(&place, place.start + visit->formula->exprs[visit->next].offset, "%s", cause);
+	return newest;
+}
+
+static int fail_cycle(const struct walk *w, u32 id)
+{
+	unsigned int first = 0, start, i;
+
+	while (w->path[first].id != id)
+		first++;
+	start = start_error(w, first, "cycle among metrics: ");
+	i = start;
+	do {
+		pm_error_append(w->err, "%s -> ", def_on_path(w, i)->name);
+		i = i + 1 < w->depth ? i + 1 : first;
+	} while (i != start);
+	pm_error_append(w->err, "%s", def_on_path(w, start)->name);
+	return -EINVAL;
+}
+
+static int fail_depth(const struct walk *w)
+{
+	start_error(w, 0, "metrics that name metrics are limited to a depth of ");
+	pm_error_append(w->err, "%u, which %s passes", PM_METRIC_DEPTH_MAX,
+			def_on_path(w, 0)->name);
+	return -EINVAL;
+}
+
+static int enter(struct walk *w, u32 id)
+{
+	struct pm_formula *formula;
+
+	cond_resched();
+	formula = pm_def_parse(w->view->defs->entries[id].def, false, w->view->levels, w->err);
+	if (IS_ERR(formula))
+		return PTR_ERR(formula);
+	w->path[w->depth++] = (struct visit){ .id = id, .formula = formula, .height = 1 };
+	w->heights[id] = ON_PATH;
+	return 0;
+}
+
+/* Looks at one expression of the deepest metric, or leaves that metric. */
+static int step(struct walk *w)
+{
+	const struct pm_def *def = def_on_path(w, w->depth - 1);
+	struct visit *visit = &w->path[w->depth - 1];
+	const struct pm_expr *expr = &visit->formula->exprs[visit->next];
+	u32 id = 0;
+
+	if (visit->next == visit->formula->nr_exprs) {
+		w->heights[visit->id] = visit->height;
+		kvfree(visit->formula);
+		w->depth--;
+		return 0;
+	}
+	if (expr->kind == PM_LEAF_NAME) {
+		pm_unescape(w->view->label, def->formula + expr->offset, expr->len);
+		id = pm_view_metric(w->view, def, w->view->label);
+	}
+	if (id) {
+		u8 height = w->heights[id];
+
+		if (height == ON_PATH)
+			return fail_cycle(w, id);
+		if (w->depth + (height ?: 1) > PM_METRIC_DEPTH_MAX)
+			return fail_depth(w);
+		if (height == UNSEEN)
+			return enter(w, id);
+		if (visit->height <= height)
+			visit->height = height + 1;
+	}
+	visit->next++;
+	return 0;
+}
+
+static noinline_for_stack int check_event(struct walk *w, const struct pm_def *def)
+{
+	struct pm_place place = pm_def_place(def, false, w->err);
+	struct pm_event_spec spec;
+	struct pm_error why;
+
+	/* Most are a PMU and its terms, where no chain starts. */
+	if (strpbrk(def->formula, "/@") || pm_view_expand(w->view, def->name, &spec, &why) != -ELOOP)
+		return 0;
+	return pm_fail_at(&place, place.start, "%s", why.text);
+}
+
+static int walk_all(struct walk *w, const struct pm_defs *defs)
+{
+	int ret = 0;
+	u32 id;
+
+	for (id = 1; !ret && id <= pm_defs_count(defs); id++) {
+		const struct pm_entry *entry = &defs->entries[id];
+
+		if (w->view->slots[entry->slot] != id || w->heights[id] != UNSEEN)
+			continue;
+		if (entry->def->type == PM_DEF_EVENT)
+			ret = check_event(w, entry->def);
+		else if (entry->def->type == PM_DEF_METRIC)
+			ret = enter(w, id);
+		while (!ret && w->depth)
+			ret = step(w);
+		cond_resched();
+	}
+	while (w->depth)
+		kvfree(w->path[--w->depth].formula);
+	return ret;
+}
+
+int pm_defs_check(const struct pm_defs *defs, const struct pm_target *target,
+		  struct pm_error *err)
+{
+	struct walk *w = pm_zalloc(sizeof(*w) + 1 + pm_defs_count(defs));
+	int ret;
+
+	if (!w)
+		return pm_fail_memory(err);
+	w->err = err;
+	w->view = pm_view_new(defs, target);
+	ret = w->view ? walk_all(w, defs) : pm_fail_memory(err);
+	kvfree(w->view);
+	kvfree(w);
+	return ret;
+}

@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Builds and searches sets. A change makes a new set that shares the old definitions. */
+#include "nearest.h"
+#include "set.h"
+
+void pm_def_put(struct pm_def *def)
+{
+	if (def && refcount_dec_and_test(&def->refs)) {
+		pm_filter_put(def->filter);
+		kvfree(def);
+	}
+}
+
+struct pm_place pm_def_place(const struct pm_def *def, bool clear, struct pm_error *err)
+{
+	return (struct pm_place){
+		.start = clear ? def->clear : def->formula,
+		.line = def->at[clear].line,
+		.column = def->at[clear].column,
+		.err = err,
+	};
+}
+
+/* Trees are not kept: text is smaller, and most formulas are never compiled. */
+struct pm_formula *pm_def_parse(const struct pm_def *def, bool clear,
+				struct pm_event_text *scratch, struct pm_error *err)
+{
+	struct pm_place place = pm_def_place(def, clear, err);
+
+	return pm_formula_parse(place.start, place.start + strlen(place.start), scratch, &place);
+}
+
+struct pm_defs *pm_defs_get(struct pm_defs *defs)
+{
+	if (defs)
+		refcount_inc(&defs->refs);
+	return defs;
+}
+
+void pm_defs_put(struct pm_defs *defs)
+{
+	unsigned int i;
+
+	if (!defs || !refcount_dec_and_test(&defs->refs))
+		return;
+	for (i = 1; i <= defs->count; i++) {
+		pm_def_put(defs->entries[i].def);
+		cond_resched();
+	}
+	kvfree(defs);
+}
+
+unsigned int pm_defs_count(const struct pm_defs *defs)
+{
+	return defs ? defs->count : 0;
+}
+
+const struct pm_def *pm_defs_at(const struct pm_defs *defs, unsigned int i)
+{
+	return defs->entries[i + 1].def;
+}
+
+u32 pm_hash(const char *name, u32 seed, bool ignore_case)
+{
+	for (; *name; name++)
+		seed = pm_hash_step(seed, ignore_case ? pm_lower(*name) : *name);
+	return seed;
+}
+
+static bool is_named(const struct pm_def *def, enum pm_def_type type, const char *name)
+{
+	if (def->type != type)
+		return false;
+	return !(type == PM_DEF_EVENT ? strcasecmp(def->name, name) : strcmp(def->name, name));
+}
+
+u32 pm_defs_slot(const struct pm_defs *defs, enum pm_def_type type, const char *name)
+{
+	u32 slot = pm_hash(name, defs->seed + type, type == PM_DEF_EVENT) & defs->mask;
+
+	while (defs->slots[slot] && !is_named(defs->entries[defs->slots[slot]].def, type, name))
+		slot = (slot + 1) & defs->mask;
+	return slot;
+}
+
+const struct pm_def *pm_defs_find(const struct pm_defs *defs, enum pm_def_type type,
+				  const char *name, const struct pm_target *target)
+{
+	u32 i;
+
+	if (!defs)
+		return NULL;
+	for (i = defs->slots[pm_defs_slot(defs, type, name)]; i; i = defs->entries[i].older)
+		if (pm_filter_matches(defs->entries[i].def->filter, target))
+			break;
+	return defs->entries[i].def;
+}
+
+const char *pm_defs_nearest(const struct pm_defs *defs, const char *name)
+{
+	struct pm_nearest nearest;
+	unsigned int i, j;
+
+	pm_nearest_init(&nearest, name, strlen(name));
+	for (i = 0; i < pm_defs_count(defs); i++) {
+		const struct pm_def *def = pm_defs_at(defs, i);
+
+		if (def->type == PM_DEF_METRIC)
+			pm_nearest_offer(&nearest, def->name);
+		for (j = 0; j < def->nr_groups; j++)
+			pm_nearest_offer(&nearest, def->groups[j]);
+		cond_resched();
+	}
+	return nearest.best;
+}
+
+static void append(struct pm_defs *defs, struct pm_def *def)
+{
+	struct pm_entry *entry = &defs->entries[++defs->count];
+
+	refcount_inc(&def->refs);
+	entry->def = def;
+	entry->slot = pm_defs_slot(defs, def->type, def->name);
+	entry->older = defs->slots[entry->slot];
+	defs->slots[entry->slot] = defs->count;
+	cond_resched();
+}
+
+/* Copies @base, less its holes and the slots marked in @skip, with room for @more. */
+static struct pm_defs *copy_set(const struct pm_defs *base, const bool *skip, unsigned int more)
+{
+	size_t nr_entries = 1 + pm_defs_count(base) + more;
+	size_t nr_slots = (size_t)2 << fls64(nr_entries);
+	struct pm_defs *defs;
+	unsigned int i;
+
+	defs = pm_zalloc(sizeof(*defs) + nr_entries * sizeof(*defs->entries) +
+			 nr_slots * sizeof(*defs->slots));
+	if (!defs)
+		return NULL;
+	refcount_set(&defs->refs, 1);
+	defs->seed = get_random_u32();
+	defs->mask = nr_slots - 1;
+	defs->slots = (void *)(defs->entries + nr_entries);
+
+	for (i = 1; i <= pm_defs_count(base); i++)
+		if (base->entries[i].def && !(skip && skip[base->entries[i].slot]))
+			append(defs, base->entries[i].def);
+	return defs;
+}
+
+/*
+ * Leaves holes for the definitions that the last one hides on every machine,
+ * and returns how many. One under another "for" line stays, for its machines.
+ */
+static int drop_hidden(struct pm_defs *defs, struct pm_error *err)
+{
+	struct pm_entry *last = &defs->entries[defs->count];
+	const struct pm_def *def = last->def;
+	unsigned int variants = 1, dropped = 0;
+	u32 *link = &last->older;
+	struct pm_place place;
+
+	while (*link) {
+		struct pm_entry *older = &defs->entries[*link];
+
+		if (def->filter && !pm_filter_equal(def->filter, older->def->filter)) {
+			variants++;
+			link = &older->older;
+			continue;
+		}
+		pm_def_put(older->def);
+		older->def = NULL;
+		*link = older->older;
+		dropped++;
+	}
+	if (variants <= PM_VARIANTS_MAX)
+		return dropped;
+
+	place = pm_def_place(def, false, err);
+	return pm_fail_at(&place, place.start,
+			  "a name is limited to %u definitions under different 'for' lines",
+			  PM_VARIANTS_MAX);
+}
+
+static int check_totals(const struct pm_defs *defs, struct pm_error *err)
+{
+	size_t metrics = 0, exprs = 0, bytes = 0;
+	const struct pm_filter *filter = NULL;
+	unsigned int i;
+
+	for (i = 0; i < defs->count; i++) {
+		const struct pm_def *def = pm_defs_at(defs, i);
+
+		metrics += def->type != PM_DEF_EVENT;
+		exprs += def->nr_exprs;
+		bytes += def->size;
+		if (def->filter && def->filter != filter)
+			bytes += def->filter->size;
+		filter = def->filter;
+	}
+	if (metrics > PM_METRICS_MAX)
+		return pm_fail(err, -E2BIG, "metrics and alarms are limited to %u", PM_METRICS_MAX);
+	if (defs->count > PM_DEFS_MAX)
+		return pm_fail(err, -E2BIG, "definitions are limited to %u", PM_DEFS_MAX);
+	if (exprs > PM_EXPRS_MAX)
+		return pm_fail(err, -E2BIG, "formulas are limited to %u operands and operators in all",
+			       PM_EXPRS_MAX);
+	if (bytes > PM_MEMORY_MAX)
+		return pm_fail(err, -E2BIG, "definitions are limited to %u MiB in all",
+			       PM_MEMORY_MAX >> 20);
+	return 0;
+}
+
+/* Whatever it returns, the caller puts *@result. */
+static int merge(struct pm_defs **result, const struct pm_defs *base,
+		 struct pm_def *const *added, unsigned int nr_added, struct pm_error *err)
+{
+	struct pm_defs *defs = copy_set(base, NULL, nr_added);
+	unsigned int i, holes = 0;
+	int ret;
+
+	*result = defs;
+	for (i = 0; defs && i < nr_added; i++) {
+		append(defs, added[i]);
+		ret = drop_hidden(defs, err);
+		if (ret < 0)
+			return ret;
+		holes += ret;
+	}
+	if (holes) {
+		*result = copy_set(defs, NULL, 0);
+		pm_defs_put(defs);
+	}
+	return *result ? check_totals(*result, err) : pm_fail_memory(err);
+}
+
+static struct pm_defs *set_or_error(struct pm_defs *defs, int ret)
+{
+	if (!ret)
+		return defs;
+	pm_defs_put(defs);
+	return ERR_PTR(ret);
+}
+
+struct pm_defs *pm_defs_add_with(struct pm_defs *base, const char *text, size_t len,
+				 bool (*known)(const char *label), struct pm_error *err)
+{
+	struct pm_defs *defs = NULL;
+	struct pm_vec list = { };
+	struct pm_def **added;
+	int ret;
+
+	ret = pm_text_parse(&list, text, len, err);
+	added = list.items;
+	if (!ret)
+		ret = merge(&defs, base, added, list.len, err);
+	if (!ret)
+		ret = pm_names_check(defs, added, list.len, known, err);
+
+	while (list.len--) {
+		pm_def_put(added[list.len]);
+		cond_resched();
+	}
+	kvfree(added);
+	return set_or_error(defs, ret);
+}
+
+struct pm_defs *pm_defs_add(struct pm_defs *base, const char *text, size_t len,
+			    struct pm_error *err)
+{
+	return pm_defs_add_with(base, text, len, NULL, err);
+}
+
+/* Marks the slots of @names, with @name as room for one of them. */
+static int mark_names(const struct pm_defs *defs, const char *names, char *name, bool *marks,
+		      struct pm_error *err)
+{
+	static const char separators[] = ", \t\r\n";
+	enum pm_def_type type;
+	size_t len;
+
+	names += strspn(names, separators);
+	if (!*names)
+		return pm_fail(err, -EINVAL, "expected the name of a metric, an event or an alarm");
+
+	for (; *names; names += len + strspn(names + len, separators)) {
+		struct pm_nearest nearest;
+		bool found = false;
+		unsigned int i;
+
+		len = strcspn(names, separators);
+		pm_unescape(name, names, len);
+		for (type = PM_DEF_EVENT; defs && type <= PM_DEF_ALARM; type++) {
+			u32 slot = pm_defs_slot(defs, type, name);
+
+			marks[slot] = true;
+			found |= defs->slots[slot] != 0;
+		}
+		if (found)
+			continue;
+
+		pm_fail(err, 0, "'%.160s' is not defined", name);
+		pm_nearest_init(&nearest, name, strlen(name));
+		for (i = 0; i < pm_defs_count(defs); i++) {
+			pm_nearest_offer(&nearest, pm_defs_at(defs, i)->name);
+			cond_resched();
+		}
+		return pm_nearest_suggest(&nearest, err);
+	}
+	return 0;
+}
+
+struct pm_defs *pm_defs_remove(struct pm_defs *base, const char *names, struct pm_error *err)
+{
+	size_t nr_slots = base ? base->mask + 1 : 0;
+	struct pm_defs *defs = NULL;
+	bool *marks;
+	int ret;
+
+	marks = pm_zalloc(nr_slots * sizeof(*marks) + strlen(names) + 1);
+	if (!marks)
+		return ERR_PTR(pm_fail_memory(err));
+	ret = mark_names(base, names, (char *)(marks + nr_slots), marks, err);
+	if (!ret) {
+		defs = copy_set(base, marks, 0);
+		ret = defs ? pm_names_check_removal(defs, base, err) : pm_fail_memory(err);
+	}
+	kvfree(marks);
+	return set_or_error(defs, ret);
+}

@@ -1,0 +1,399 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Parses a formula by operator precedence. Both stacks are on the heap, so no
+ * input deepens the real one. Unlike perf, it skips nothing that it does not know.
+ */
+#include "formula.h"
+#include "nearest.h"
+
+static const char literals[] =
+	"#smt_on\0#core_wide\0#num_cpus\0#num_cpus_online\0#num_cores\0#num_dies\0"
+	"#num_packages\0#slots\0#has_pmem\0#system_tsc_freq\0#target_cpu\0#guest_filter\0";
+
+static const char functions[] =
+	"d_ratio\0min\0max\0has_event\0source_count\0strcmp_cpuid_str\0";
+static const u8 function_kinds[] = {
+	PM_OP_RATIO, PM_OP_MIN, PM_OP_MAX, PM_LEAF_HAS_EVENT, PM_LEAF_SOURCE_COUNT, PM_LEAF_CPUID,
+};
+
+/* What waits on the stack. From ELSE up these are precedences, lowest first. */
+enum rank {
+	BOTTOM, BRACKET, FIRST_ARGUMENT, SECOND_ARGUMENT, CONDITION,
+	ELSE, OR, XOR, AND, COMPARISON, SUM, PRODUCT, NEGATION,
+};
+
+static const struct {
+	char symbol;
+	u8 op, rank;
+} operators[] = {
+	{ '*', PM_OP_MUL, PRODUCT },	 { '/', PM_OP_DIV, PRODUCT },
+	{ '+', PM_OP_ADD, SUM },	 { '-', PM_OP_SUB, SUM },
+	{ '<', PM_OP_LESS, COMPARISON }, { '>', PM_OP_GREATER, COMPARISON },
+	{ '&', PM_OP_AND, AND },	 { '|', PM_OP_OR, OR },
+	{ '^', PM_OP_XOR, XOR },	 { '%', PM_OP_MOD, PRODUCT },
+};
+
+struct pending {
+	u8 op, rank;
+	u16 offset;
+};
+
+struct parser {
+	const char *start, *s, *end;
+	const struct pm_place *place;
+	struct pm_event_text *event;
+	struct pm_formula *formula;
+	struct pending *top;
+	u16 *operands;			/* just past the top of that stack */
+	unsigned int nesting;
+	const char *digit_comma;	/* the latest comma between two digits */
+	bool want_operand;
+};
+
+const char *pm_literal_name(enum pm_literal literal)
+{
+	return pm_list_at(literals, literal);
+}
+
+static struct pm_expr *emit(struct parser *p, unsigned int kind)
+{
+	struct pm_expr *expr = &p->formula->exprs[p->formula->nr_exprs];
+
+	*p->operands++ = p->formula->nr_exprs++;
+	expr->kind = kind;
+	return expr;
+}
+
+/* The leaf's text runs from the cursor to @end, where the cursor moves. */
+static struct pm_expr *emit_leaf(struct parser *p, enum pm_leaf kind, const char *end)
+{
+	struct pm_expr *expr = emit(p, kind);
+
+	expr->offset = p->s - p->start;
+	expr->len = end - p->s;
+	p->s = end;
+	p->want_operand = false;
+	return expr;
+}
+
+static void emit_operator(struct parser *p, enum pm_op op)
+{
+	unsigned int n = op == PM_OP_IF ? 3 : 2;
+
+	p->operands -= n;
+	memcpy(p->formula->exprs[p->formula->nr_exprs].args, p->operands, n * sizeof(u16));
+	emit(p, op);
+}
+
+/* Takes the @len bytes at the cursor as the start of something that needs an operand. */
+static void push(struct parser *p, enum pm_op op, enum rank rank, size_t len)
+{
+	*++p->top = (struct pending){ .op = op, .rank = rank, .offset = p->s - p->start };
+	p->s += len;
+	p->want_operand = true;
+}
+
+static void reduce(struct parser *p, enum rank least)
+{
+	for (; p->top->rank >= least; p->top--)
+		emit_operator(p, p->top->op);
+}
+
+static int expected(struct parser *p, const char *wanted)
+{
+	return pm_fail_expected(p->place, p->s, p->end, wanted);
+}
+
+static int open_bracket(struct parser *p, enum pm_op op, enum rank rank)
+{
+	if (++p->nesting > PM_NESTING_MAX)
+		return pm_fail_at(p->place, p->s, "brackets are limited to a depth of %u",
+				  PM_NESTING_MAX);
+	push(p, op, rank, 1);
+	return 0;
+}
+
+static const char *word_end(const char *s, const char *end)
+{
+	while (s < end && pm_is_name_char(*s))
+		s++;
+	return s;
+}
+
+/* The end of a name with its escapes, terms and modifiers. */
+static const char *name_end(const char *s, const char *end)
+{
+	const char *close;
+
+	for (; s < end; s++) {
+		if (*s == '\\' && s + 1 < end && s[1] && strchr("-,=*?[]!", s[1])) {
+			s++;
+		} else if (*s == '@') {
+			close = memchr(s + 1, '@', end - s - 1);
+			if (!close)
+				return end;
+			s = close;
+		} else if (!pm_is_name_char(*s) && *s != ':') {
+			break;
+		}
+	}
+	return s;
+}
+
+/* The leaf that a word stands for, or PM_OP_IF for either half of that operator. */
+static unsigned int classify(const char *s, const char *end)
+{
+	if (pm_word_is(s, end, "if") || pm_word_is(s, end, "else"))
+		return PM_OP_IF;
+	if (pm_word_is(s, end, "NaN"))
+		return PM_LEAF_NAN;
+	if (pm_list_find("duration_time\0", s, end) == 0)
+		return PM_LEAF_DURATION;
+	return pm_word_is(s, end, "cpu_time") ? PM_LEAF_CPU_TIME : PM_LEAF_NAME;
+}
+
+bool pm_formula_reserves(const char *s, const char *end)
+{
+	struct pm_num number;
+
+	return classify(s, end) != PM_LEAF_NAME || pm_num_parse(&number, s, end) == end;
+}
+
+static int parse_name(struct parser *p, enum pm_leaf kind, const char *end)
+{
+	int ret = end > p->s ? pm_event_parse(p->event, p->s, end, p->place) :
+			       expected(p, "an event");
+
+	if (!ret)
+		emit_leaf(p, kind, end);
+	return ret;
+}
+
+static int parse_call(struct parser *p, const char *end, const char *bracket)
+{
+	int ret, i = pm_list_find(functions, p->s, end);
+	unsigned int kind;
+
+	if (i < 0)
+		return pm_fail_unknown(p->place, p->s, end, "function", functions);
+	kind = function_kinds[i];
+	p->s = bracket;
+	if (kind < PM_NR_OPS)
+		return open_bracket(p, kind, FIRST_ARGUMENT);
+
+	/* The other functions take a name, not a formula. */
+	p->s = pm_skip_blanks(bracket + 1, p->end);
+	if (kind == PM_LEAF_CPUID) {
+		for (end = p->s; end < p->end; end++)
+			if (!pm_is_name_char(*end) && !(*end && strchr("\\-*?[],", *end)))
+				break;
+		if (end == p->s || end - p->s > PM_EVENT_MAX)
+			return expected(p, "a cpuid");
+		emit_leaf(p, kind, end);
+	} else {
+		ret = parse_name(p, kind, name_end(p->s, p->end));
+		if (ret)
+			return ret;
+	}
+	p->s = pm_skip_blanks(p->s, p->end);
+	if (p->s == p->end || *p->s != ')')
+		return expected(p, "')'");
+	p->s++;
+	return 0;
+}
+
+static int parse_literal(struct parser *p)
+{
+	const char *end = word_end(p->s + 1, p->end);
+	int literal = pm_list_find(literals, p->s, end);
+
+	if (literal < 0)
+		return pm_fail_unknown(p->place, p->s, end, "literal", literals);
+	emit_leaf(p, PM_LEAF_LITERAL, end)->literal = literal;
+	return 0;
+}
+
+static int parse_word(struct parser *p)
+{
+	const char *end = name_end(p->s, p->end), *next;
+	struct pm_num number;
+	unsigned int kind;
+
+	/* As in perf the longer reading wins: 1e-3 is a number, and 4k_pages a name. */
+	next = pm_num_parse(&number, p->s, p->end);
+	if (!next)
+		return pm_fail_at(p->place, p->s, "number out of range (3e-20 to 1.7e38)");
+	if (next > p->s && next >= end) {
+		emit_leaf(p, PM_LEAF_NUMBER, next);
+		return 0;
+	}
+
+	kind = classify(p->s, end);
+	if (end == p->s || kind == PM_OP_IF)
+		return expected(p, "a number, a name or '('");
+	next = pm_skip_blanks(end, p->end);
+	if (next < p->end && *next == '(')
+		return parse_call(p, end, next);
+	if (kind == PM_LEAF_NAME)
+		return parse_name(p, kind, end);
+	emit_leaf(p, kind, end);
+	return 0;
+}
+
+static int parse_operand(struct parser *p)
+{
+	switch (p->s < p->end ? *p->s : '\0') {
+	case '(':
+		return open_bracket(p, 0, BRACKET);
+	case '-':
+		emit_leaf(p, PM_LEAF_NUMBER, p->s);
+		push(p, PM_OP_SUB, NEGATION, 1);
+		return 0;
+	case '#':
+		return parse_literal(p);
+	default:
+		return parse_word(p);
+	}
+}
+
+static int parse_comma(struct parser *p)
+{
+	if (pm_is_digit(p->s[-1]) && p->s + 1 < p->end && pm_is_digit(p->s[1]))
+		p->digit_comma = p->s;
+
+	reduce(p, ELSE);
+	if (p->top->rank == FIRST_ARGUMENT) {
+		p->top->rank = SECOND_ARGUMENT;
+		p->s++;
+		p->want_operand = true;
+		return 0;
+	}
+	/* In max(0,5, x) it is only the second comma that gives the first away. */
+	if (p->digit_comma == p->s || (p->top->rank == SECOND_ARGUMENT && p->digit_comma &&
+				       p->digit_comma > p->start + p->top->offset))
+		return pm_fail_decimal_comma(p->place, p->digit_comma);
+	if (p->top->rank == SECOND_ARGUMENT)
+		return pm_fail_at(p->place, p->s, "the function takes two arguments");
+	return expected(p, p->top->rank == CONDITION ? "'else'" : "an operator");
+}
+
+static int close_bracket(struct parser *p)
+{
+	reduce(p, ELSE);
+	switch (p->top->rank) {
+	case BOTTOM:
+		return pm_fail_at(p->place, p->s, "')' has no '('");
+	case FIRST_ARGUMENT:
+		return pm_fail_at(p->place, p->s, "the function takes two arguments");
+	case CONDITION:
+		return expected(p, "'else'");
+	case SECOND_ARGUMENT:
+		emit_operator(p, p->top->op);
+	}
+	p->top--;
+	p->nesting--;
+	p->s++;
+	return 0;
+}
+
+static int parse_conditional(struct parser *p)
+{
+	const char *end = word_end(p->s, p->end);
+
+	/* An earlier "else" stays on the stack, which groups them to the right. */
+	reduce(p, OR);
+	if (p->top->rank != CONDITION) {
+		if (!pm_word_is(p->s, end, "if"))
+			return expected(p, "an operator");
+		push(p, PM_OP_IF, CONDITION, end - p->s);
+		return 0;
+	}
+	if (!pm_word_is(p->s, end, "else"))
+		return expected(p, "an operator or 'else'");
+	p->top--;
+	push(p, PM_OP_IF, ELSE, end - p->s);
+	return 0;
+}
+
+static int parse_operator(struct parser *p)
+{
+	char c = *p->s, next = p->s + 1 < p->end ? p->s[1] : '\0';
+	unsigned int i;
+
+	if (next == '=' && c && strchr("<>=!", c))
+		return pm_fail_at(p->place, p->s, "there is no '%c='; compare with '<' or '>'", c);
+
+	for (i = 0; i < ARRAY_SIZE(operators); i++) {
+		if (operators[i].symbol == c) {
+			reduce(p, operators[i].rank);
+			push(p, operators[i].op, operators[i].rank, 1);
+			return 0;
+		}
+	}
+	switch (c) {
+	case ',':
+		return parse_comma(p);
+	case ')':
+		return close_bracket(p);
+	case '=':
+		return pm_fail_at(p->place, p->s,
+				  "unexpected '='; in a formula an event is written pmu@term=1@");
+	case '#':
+		return pm_fail_at(p->place, p->s,
+				  "expected an operator, found '#'; a comment needs its own line");
+	default:
+		return parse_conditional(p);
+	}
+}
+
+static int parse(struct parser *p)
+{
+	int ret;
+
+	for (;;) {
+		p->s = pm_skip_blanks(p->s, p->end);
+		if (p->s == p->end && !p->want_operand)
+			break;
+		ret = p->want_operand ? parse_operand(p) : parse_operator(p);
+		if (ret)
+			return ret;
+	}
+	reduce(p, ELSE);
+	if (p->top->rank == CONDITION)
+		return expected(p, "'else'");
+	if (p->top->rank != BOTTOM)
+		return pm_fail_at(p->place, p->start + p->top->offset, "'(' has no ')'");
+	return 0;
+}
+
+struct pm_formula *pm_formula_parse(const char *s, const char *end, struct pm_event_text *scratch,
+				    const struct pm_place *place)
+{
+	struct parser p = {
+		.start = s, .s = s, .end = end,
+		.place = place, .event = scratch, .want_operand = true,
+	};
+	size_t depth = end - s + 1, nr_exprs = depth;
+	int ret;
+
+	if (end - s > PM_FORMULA_MAX)
+		return ERR_PTR(pm_fail_at(place, s, "a formula is limited to %u bytes",
+					  PM_FORMULA_MAX));
+
+	/* No byte makes more than one expression, but for a unary minus. */
+	for (; s < end; s++)
+		nr_exprs += *s == '-';
+	p.formula = pm_zalloc(sizeof(*p.formula) + nr_exprs * sizeof(struct pm_expr) +
+			      depth * (sizeof(*p.top) + sizeof(*p.operands)));
+	if (!p.formula)
+		return ERR_PTR(pm_fail_memory(place->err));
+	p.top = (void *)(p.formula->exprs + nr_exprs);
+	p.operands = (void *)(p.top + depth);
+
+	ret = parse(&p);
+	if (ret) {
+		kvfree(p.formula);
+		return ERR_PTR(ret);
+	}
+	return p.formula;
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adds values to the graph: constants are folded, and each event is bound once. */
+#include "graph.h"
+
+u32 pm_value_add(struct pm_compiler *c, const struct pm_value *value)
+{
+	struct pm_value *slot = pm_vec_push(&c->values, sizeof(*slot));
+
+	if (!slot)
+		return 0;
+	*slot = *value;
+	return c->values.len - 1;
+}
+
+u32 pm_value_constant(struct pm_compiler *c, const struct pm_num *number)
+{
+	struct pm_num *copy = pm_arena_alloc(&c->arena, 1, sizeof(*copy));
+
+	if (!copy)
+		return 0;
+	*copy = *number;
+	return pm_value_add(c, &(struct pm_value){ .kind = PM_VALUE_CONSTANT, .constant = copy });
+}
+
+u32 pm_value_integer(struct pm_compiler *c, u64 integer)
+{
+	struct pm_num number;
+
+	pm_num_set_u64(&number, integer);
+	return pm_value_constant(c, &number);
+}
+
+u32 pm_value_unavailable(struct pm_compiler *c, int error)
+{
+	const char *why = error == -ENOMEM ? NULL : pm_arena_strdup(&c->arena, c->why.text);
+
+	if (!why)
+		return 0;
+	return pm_value_add(c, &(struct pm_value){ .kind = PM_VALUE_UNAVAILABLE, .why = why });
+}
+
+u32 pm_value_operation(struct pm_compiler *c, enum pm_op op, u32 first, u32 second, u32 third)
+{
+	struct pm_value value = {
+		.kind = op,
+		.args = { first, second, op == PM_OP_IF ? third : 0 },
+	};
+	const struct pm_value *a = pm_value(c, first), *b = pm_value(c, second);
+	struct pm_num result;
+	unsigned int i;
+
+	if (!first || !second)
+		return 0;
+	for (i = 0; i < ARRAY_SIZE(value.args); i++)
+		if (pm_value(c, value.args[i])->kind == PM_VALUE_UNAVAILABLE)
+			return value.args[i];
+	if (a->kind != PM_VALUE_CONSTANT || b->kind != PM_VALUE_CONSTANT)
+		return pm_value_add(c, &value);
+
+	pm_num_apply(&result, a->constant, b->constant, op);
+	return pm_value_constant(c, &result);
+}
+
+static struct pm_label *find_label(const struct pm_compiler *c, const char *text)
+{
+	u32 slot = pm_hash(text, c->view->defs->seed, false);
+
+	for (;; slot++) {
+		struct pm_label *label = &c->labels[slot & (c->label_slots - 1)];
+
+		if (!label->text || !strcmp(label->text, text))
+			return label;
+	}
+}
+
+static bool grow_labels(struct pm_compiler *c)
+{
+	u32 i, old_slots = c->label_slots, slots = old_slots ? 2 * old_slots : 64;
+	struct pm_label *old = c->labels, *labels = pm_zalloc(slots * sizeof(*labels));
+
+	if (!labels)
+		return false;
+	c->labels = labels;
+	c->label_slots = slots;
+	for (i = 0; i < old_slots; i++) {
+		if (old[i].text)
+			*find_label(c, old[i].text) = old[i];
+		cond_resched();
+	}
+	kvfree(old);
+	return true;
+}
+
+static u32 recall(const struct pm_compiler *c, const char *text)
+{
+	return c->labels ? find_label(c, text)->value : 0;
+}
+
+static u32 remember(struct pm_compiler *c, const char *text, u32 value)
+{
+	text = pm_arena_strdup(&c->arena, text);
+	if (!text || !value || (2 * c->nr_labels >= c->label_slots && !grow_labels(c)))
+		return 0;
+	*find_label(c, text) = (struct pm_label){ .text = text, .value = value };
+	c->nr_labels++;
+	return value;
+}
+
+/* Labels that bind to one id are one input. No label starts with the '#' of these keys. */
+u32 pm_value_of_id(struct pm_compiler *c, int id)
+{
+	struct pm_value value = { .kind = PM_VALUE_EVENT, .id = id };
+	char key[12];
+
+	snprintf(key, sizeof(key), "#%x", id);
+	return recall(c, key) ?: remember(c, key, pm_value_add(c, &value));
+}
+
+u32 pm_value_event(struct pm_compiler *c, const char *label)
+{
+	u32 value = recall(c, label);
+	struct pm_event_spec spec;
+	int id;
+
+	if (value)
+		return value;
+	id = pm_view_expand(c->view, label, &spec, &c->why) ?:
+	     c->env->event(c->env, &spec, &c->why);
+	return remember(c, label, id < 0 ? pm_value_unavailable(c, id) : pm_value_of_id(c, id));
+}

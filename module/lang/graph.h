@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the compiler hands to the linker: all formulas as one graph. Private to lang/. */
+#ifndef PM_LANG_GRAPH_H
+#define PM_LANG_GRAPH_H
+
+#include "compile.h"
+#include "set.h"
+
+/* A value is the result of one of enum pm_op, or one of these. */
+enum pm_value_kind {
+	PM_VALUE_CONSTANT = PM_NR_OPS,
+	PM_VALUE_TIME,
+	PM_VALUE_EVENT,
+	PM_VALUE_UNAVAILABLE,	/* never an operand: it becomes the result instead */
+};
+
+/* Values are numbered from 1. 0 is none. */
+struct pm_value {
+	union {
+		u32 args[3];
+		const struct pm_num *constant;
+		u32 id;			/* of an event, or the frame index of a time */
+		const char *why;
+	};
+	u32 kind;
+
+	/* For the linker, and valid while @link is the number of the current link. */
+	u32 link;
+	u32 uses;
+	u32 arg;
+};
+
+/* A formula that has been compiled, or is being. */
+struct pm_unit {
+	const struct pm_def *def;
+	const char *text;
+	struct pm_formula *formula;	/* only while it is being compiled */
+	u32 value, shown;		/* before and after the unit's factor */
+	const struct pm_def **references;
+	unsigned int nr_references;
+	const struct pm_unit *last_user;
+};
+
+struct pm_label {
+	const char *text;
+	u32 value;
+};
+
+struct pm_compiler {
+	struct pm_env *env;
+	struct pm_view *view;
+	struct pm_arena arena;
+	struct pm_error why;
+	bool out_of_memory;		/* final, as formulas were left half done */
+
+	struct pm_vec values;		/* struct pm_value */
+	struct pm_vec tasks;		/* the stack of compile.c */
+	struct pm_vec references;	/* struct pm_unit *, for the formulas on that stack */
+
+	struct pm_label *labels;	/* open addressing: the events bound so far */
+	u32 nr_labels, label_slots;
+
+	u32 link;
+	struct pm_vec stack, order;	/* u32, for the linker */
+
+	/* By node: twice the number of the definition, plus 1 for a clear formula. */
+	struct pm_unit *units[];
+};
+
+static inline struct pm_value *pm_value(const struct pm_compiler *c, u32 value)
+{
+	return (struct pm_value *)c->values.items + value;
+}
+
+/* graph.c: these return a value, or 0 if memory has run out, also when given a 0. */
+u32 pm_value_add(struct pm_compiler *c, const struct pm_value *value);
+u32 pm_value_constant(struct pm_compiler *c, const struct pm_num *number);
+u32 pm_value_integer(struct pm_compiler *c, u64 integer);
+/* For a failure with the code @error, described in c->why. */
+u32 pm_value_unavailable(struct pm_compiler *c, int error);
+u32 pm_value_event(struct pm_compiler *c, const char *label);
+u32 pm_value_of_id(struct pm_compiler *c, int id);
+/* Folds constants. The condition of PM_OP_IF is not one, and @third is only for that. */
+u32 pm_value_operation(struct pm_compiler *c, enum pm_op op, u32 first, u32 second, u32 third);
+
+#endif

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Checks that every name in a definition means something, on some machine. */
+#include "nearest.h"
+#include "set.h"
+
+struct checker {
+	const struct pm_defs *defs;
+	const struct pm_defs *before;		/* if names are being removed */
+	bool (*known)(const char *label);
+	const struct pm_def *def;
+	struct pm_place place;
+	char label[PM_EVENT_MAX + 1];
+	struct pm_event_text event;
+};
+
+bool pm_builtin_event(const char *name)
+{
+	u64 config;
+	u32 type;
+
+	return !strcasecmp(name, "tsc") || pm_generic_event(name, &type, &config);
+}
+
+static bool is_defined(const struct pm_defs *defs, const char *name, bool metric_too)
+{
+	return (metric_too && pm_defs_find(defs, PM_DEF_METRIC, name, NULL)) ||
+	       pm_defs_find(defs, PM_DEF_EVENT, name, NULL);
+}
+
+static bool is_known(const struct checker *c, const char *name, bool metric_too)
+{
+	return is_defined(c->defs, name, metric_too) || pm_builtin_event(name);
+}
+
+static bool is_word_char(char c)
+{
+	return pm_is_name_char(c) || c == '-';
+}
+
+/* Fails if the name at @at is a piece of one such as task-clock, read as a subtraction. */
+static int check_hyphens(struct checker *c, const char *at)
+{
+	const char *s = at, *end = at;
+
+	while (s > c->place.start && is_word_char(s[-1]))
+		s--;
+	while (is_word_char(*end))
+		end++;
+	if (end - s > PM_EVENT_MAX)
+		return 0;
+	pm_unescape(c->label, s, end - s);
+	if (!strchr(c->label, '-') || !is_known(c, c->label, false))
+		return 0;
+	return pm_fail_at(&c->place, s, "'-' subtracts; write it as '\\-' in the name %.160s",
+			  c->label);
+}
+
+static int fail_unknown(struct checker *c, const char *at, bool metric_too)
+{
+	const char *name = c->event.head;
+	struct pm_nearest nearest;
+	unsigned int i;
+
+	if (check_hyphens(c, at))
+		return -EINVAL;
+	if (pm_defs_find(c->defs, PM_DEF_METRIC, name, NULL))
+		return pm_fail_at(&c->place, at, "'%s' is a metric, where an event is needed",
+				  name);
+
+	pm_nearest_init(&nearest, name, strlen(name));
+	for (i = 0; i < c->defs->count; i++) {
+		const struct pm_def *def = pm_defs_at(c->defs, i);
+
+		if (def != c->def &&
+		    (def->type == PM_DEF_EVENT || (def->type == PM_DEF_METRIC && metric_too)))
+			pm_nearest_offer(&nearest, def->name);
+		cond_resched();
+	}
+	pm_nearest_offer_list(&nearest, pm_generic_names);
+	pm_nearest_offer_list(&nearest, "TSC\0duration_time\0cpu_time\0NaN\0");
+
+	pm_fail_at(&c->place, at, "unknown name '%.160s'", name);
+	return pm_nearest_suggest(&nearest, c->place.err);
+}
+
+static int check_kept(struct checker *c, const char *name, bool metric_too)
+{
+	if (!is_defined(c->before, name, metric_too) || is_known(c, name, metric_too))
+		return 0;
+	return pm_fail(c->place.err, -EBUSY, "cannot undefine %.160s: %s %s needs it", name,
+		       pm_def_type_name(c->def->type), c->def->name);
+}
+
+static int check_name(struct checker *c, const char *s, size_t len, bool metric_too)
+{
+	struct pm_event_text *event = &c->event;
+	int ret;
+
+	/* With terms it may be a PMU's name, which binds late. */
+	if (!c->before && (memchr(s, '/', len) || memchr(s, '@', len)))
+		return 0;
+	ret = pm_event_parse(event, s, s + len, &c->place);
+	if (ret)
+		return ret;
+	metric_too &= !event->nr_terms && !event->modifiers;
+
+	if (c->before) {
+		if (event->nr_terms && event->terms[0].bare)
+			ret = check_kept(c, event->terms[0].name, false);
+		return ret ?: check_kept(c, event->head, metric_too);
+	}
+	if (is_known(c, event->head, metric_too))
+		return 0;
+	pm_unescape(c->label, s, len);
+	return c->known && c->known(c->label) ? 0 : fail_unknown(c, s, metric_too);
+}
+
+static int check_formula(struct checker *c, bool clear)
+{
+	struct pm_formula *formula;
+	unsigned int i;
+	int ret = 0;
+
+	c->place = pm_def_place(c->def, clear, c->place.err);
+	if (c->def->type == PM_DEF_EVENT)
+		return check_name(c, c->def->formula, strlen(c->def->formula), false);
+
+	formula = pm_def_parse(c->def, clear, &c->event, c->place.err);
+	if (IS_ERR(formula))
+		return PTR_ERR(formula);
+	for (i = 0; !ret && i < formula->nr_exprs; i++) {
+		const struct pm_expr *expr = &formula->exprs[i];
+
+		/* has_event() may ask after any name. */
+		if (expr->kind == PM_LEAF_NAME || expr->kind == PM_LEAF_SOURCE_COUNT)
+			ret = check_name(c, c->place.start + expr->offset, expr->len,
+					 expr->kind == PM_LEAF_NAME);
+	}
+	kvfree(formula);
+	return ret;
+}
+
+static int check_def(struct checker *c, const struct pm_def *def)
+{
+	cond_resched();
+	c->def = def;
+	return check_formula(c, false) ?: def->clear ? check_formula(c, true) : 0;
+}
+
+static struct checker *checker_new(const struct pm_defs *defs, struct pm_error *err)
+{
+	struct checker *c = pm_zalloc(sizeof(*c));
+
+	if (c) {
+		c->defs = defs;
+		c->place.err = err;
+	}
+	return c;
+}
+
+int pm_names_check(const struct pm_defs *defs, struct pm_def *const *added, unsigned int nr_added,
+		   bool (*known)(const char *label), struct pm_error *err)
+{
+	struct checker *c = checker_new(defs, err);
+	unsigned int i;
+	int ret = 0;
+
+	if (!c)
+		return pm_fail_memory(err);
+	c->known = known;
+	for (i = 0; !ret && i < nr_added; i++)
+		ret = check_def(c, added[i]);
+	kvfree(c);
+	return ret;
+}
+
+int pm_names_check_removal(const struct pm_defs *defs, const struct pm_defs *before,
+			   struct pm_error *err)
+{
+	struct checker *c = checker_new(defs, err);
+	unsigned int i;
+	int ret = 0;
+
+	if (!c)
+		return pm_fail_memory(err);
+	c->before = before;
+	for (i = 0; !ret && i < defs->count; i++)
+		ret = check_def(c, pm_defs_at(defs, i));
+	kvfree(c);
+	return ret;
+}

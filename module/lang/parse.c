@@ -1,0 +1,470 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads a text line by line into definitions. What their names mean is checked later. */
+#include "nearest.h"
+#include "set.h"
+
+/* The first three are enum pm_def_type. */
+enum line_kind {
+	EVENT, METRIC, ALARM, FOR, BEGIN, END,
+	DESCRIPTION, HINT, UNIT, CLEAR, GROUPS, SCOPE, WINDOWS, FREEZE,
+	NR_KEYWORDS
+};
+
+static const char keywords[] =
+	"event\0metric\0alarm\0for\0begin\0end\0"
+	"description\0hint\0unit\0clear\0groups\0scope\0windows\0freeze\0";
+
+static const char scopes[] = "cpu\0core\0die\0package\0system\0";
+
+static const u16 attributes_of[] = {
+	[PM_DEF_EVENT] = BIT(DESCRIPTION),
+	[PM_DEF_METRIC] = BIT(DESCRIPTION) | BIT(HINT) | BIT(UNIT) | BIT(GROUPS),
+	[PM_DEF_ALARM] = BIT(DESCRIPTION) | BIT(HINT) | BIT(CLEAR) | BIT(SCOPE) | BIT(WINDOWS) |
+			 BIT(FREEZE),
+};
+
+struct span {
+	const char *s, *end;
+};
+
+struct line {
+	struct span word, rest;		/* with no blanks around either */
+	int keyword;			/* -1 if @word is none */
+};
+
+struct reader {
+	const char *s, *end;
+	const char *line_end;		/* of the physical line, which may hold several */
+	struct pm_place place;
+};
+
+/* A definition whose attributes may still follow. Its strings are still in the text. */
+struct draft {
+	struct pm_def def;
+	struct span name, formula;
+	struct span attributes[NR_KEYWORDS];
+};
+
+struct parser {
+	struct reader reader;
+	struct pm_vec *list;
+	struct pm_filter *filter;
+	struct draft draft;
+	struct pm_event_text event;
+};
+
+const char *pm_def_type_name(enum pm_def_type type)
+{
+	return pm_list_at(keywords, type);
+}
+
+static bool is_newline(char c)
+{
+	return c == '\n' || c == '\r';
+}
+
+static void start_physical_line(struct reader *r)
+{
+	const char *s;
+
+	/* Files that were joined have a byte-order mark in the middle. */
+	if (r->end - r->s >= 3 && !memcmp(r->s, "\xef\xbb\xbf", 3))
+		r->s += 3;
+	for (s = r->s; s < r->end && !is_newline(*s); s++)
+		;
+	r->line_end = s;
+	r->place.start = r->s;
+	r->place.line++;
+	r->place.column = 1;
+}
+
+static void reader_init(struct reader *r, const char *text, size_t len, struct pm_error *err)
+{
+	*r = (struct reader){ .s = text, .end = text + len, .place.err = err };
+	start_physical_line(r);
+}
+
+/* Finds the next line that is not blank. For a comment, @line->word is empty. */
+static bool read_line(struct reader *r, struct line *line)
+{
+	const char *s, *end;
+
+	for (;;) {
+		while (r->s < r->line_end && (pm_is_blank(*r->s) || *r->s == ';'))
+			r->s++;
+		if (r->s < r->line_end)
+			break;
+		if (r->s == r->end)
+			return false;
+		if (*r->s++ == '\r' && r->s < r->end && *r->s == '\n')
+			r->s++;
+		start_physical_line(r);
+	}
+	/* Moving the place along keeps columns cheap on a line of a megabyte. */
+	r->place.column = pm_column(&r->place, r->s);
+	r->place.start = r->s;
+
+	for (s = r->s; s < r->line_end && pm_is_name_char(*s); s++)
+		;
+	line->word = (struct span){ r->s, s };
+	line->keyword = pm_list_find(keywords, r->s, s);
+
+	end = r->line_end;
+	if (*r->s != '#' && line->keyword != DESCRIPTION && line->keyword != HINT)
+		end = memchr(s, ';', end - s) ?: end;
+	r->s = end;
+
+	s = pm_skip_blanks(s, end);
+	while (end > s && pm_is_blank(end[-1]))
+		end--;
+	line->rest = (struct span){ s, end };
+	return true;
+}
+
+static bool line_is_only(const struct line *line, enum line_kind keyword)
+{
+	return line->keyword == (int)keyword && line->rest.s == line->rest.end;
+}
+
+bool pm_text_begins(const char *text, size_t len)
+{
+	struct reader reader;
+	struct line line;
+
+	reader_init(&reader, text, len, NULL);
+	return read_line(&reader, &line) && line_is_only(&line, BEGIN);
+}
+
+bool pm_text_ends(const char *text, size_t len)
+{
+	const char *s, *end = text + len;
+	struct reader reader;
+	struct line line;
+	bool ends = false;
+
+	while (end > text && (pm_is_blank(end[-1]) || is_newline(end[-1]) || end[-1] == ';'))
+		end--;
+	if (end - text < 3 || strncasecmp(end - 3, "end", 3))
+		return false;
+
+	/* Whether a ';' ends a line depends on how that line starts. */
+	for (s = end; s > text && !is_newline(s[-1]); s--)
+		;
+	reader_init(&reader, s, end - s, NULL);
+	while (read_line(&reader, &line))
+		ends = line_is_only(&line, END);
+	return ends;
+}
+
+static size_t span_len(struct span span)
+{
+	return span.end - span.s;
+}
+
+static const char *copy_span(char **to, struct span span)
+{
+	char *copy = *to, *out = copy;
+
+	if (span.s == span.end)
+		return "";
+	for (; span.s < span.end; span.s++)
+		*out++ = *span.s == '\t' ? ' ' : *span.s;
+	*to = out + 1;
+	return copy;
+}
+
+/* Takes the next group's name off @list. It is empty at the end, or at a bad character. */
+static struct span take_group(struct span *list)
+{
+	const char *s = list->s, *end;
+
+	while (s < list->end && (pm_is_blank(*s) || *s == ','))
+		s++;
+	for (end = s; end < list->end; end++)
+		if (!pm_is_name_char(*end) && (*end != '-' || end == s))
+			break;
+	list->s = end;
+	return (struct span){ s, end };
+}
+
+/* Turns the draft, if there is one, into a definition that is one block of memory. */
+static int finish_draft(struct parser *p)
+{
+	struct draft *draft = &p->draft;
+	struct pm_def *def, **slot;
+	const char **groups;
+	unsigned int i;
+	size_t size;
+	char *out;
+
+	if (!draft->name.s)
+		return 0;
+
+	size = sizeof(*def) + draft->def.nr_groups * sizeof(*groups) +
+	       span_len(draft->name) + 1 + span_len(draft->formula) + 1;
+	for (i = DESCRIPTION; i <= GROUPS; i++)
+		size += span_len(draft->attributes[i]) + 1;
+	def = pm_zalloc(size);
+	slot = def ? pm_vec_push(p->list, sizeof(*slot)) : NULL;
+	if (!slot) {
+		kvfree(def);
+		return pm_fail_memory(p->reader.place.err);
+	}
+	*slot = def;
+
+	*def = draft->def;
+	refcount_set(&def->refs, 1);
+	def->size = size;
+	def->filter = p->filter;
+	if (def->filter)
+		refcount_inc(&def->filter->refs);
+
+	groups = (void *)(def + 1);
+	out = (void *)(groups + def->nr_groups);
+	for (i = 0; i < def->nr_groups; i++)
+		groups[i] = copy_span(&out, take_group(&draft->attributes[GROUPS]));
+	def->groups = groups;
+	def->name = out;
+	pm_unescape(out, draft->name.s, span_len(draft->name));
+	out += span_len(draft->name) + 1;
+	def->formula = copy_span(&out, draft->formula);
+	def->description = copy_span(&out, draft->attributes[DESCRIPTION]);
+	def->hint = copy_span(&out, draft->attributes[HINT]);
+	def->unit = copy_span(&out, draft->attributes[UNIT]);
+	if (draft->attributes[CLEAR].s)
+		def->clear = copy_span(&out, draft->attributes[CLEAR]);
+
+	memset(draft, 0, sizeof(*draft));
+	return 0;
+}
+
+static int parse_formula(struct parser *p, struct span text, bool clear)
+{
+	const struct pm_place *place = &p->reader.place;
+	struct pm_def *def = &p->draft.def;
+	struct pm_formula *formula;
+
+	def->at[clear] = (struct pm_position){ place->line, pm_column(place, text.s) };
+	if (def->type == PM_DEF_EVENT)
+		return pm_event_parse(&p->event, text.s, text.end, place);
+
+	formula = pm_formula_parse(text.s, text.end, &p->event, place);
+	if (IS_ERR(formula))
+		return PTR_ERR(formula);
+	def->nr_exprs += formula->nr_exprs;
+	kvfree(formula);
+	return 0;
+}
+
+static int check_name(const struct pm_place *place, enum pm_def_type type, struct span name)
+{
+	unsigned int max = type == PM_DEF_EVENT ? PM_EVENT_MAX : PM_NAME_MAX;
+
+	if (span_len(name) > max)
+		return pm_fail_at(place, name.s, "a name is limited to %u bytes", max);
+	if (pm_formula_reserves(name.s, name.end) ||
+	    (type != PM_DEF_EVENT && (pm_word_is(name.s, name.end, "cpus") ||
+				      pm_word_is(name.s, name.end, ".") ||
+				      pm_word_is(name.s, name.end, ".."))))
+		return pm_fail_at(place, name.s, "'%.*s' is reserved, and cannot be a name",
+				  pm_quoted(span_len(name)), name.s);
+	return 0;
+}
+
+static int parse_definition(struct parser *p, enum pm_def_type type, struct span text)
+{
+	const struct pm_place *place = &p->reader.place;
+	struct draft *draft = &p->draft;
+	const char *s;
+	int ret;
+
+	if (p->list->len == PM_DEFS_MAX)
+		return pm_fail_at(place, place->start, "definitions are limited to %u",
+				  PM_DEFS_MAX);
+
+	for (s = text.s; s < text.end; s++)
+		if (!pm_is_name_char(*s) &&
+		    (type != PM_DEF_EVENT || s == text.s || (*s != '-' && *s != '\\')))
+			break;
+	if (s < text.end && *s != '=' && !pm_is_blank(*s)) {
+		ret = pm_fail_expected(place, s, text.end, s == text.s ? "a name" : "'='");
+		pm_error_append(place->err, "; a name is made of letters, digits, '_' and '.'");
+		return ret;
+	}
+	if (s == text.s)
+		return pm_fail_expected(place, s, text.end, "a name");
+	draft->name = (struct span){ text.s, s };
+	ret = check_name(place, type, draft->name);
+	if (ret)
+		return ret;
+
+	s = pm_skip_blanks(s, text.end);
+	if (s == text.end || *s != '=')
+		return pm_fail_expected(place, s, text.end, "'='");
+	draft->formula = (struct span){ pm_skip_blanks(s + 1, text.end), text.end };
+
+	draft->def.type = type;
+	draft->def.scope = PM_SCOPE_DEFAULT;
+	draft->def.windows = 1;
+	pm_num_set_u64(&draft->def.factor, 1);
+	return parse_formula(p, draft->formula, false);
+}
+
+/* perf's ScaleUnit: a factor, which we allow to be left out, then free text. */
+static int parse_unit(const struct pm_place *place, struct pm_def *def, struct span *text)
+{
+	const char *s = pm_num_parse(&def->factor, text->s, text->end);
+
+	if (s == text->s) {
+		/* U+2000 to U+2FFF hold the typographic dashes and minus. */
+		if (*s == '-' || *s == '+' || *s == ',' ||
+		    (span_len(*text) > 3 && *s == '\xe2' && pm_is_digit(s[3])))
+			return pm_fail_expected(place, s, text->end, "a factor above 0");
+		pm_num_set_u64(&def->factor, 1);
+		return 0;
+	}
+	if (s && text->end - s > 1 && *s == ',' && pm_is_digit(s[1]))
+		return pm_fail_decimal_comma(place, s);
+	if (s && text->end - s > 4 && pm_lower(*s) == 'e' && s[1] == '\xe2')
+		return pm_fail_expected(place, s + 1, text->end, "an exponent");
+	if (!s || pm_num_is_zero(&def->factor))
+		return pm_fail_at(place, text->s, "factor out of range (3e-20 to 1.7e38)");
+	text->s = pm_skip_blanks(s, text->end);
+	return 0;
+}
+
+static int parse_groups(const struct pm_place *place, struct pm_def *def, struct span list)
+{
+	for (;; def->nr_groups++) {
+		struct span group = take_group(&list);
+
+		if (group.s == list.end)
+			return 0;
+		if (!span_len(group))
+			return pm_fail_expected(place, group.s, list.end, "the name of a group");
+		if (span_len(group) > PM_NAME_MAX)
+			return pm_fail_at(place, group.s, "a name is limited to %u bytes",
+					  PM_NAME_MAX);
+	}
+}
+
+static int parse_attribute(struct parser *p, enum line_kind keyword, struct span text)
+{
+	const struct pm_place *place = &p->reader.place;
+	struct span *value = &p->draft.attributes[keyword];
+	struct pm_def *def = &p->draft.def;
+	u64 windows;
+
+	if (!p->draft.name.s)
+		return pm_fail_at(place, place->start,
+				  "'%s' must follow a definition in the same text; in one echo, join them with ';'",
+				  pm_list_at(keywords, keyword));
+	if (!(attributes_of[def->type] & BIT(keyword)))
+		return pm_fail_at(place, place->start, "'%s' does not apply to %ss",
+				  pm_list_at(keywords, keyword), pm_def_type_name(def->type));
+	if (value->s)
+		return pm_fail_at(place, place->start, "'%s' is given twice",
+				  pm_list_at(keywords, keyword));
+	*value = text;
+
+	switch (keyword) {
+	case UNIT:
+		return span_len(text) ? parse_unit(place, def, value) : 0;
+	case GROUPS:
+		return parse_groups(place, def, text);
+	case CLEAR:
+		return parse_formula(p, text, true);
+	case SCOPE:
+		def->scope = pm_list_find(scopes, text.s, text.end);
+		if (def->scope < 0)
+			return pm_fail_unknown(place, text.s, text.end, "scope", scopes);
+		return 0;
+	case WINDOWS:
+		if (pm_parse_u64(&windows, text.s, text.end) != text.end || !windows ||
+		    windows > PM_WINDOWS_MAX)
+			return pm_fail_at(place, text.s, "expected a whole number from 1 to %u",
+					  PM_WINDOWS_MAX);
+		def->windows = windows;
+		return 0;
+	case FREEZE:
+		def->freeze = true;
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static int parse_line(struct parser *p, const struct line *line)
+{
+	const struct pm_place *place = &p->reader.place;
+	struct span rest = line->rest;
+	int ret, keyword = line->keyword;
+	struct pm_filter *filter;
+
+	if (keyword < 0) {
+		if (*line->word.s == '#')
+			return 0;
+		if (!span_len(line->word))
+			return pm_fail_expected(place, rest.s, rest.end, "a keyword");
+		return pm_fail_unknown(place, line->word.s, line->word.end, "keyword", keywords);
+	}
+	if (span_len(rest)) {
+		if (keyword == BEGIN || keyword == END || keyword == FREEZE)
+			return pm_fail_expected(place, rest.s, rest.end, "the end of the line");
+		if (rest.s == line->word.end)
+			return pm_fail_expected(place, rest.s, rest.end, "a blank");
+		if (*rest.s == '=' && keyword >= UNIT)
+			return pm_fail_at(place, rest.s, "an attribute takes no '='");
+	}
+	if (keyword > ALARM && keyword != CLEAR && span_len(rest) > PM_ATTRIBUTE_MAX)
+		return pm_fail_at(place, rest.s, "'%s' is limited to %u bytes",
+				  pm_list_at(keywords, keyword), PM_ATTRIBUTE_MAX);
+	if (keyword >= DESCRIPTION)
+		return parse_attribute(p, keyword, rest);
+
+	ret = finish_draft(p);
+	if (ret || keyword == BEGIN || keyword == END)
+		return ret;
+	if (keyword != FOR)
+		return parse_definition(p, (enum pm_def_type)keyword, rest);
+
+	filter = pm_filter_parse(rest.s, rest.end, place);
+	if (IS_ERR(filter))
+		return PTR_ERR(filter);
+	pm_filter_put(p->filter);
+	p->filter = filter;
+	return 0;
+}
+
+int pm_text_parse(struct pm_vec *list, const char *text, size_t len, struct pm_error *err)
+{
+	const char *nul;
+	struct parser *p;
+	struct line line;
+	int ret = 0;
+
+	if (len > PM_TEXT_MAX)
+		return pm_fail(err, -EFBIG, "a text is limited to %u MiB", PM_TEXT_MAX >> 20);
+	if (!len)
+		return 0;
+	p = pm_zalloc(sizeof(*p));
+	if (!p)
+		return pm_fail_memory(err);
+	p->list = list;
+	reader_init(&p->reader, text, len, err);
+	nul = memchr(text, '\0', len);
+
+	while (!ret && read_line(&p->reader, &line)) {
+		if (nul && nul < p->reader.s)
+			ret = pm_fail_at(&p->reader.place, nul,
+					 "NUL byte; save the text as UTF-8, not UTF-16");
+		else
+			ret = parse_line(p, &line);
+		cond_resched();
+	}
+	if (!ret)
+		ret = finish_draft(p);
+	pm_filter_put(p->filter);
+	kvfree(p);
+	return ret;
+}

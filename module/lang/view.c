@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What names mean on one machine, and the expansion of events down to a PMU's terms. */
+#include "glob.h"
+#include "set.h"
+
+struct pm_view *pm_view_new(const struct pm_defs *defs, const struct pm_target *target)
+{
+	const struct pm_filter *filter = NULL;
+	struct pm_view *view;
+	bool applies = true;
+	unsigned int i;
+
+	view = pm_zalloc(sizeof(*view) + (defs ? defs->mask + 1 : 0) * sizeof(*view->slots));
+	if (!view)
+		return NULL;
+	view->defs = defs;
+	view->target = target;
+
+	for (i = 1; i <= pm_defs_count(defs); i++) {
+		const struct pm_entry *entry = &defs->entries[i];
+
+		if (entry->def->filter != filter) {
+			filter = entry->def->filter;
+			applies = pm_filter_matches(filter, target);
+			cond_resched();
+		}
+		if (applies)
+			view->slots[entry->slot] = i;
+	}
+	return view;
+}
+
+u32 pm_view_find(const struct pm_view *view, enum pm_def_type type, const char *name)
+{
+	return view->defs ? view->slots[pm_defs_slot(view->defs, type, name)] : 0;
+}
+
+u32 pm_view_metric(const struct pm_view *view, const struct pm_def *user, const char *name)
+{
+	u32 metric = pm_view_find(view, PM_DEF_METRIC, name);
+
+	/* "metric faults = faults / duration_time" is no cycle. */
+	if (view->defs->entries[metric].def == user &&
+	    (pm_builtin_event(name) || pm_defs_find(view->defs, PM_DEF_EVENT, name, NULL)))
+		return 0;
+	return metric;
+}
+
+static bool is_core_pmu(const struct pm_view *view, const char *pmu)
+{
+	if (!strcmp(pmu, "cpu"))
+		return true;
+	if (view->target && view->target->pmu)
+		return !strcmp(pmu, view->target->pmu);
+	return !strncmp(pmu, "cpu_", 4) || !strncmp(pmu, "armv", 4);
+}
+
+static const char *skip_uncore(const char *pmu)
+{
+	return strncmp(pmu, "uncore_", 7) ? pmu : pmu + 7;
+}
+
+/* Whether @box is @pmu, or one of its numbered boxes. */
+static bool is_box_of(const char *box, const char *pmu)
+{
+	size_t len = strlen(pmu);
+
+	if (strncmp(box, pmu, len))
+		return pm_glob_match(pmu, box, false);
+	return !box[len + strspn(box + len, "_0123456789")];
+}
+
+/* An event's encoding means something else, or nothing, to another kind of PMU. */
+static bool same_kind_of_pmu(const struct pm_view *view, const char *a, const char *b)
+{
+	if (!strcmp(a, "cpu") || !strcmp(b, "cpu"))
+		return is_core_pmu(view, a) && is_core_pmu(view, b);
+	a = skip_uncore(a);
+	b = skip_uncore(b);
+	return is_box_of(a, b) || is_box_of(b, a);
+}
+
+/* The state of one expansion. Level 0 is the label, and each further one a definition. */
+struct expansion {
+	struct pm_view *view;
+	const struct pm_def *defs[PM_EVENT_DEPTH_MAX + 1];
+	int depth;		/* the last level that counts */
+	int pmu_depth;		/* the first level that names a PMU, or -1 */
+	u32 replaced;		/* the levels whose first term gives way to the next level */
+	const char *pmu;
+	const char *builtin;	/* the event at the bottom, if it is not a definition */
+};
+
+static bool is_open(const struct expansion *x, const struct pm_def *def)
+{
+	int i;
+
+	for (i = 1; i <= x->depth; i++)
+		if (x->defs[i] == def)
+			return true;
+	return false;
+}
+
+/* Inside its own definition a name keeps the meaning that it has without it. */
+static const struct pm_def *find_event(const struct expansion *x, const char *name)
+{
+	const struct pm_view *view = x->view;
+	const struct pm_def *def = view->defs->entries[pm_view_find(view, PM_DEF_EVENT, name)].def;
+
+	return is_open(x, def) ? NULL : def;
+}
+
+/* In pmu@NAME@, a NAME that we define for another PMU is left to that PMU's aliases. */
+static bool accept_pmu(struct expansion *x, const char *pmu)
+{
+	if (!x->pmu) {
+		x->pmu = pmu;
+		x->pmu_depth = x->depth;
+	} else if (!same_kind_of_pmu(x->view, x->pmu, pmu)) {
+		x->depth = x->pmu_depth;
+		x->replaced = 0;
+		return false;
+	}
+	return true;
+}
+
+static int fail_undefined(const struct expansion *x, const char *name, struct pm_error *why)
+{
+	const struct pm_view *view = x->view;
+	int i;
+
+	if (!pm_view_find(view, PM_DEF_EVENT, name))
+		return pm_fail(why, -ENOENT, "%s %.320s is not defined for this CPU",
+			       pm_defs_find(view->defs, PM_DEF_METRIC, name, NULL) ?
+			       "metric" : "event", name);
+
+	pm_fail(why, 0, "cycle among events: ");
+	for (i = 1; i <= x->depth; i++)
+		pm_error_append(why, "%s -> ", x->defs[i]->name);
+	pm_error_append(why, "%s", name);
+	return -ELOOP;
+}
+
+/* Finds the definition that the deepest level names. NULL ends the expansion. */
+static const struct pm_def *next_level(struct expansion *x, struct pm_error *why)
+{
+	const struct pm_event_text *event = &x->view->levels[x->depth];
+	const char *head = event->head;
+	const struct pm_def *def = find_event(x, head);
+
+	if (def)
+		return def;
+
+	if (pm_builtin_event(head)) {
+		bool tsc = !strcasecmp(head, "tsc");
+
+		if ((!tsc && !x->pmu) || accept_pmu(x, tsc ? "msr" : "cpu"))
+			x->builtin = tsc ? "tsc" : head;
+		return NULL;
+	}
+	if (!event->nr_terms || (!pm_view_find(x->view, PM_DEF_EVENT, head) &&
+				 pm_defs_find(x->view->defs, PM_DEF_EVENT, head, NULL)))
+		return ERR_PTR(fail_undefined(x, head, why));
+
+	if (!accept_pmu(x, head) || !event->terms[0].bare)
+		return NULL;
+	def = find_event(x, event->terms[0].name);
+	if (def)
+		x->replaced |= BIT(x->depth);
+	return def;
+}
+
+/* Modifiers written later replace those of their kind. */
+static unsigned int merge_modifiers(unsigned int old, unsigned int new)
+{
+	const unsigned int levels = PM_MOD_USER | PM_MOD_KERNEL | PM_MOD_HV;
+	const unsigned int sides = PM_MOD_GUEST | PM_MOD_HOST;
+
+	if (new & levels)
+		old &= ~levels;
+	if (new & sides)
+		old &= ~sides;
+	return old | new;
+}
+
+int pm_view_expand(struct pm_view *view, const char *label, struct pm_event_spec *spec,
+		   struct pm_error *why)
+{
+	struct expansion x = { .view = view, .pmu_depth = -1 };
+	struct pm_place place = { .start = label, .err = why };
+	struct pm_term *term = view->terms;
+	const struct pm_def *def;
+	unsigned int i;
+
+	for (;;) {
+		if (pm_event_parse(&view->levels[x.depth], place.start,
+				   place.start + strlen(place.start), &place))
+			return -ENOENT;
+		def = next_level(&x, why);
+		if (IS_ERR(def))
+			return PTR_ERR(def);
+		if (!def)
+			break;
+		if (x.depth == PM_EVENT_DEPTH_MAX)
+			return pm_fail(why, -ELOOP,
+				       "events defined by events are limited to a depth of %u",
+				       PM_EVENT_DEPTH_MAX);
+		x.defs[++x.depth] = def;
+		place = pm_def_place(def, false, why);
+	}
+
+	*spec = (struct pm_event_spec){ .label = label, .pmu = x.pmu, .terms = term };
+	if (x.builtin)
+		*term++ = (struct pm_term){ .name = x.builtin, .value = 1, .bare = true };
+	for (; x.depth >= 0; x.depth--) {
+		const struct pm_event_text *event = &view->levels[x.depth];
+
+		for (i = x.replaced >> x.depth & 1; i < event->nr_terms; i++)
+			*term++ = event->terms[i];
+		spec->modifiers = merge_modifiers(spec->modifiers, event->modifiers);
+	}
+	spec->nr_terms = term - view->terms;
+	/* Only a PMU has terms, as in cycles@cmask=1@. */
+	if (!spec->pmu && spec->nr_terms > 1)
+		spec->pmu = "cpu";
+	return 0;
+}
