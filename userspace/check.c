@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmetrics check: would the module take this file? */
+#include <getopt.h>
+
+#include "check.h"
+#include "commands.h"
+#include "util.h"
+
+/* More kinds of core than any file tells apart. */
+#define PMUS_MAX 16
+
+void parse_file_options(struct file_options *options, int argc, char **argv, bool needs_counts)
+{
+	static const struct option names[] = {
+		{ "counts", required_argument, NULL, 'n' },
+		{ "cpuid", required_argument, NULL, 'c' },
+		{ "pmu", required_argument, NULL, 'p' },
+		{ }
+	};
+	int option;
+
+	*options = (struct file_options){ .target.any_identifier = true };
+	while ((option = getopt_long(argc, argv, ":", names + !needs_counts, NULL)) != -1) {
+		if (option == 'n')
+			options->counts = optarg;
+		else if (option == 'c')
+			options->target.cpuid = optarg;
+		else if (option == 'p')
+			options->target.pmu = optarg;
+		else
+			die(STATUS_USAGE, "%s %s; see 'pmetrics %s --help'", argv[optind - 1],
+			    option == ':' ? "needs a value" : "is not an option", argv[0]);
+	}
+	if (optind != argc - 1 || (needs_counts && !options->counts))
+		die(STATUS_USAGE, "%s needs one FILE%s; see 'pmetrics %s --help'", argv[0],
+		    needs_counts ? " and --counts COUNTS" : "", argv[0]);
+	options->path = argv[optind];
+}
+
+struct pm_defs *read_definitions(const char *path, bool (*known)(const char *label))
+{
+	struct pm_error err;
+	struct pm_defs *defs;
+	size_t len;
+	char *text = xread_file(path, PM_TEXT_MAX, &len);
+
+	defs = pm_defs_add_with(NULL, text, len, known, &err);
+	free(text);
+	if (IS_ERR(defs))
+		die(STATUS_FAILED, "%s: %s", path, err.text);
+	return defs;
+}
+
+/* Adds the PMUs that @filter names to @pmus. A glob stands for a name that it matches. */
+static size_t add_pmus(const char **pmus, size_t n, const struct pm_filter *filter)
+{
+	for (const char *s = filter->globs; s < filter->globs + filter->size; s += strlen(s) + 1) {
+		size_t i = 0;
+
+		if (*s != PM_FILTER_PMU)
+			continue;
+		while (i < n && strcmp(pmus[i], s + 1))
+			i++;
+		if (i == n && n < PMUS_MAX)
+			pmus[n++] = s + 1;
+	}
+	return n;
+}
+
+int cmd_check(int argc, char **argv)
+{
+	unsigned int totals[PM_DEF_ALARM + 1] = { 0 };
+	const struct pm_filter *filter = NULL;
+	struct file_options options;
+	const char *pmus[PMUS_MAX];
+	struct pm_defs *defs;
+	struct pm_error err;
+	size_t nr_pmus = 1;
+
+	parse_file_options(&options, argc, argv, false);
+	defs = read_definitions(options.path, NULL);
+
+	/* Each kind of core has references of its own, and so cycles of its own. */
+	pmus[0] = options.target.pmu ?: "";
+	for (unsigned int i = 0; i < pm_defs_count(defs); i++) {
+		const struct pm_def *def = pm_defs_at(defs, i);
+
+		totals[def->type]++;
+		if (!options.target.pmu && def->filter && def->filter != filter)
+			nr_pmus = add_pmus(pmus, nr_pmus, def->filter);
+		filter = def->filter;
+	}
+	for (size_t i = 0; i < nr_pmus; i++) {
+		options.target.pmu = pmus[i];
+		if (pm_defs_check(defs, &options.target, &err))
+			die(STATUS_FAILED, "%s: %s", options.path, err.text);
+	}
+
+	printf("ok: metrics %u, events %u, alarms %u\n", totals[PM_DEF_METRIC],
+	       totals[PM_DEF_EVENT], totals[PM_DEF_ALARM]);
+	pm_defs_put(defs);
+	return STATUS_OK;
+}
