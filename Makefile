@@ -4,7 +4,7 @@
 KERNEL_SRC ?= /lib/modules/$(shell uname -r)/build
 KDIR ?= $(KERNEL_SRC)
 PREFIX ?= /usr/local
-OUTPUT ?= build
+OUTPUT := build
 
 DOCDIR = $(DESTDIR)$(PREFIX)/share/doc/pmetrics
 RELEASE = pmetrics-$(shell userspace/packaging/version)
@@ -31,22 +31,24 @@ kernel-headers:
 reader:
 	$(MAKE) $(USERSPACE)
 
+# kbuild skips depmod when the headers lack System.map, as Debian's do.
 install: modules reader
 	$(MAKE) modules_install install-userspace
+	$(if $(DESTDIR),,/sbin/depmod -a $$(cut -d'"' -f2 '$(KDIR)/include/generated/utsrelease.h'))
 
 install-userspace:
 	$(MAKE) $(USERSPACE) PREFIX='$(PREFIX)' $(if $(DESTDIR),DESTDIR='$(abspath $(DESTDIR))') install
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include' uapi/pmetrics.h
-	install -D -m 644 -t '$(DOCDIR)' $(wildcard README.md Documentation/*.rst)
-	cp -R $(wildcard Documentation/ABI userspace/packaging/fleet) '$(DOCDIR)'
+	install -d '$(DOCDIR)'
+	cp -R $(wildcard README.md Documentation/* userspace/packaging/fleet) '$(DOCDIR)'
 
 # Leaves out what .gitignore names, without git, so it works in a release too.
 dist:
 	mkdir -p '$(OUTPUT)'
 	sed 's,^/,,; s,/$$,,' .gitignore | tar -czf '$(OUTPUT)/$(RELEASE).tar.gz' --exclude-from=- \
 		--sort=name --owner=0 --group=0 --transform='s,^,$(RELEASE)/,S' \
-		.checkpatch.conf .ci .gitignore COPYING Documentation Kbuild Makefile README.md \
-		module selftests uapi userspace
+		$(wildcard .ci .gitignore .*.conf .*.ini COPYING Documentation Kbuild Makefile README.md \
+			module selftests uapi userspace)
 
 deb: dist
 	userspace/packaging/make-deb '$(OUTPUT)/$(RELEASE).tar.gz'

@@ -181,6 +181,7 @@ generation_reached()
 # wait_windows N: after 2, the latest window began after the call
 wait_windows()
 {
+	[ -e $PM/generation ] || die "wait for windows: pmetrics is not loaded"
 	eventually generation_reached $(($(cat $PM/generation) + $1)) ||
 		die "wait for $1 windows"
 }
