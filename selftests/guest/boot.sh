@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Machines without the simulator have the PMU that their tests count on.
-# machines: nopmu arm64
+# machines: nopmu arm64 arm32
 # needs: perf
 
 # shellcheck source=/dev/null
