@@ -21,17 +21,21 @@ def _guest(machine: str, kernel: str, files: Sequence[Path],
                   files={f"/root/{path.name}": path for path in files})
     progress(f"Booting Linux {guest.kernel.release} in QEMU: "
              f"{guest.machine.summary}")
-    if guest.machine.simulated:
-        progress("The counters are SIMULATED: a test module stands in for "
-                 "the PMU, and no value is a measurement of hardware.")
-    else:
-        progress("The CPU is emulated: no value is a measurement of hardware.")
     return guest
+
+
+def _caveat(guest: Guest) -> str:
+    if guest.machine.simulated:
+        return ("The counters are SIMULATED: a test module stands in for the "
+                "PMU, and no value is a measurement of hardware.")
+    return "The CPU is emulated: no value is a measurement of hardware."
 
 
 def run(machine: str, kernel: str, files: Sequence[Path], command: str,
         timeout: float) -> int:
     with _guest(machine, kernel, files, bool(command)) as guest:
+        # A command has standard output to itself.
+        print(_caveat(guest), file=sys.stderr if command else sys.stdout)
         guest.sh("modprobe pmetrics")
         result = guest.run(command or (SELFTESTS / "vm/tour.sh").read_text(),
                            timeout, partial(print, end="", flush=True))
@@ -42,7 +46,7 @@ def run(machine: str, kernel: str, files: Sequence[Path], command: str,
 def shell(machine: str, kernel: str, files: Sequence[Path]) -> int:
     with _guest(machine, kernel, files, True) as guest:
         guest.sh("modprobe pmetrics")
-        progress("pmetrics is loaded: see /sys/kernel/pmetrics. "
-                 "Leave with exit.")
+        print(_caveat(guest))
+        print("pmetrics is loaded: see /sys/kernel/pmetrics. Leave with exit.")
         guest.shell()
     return 0
