@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What differs between kernels, from 6.1 on. Stable kernels carry backports, so
+ * each test is for a feature and none is for a version.
+ */
+#ifndef PM_COMPAT_H
+#define PM_COMPAT_H
+
+#include <linux/device.h>
+#include <linux/hrtimer.h>
+#include <linux/kobject.h>
+#include <linux/perf_event.h>
+#include <linux/sysfs.h>
+
+#ifndef PM_HAVE_HRTIMER_SETUP	/* from Kbuild */
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+/* @type, made const unless the callback @member of @ops has the type @old. */
+#define PM_CONST_UNLESS(type, ops, member, old)					\
+	typeof(*__builtin_choose_expr(__same_type(((ops *)NULL)->member, old),	\
+				      (type *)NULL, (const type *)NULL))
+
+#define pm_bin_attribute							\
+	PM_CONST_UNLESS(struct bin_attribute, struct bin_attribute, read,	\
+			ssize_t (*)(struct file *, struct kobject *,		\
+				    struct bin_attribute *, char *, loff_t, size_t))
+
+#define pm_owned_kobject							\
+	PM_CONST_UNLESS(struct kobject, struct kobj_type, get_ownership,	\
+			void (*)(struct kobject *, kuid_t *, kgid_t *))
+
+#define pm_uevent_kobject							\
+	PM_CONST_UNLESS(struct kobject, struct kset_uevent_ops, name,		\
+			const char *(*)(struct kobject *))
+
+#define pm_bus_type typeof(*((struct device *)NULL)->bus)
+
+/* Where @attr keeps configN, or NULL if this kernel has no such word. */
+static inline __u64 *pm_attr_config(struct perf_event_attr *attr, unsigned int n)
+{
+	switch (n) {
+	case 0:
+		return &attr->config;
+	case 1:
+		return &attr->config1;
+	case 2:
+		return &attr->config2;
+#ifdef PERF_ATTR_SIZE_VER8
+	case 3:
+		return &attr->config3;
+#endif
+#ifdef PERF_ATTR_SIZE_VER9
+	case 4:
+		return &attr->config4;
+#endif
+	}
+	return NULL;
+}
+
+#endif

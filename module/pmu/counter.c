@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The one file that touches struct perf_event. perf exports no way to read a
+ * counter from an interrupt, so pm_counter_read() does what the core does.
+ */
+#include <linux/sched/clock.h>
+#include <linux/smp.h>
+
+#include "pmu/counter.h"
+#include "pmu/topology.h"
+
+/* Reading perf's clock should not take longer than this; if it did, try again. */
+#define CALIBRATION_NS		(50 * NSEC_PER_USEC)
+#define CALIBRATION_TRIES	3
+
+int pm_counter_open(struct pm_counter *counter, const struct pm_encoding *encoding,
+		    unsigned int cpu)
+{
+	/* Never pinned, so that the watchdog and guests come first. */
+	struct perf_event_attr attr = {
+		.size		= sizeof(attr),
+		.type		= encoding->type,
+		.disabled	= 1,
+		.exclude_user	= !!(encoding->exclude & PM_MOD_USER),
+		.exclude_kernel	= !!(encoding->exclude & PM_MOD_KERNEL),
+		.exclude_hv	= !!(encoding->exclude & PM_MOD_HV),
+		.exclude_guest	= !!(encoding->exclude & PM_MOD_GUEST),
+		.exclude_host	= !!(encoding->exclude & PM_MOD_HOST),
+		.exclude_idle	= !!(encoding->exclude & PM_MOD_NON_IDLE),
+	};
+	struct perf_event *event;
+	unsigned int i;
+
+	for (i = 0; i < PM_CONFIG_WORDS; i++) {
+		__u64 *word = pm_attr_config(&attr, i);
+
+		if (word)
+			*word = encoding->config[i];
+		else if (encoding->config[i])
+			return -EOPNOTSUPP;
+	}
+
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	*counter = (struct pm_counter){ .event = event, .cpu = cpu };
+	return 0;
+}
+
+void pm_counter_close(struct pm_counter *counter)
+{
+	if (counter->event)
+		perf_event_release_kernel(counter->event);
+	counter->event = NULL;
+	counter->enabled = false;
+}
+
+/* pmu_bus is not exported, but the software PMU's device is on it. */
+pm_bus_type *pm_counter_find_bus(void)
+{
+	const struct pm_encoding dummy = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = { PERF_COUNT_SW_DUMMY },
+	};
+	struct pm_counter counter;
+	pm_bus_type *bus;
+	unsigned int cpu;
+	int ret = -ENODEV;
+
+	for_each_online_cpu(cpu) {
+		if (!pm_cpu_is_isolated(cpu))
+			ret = pm_counter_open(&counter, &dummy, cpu);
+		if (ret != -ENODEV)
+			break;
+	}
+	if (ret)
+		return ERR_PTR(ret);
+	bus = counter.event->pmu->dev ? counter.event->pmu->dev->bus : ERR_PTR(-ENODEV);
+	pm_counter_close(&counter);
+	return bus;
+}
+
+/*
+ * perf brings an event's times up to date only when its state changes, from a
+ * clock whose fields differ by version. One reading ties that clock to ours.
+ */
+static void calibrate(struct pm_counter *counter)
+{
+	unsigned int tries = CALIBRATION_TRIES;
+	u64 before, after, enabled, running;
+
+	do {
+		before = cpu_clock(counter->cpu);
+		perf_event_read_value(counter->event, &enabled, &running);
+		after = cpu_clock(counter->cpu);
+	} while (after - before > CALIBRATION_NS && --tries);
+	counter->clock_offset = enabled - (before + (after - before) / 2);
+}
+
+void pm_counter_enable(struct pm_counter *counter)
+{
+	if (!counter->event || counter->enabled)
+		return;
+	perf_event_enable(counter->event);
+	calibrate(counter);
+	counter->enabled = true;
+}
+
+void pm_counter_disable(struct pm_counter *counter)
+{
+	if (counter->enabled)
+		perf_event_disable(counter->event);
+	counter->enabled = false;
+}
+
+struct census {
+	const struct pm_counter *counters;
+	unsigned int n;
+	unsigned int active;
+};
+
+static void count_active(void *data)
+{
+	struct census *census = data;
+	unsigned int i;
+
+	for (i = 0; i < census->n; i++)
+		if (READ_ONCE(census->counters[i].event->state) == PERF_EVENT_STATE_ACTIVE)
+			census->active++;
+}
+
+/* Are all on the hardware at once? Asked on their CPU, so that perf is not midway. */
+bool pm_counters_scheduled(const struct pm_counter *counters, unsigned int n)
+{
+	struct census census = { .counters = counters, .n = n };
+
+	smp_call_function_single(counters->cpu, count_active, &census, true);
+	return census.active == n;
+}
+
+/**
+ * pm_counter_read() - read a counter on its own CPU, with interrupts off
+ * @counter: open and enabled
+ * @now: local_clock()
+ * @progress: the result
+ *
+ * Return: false if its driver has moved it to another CPU.
+ */
+bool pm_counter_read(const struct pm_counter *counter, u64 now, struct pm_progress *progress)
+{
+	struct perf_event *event = counter->event;
+
+	lockdep_assert_irqs_disabled();
+
+	if (unlikely(READ_ONCE(event->cpu) != counter->cpu))
+		return false;
+
+	/* In any other state the hardware counter is someone else's. */
+	if (likely(event->state == PERF_EVENT_STATE_ACTIVE && event->oncpu == counter->cpu)) {
+		event->pmu->read(event);
+		progress->running_ns = now + counter->clock_offset -
+				       (event->total_time_enabled - event->total_time_running);
+	} else {
+		progress->running_ns = event->total_time_running;
+	}
+	progress->count = local64_read(&event->count);
+	return true;
+}

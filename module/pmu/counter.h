@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PM_PMU_COUNTER_H
+#define PM_PMU_COUNTER_H
+
+#include "compat.h"
+#include "pmu/encode.h"
+
+/**
+ * struct pm_counter - one perf event on one CPU
+ * @event: NULL unless it is open
+ * @clock_offset: its enabled time less local_clock(), while it is enabled
+ * @cpu: where it was opened
+ * @enabled: by us; perf may still keep it off the hardware
+ */
+struct pm_counter {
+	struct perf_event *event;
+	u64 clock_offset;
+	unsigned int cpu;
+	bool enabled;
+};
+
+/**
+ * struct pm_progress - how far a counter has come
+ * @count: events since it was opened
+ * @running_ns: time on the hardware since then
+ */
+struct pm_progress {
+	u64 count;
+	u64 running_ns;
+};
+
+pm_bus_type *pm_counter_find_bus(void);
+
+/* These two take cpus_read_lock() for some PMUs, so the caller must not hold it. */
+int pm_counter_open(struct pm_counter *counter, const struct pm_encoding *encoding,
+		    unsigned int cpu);
+void pm_counter_close(struct pm_counter *counter);
+
+void pm_counter_enable(struct pm_counter *counter);
+void pm_counter_disable(struct pm_counter *counter);
+bool pm_counters_scheduled(const struct pm_counter *counters, unsigned int n);
+bool pm_counter_read(const struct pm_counter *counter, u64 now, struct pm_progress *progress);
+
+#endif

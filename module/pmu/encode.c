@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns an event's terms and modifiers into the bits that one PMU expects. */
+#include <linux/bitmap.h>
+#include <linux/perf_event.h>
+#include <linux/string.h>
+
+#include "pmu/encode.h"
+
+#define PRIVILEGE_LEVELS	(PM_MOD_USER | PM_MOD_KERNEL | PM_MOD_HV)
+#define WORLDS			(PM_MOD_GUEST | PM_MOD_HOST)
+#define ALIAS_TEXT_MAX		256
+
+static const char *const word_names[PM_CONFIG_WORDS] = {
+	"config", "config1", "config2", "config3", "config4",
+};
+
+/* These say how to sample or to print, and not what to count. */
+static const char *const ignored_terms[] = { "period", "freq", "name", "metric-id" };
+
+struct encoder {
+	struct pm_encoding *encoding;
+	const struct pm_pmu *pmu;
+	const struct pm_event_spec *spec;
+	struct pm_error *why;
+};
+
+static const char *find_file(const struct pm_pmu_file *file, const char *name, const char *suffix)
+{
+	size_t len = strlen(name);
+
+	for (; file; file = file->next)
+		if (!strncasecmp(file->name, name, len) && !strcmp(file->name + len, suffix))
+			return file->text;
+	return NULL;
+}
+
+/* A format reads "config1:0-7,32-35". Returns the word's number. */
+static int parse_format(const char *format, unsigned long *bits)
+{
+	const char *colon = strchrnul(format, ':');
+	int word;
+
+	if (!*colon || bitmap_parselist(colon + 1, bits, 64))
+		return -EINVAL;
+	for (word = 0; word < PM_CONFIG_WORDS; word++)
+		if (str_has_prefix(format, word_names[word]) == colon - format)
+			return word;
+	return -EINVAL;
+}
+
+/* Returns 1 if there is no such field. */
+static int set_field(struct encoder *e, const char *name, u64 value)
+{
+	const char *format = find_file(e->pmu->formats, name, "");
+	DECLARE_BITMAP(bits, 64);
+	unsigned int bit;
+	u64 rest = value;
+	int word;
+
+	if (!format) {
+		word = match_string(word_names, PM_CONFIG_WORDS, name);
+		if (word < 0)
+			return match_string(ignored_terms, ARRAY_SIZE(ignored_terms), name) < 0;
+		e->encoding->config[word] = value;
+		return 0;
+	}
+
+	word = parse_format(format, bits);
+	if (word < 0)
+		return pm_fail(e->why, -EINVAL, "%s has a format for %s that is not understood",
+			       e->pmu->name, name);
+	for_each_set_bit(bit, bits, 64) {
+		e->encoding->config[word] &= ~BIT_ULL(bit);
+		e->encoding->config[word] |= (rest & 1) << bit;
+		rest >>= 1;
+	}
+	if (rest)
+		return pm_fail(e->why, -ERANGE, "%s=%#llx in %s is too wide for %s (%s)", name,
+			       value, e->spec->label, e->pmu->name, format);
+	return 0;
+}
+
+static bool spec_sets(const struct pm_event_spec *spec, const char *name)
+{
+	unsigned int i;
+
+	for (i = 0; i < spec->nr_terms; i++)
+		if (!strcasecmp(spec->terms[i].name, name))
+			return true;
+	return false;
+}
+
+static int apply_alias(struct encoder *e, const char *alias, const char *text)
+{
+	const char *gauge = find_file(e->pmu->aliases, alias, ".snapshot");
+	char buf[ALIAS_TEXT_MAX], *rest = buf, *term, *name;
+	u64 value;
+	int ret;
+
+	if (gauge && strcmp(gauge, "0"))
+		return pm_fail(e->why, -EINVAL, "%s is a gauge, not a count", e->spec->label);
+
+	ret = strscpy(buf, text, sizeof(buf)) < 0;
+	while (!ret && (term = strsep(&rest, ","))) {
+		name = strim(strsep(&term, "="));
+		value = 1;
+		if (term && !strcmp(term, "?")) {
+			if (!spec_sets(e->spec, name))
+				return pm_fail(e->why, -EINVAL, "%s needs a value for %s",
+					       e->spec->label, name);
+		} else if (term && kstrtou64(term, 0, &value)) {
+			ret = 1;
+		} else {
+			ret = set_field(e, name, value);
+		}
+	}
+	if (ret > 0)
+		return pm_fail(e->why, -EINVAL, "%s defines %s in a way that is not understood",
+			       e->pmu->name, alias);
+	return ret;
+}
+
+/* Without its PMU's type, a hybrid's generic event goes to the big cores. */
+static u64 addressed_to(const struct pm_pmu *pmu, u64 config)
+{
+	return pmu->extended_type && pmu->cpus ? config | (u64)pmu->type << PERF_PMU_TYPE_SHIFT :
+						 config;
+}
+
+/* Guests are left out of core events unless they are asked for. */
+static u32 default_exclude(const struct pm_pmu *pmu)
+{
+	return pmu->class == PM_PMU_CORE && !pmu->no_exclude ? PM_MOD_GUEST : 0;
+}
+
+static bool apply_generic(struct encoder *e, const char *name)
+{
+	bool software = e->pmu->type == PERF_TYPE_SOFTWARE;
+	u64 config;
+	u32 type;
+
+	if (!pm_generic_event(name, &type, &config) || (type == PERF_TYPE_SOFTWARE) != software ||
+	    (!software && e->pmu->class != PM_PMU_CORE))
+		return false;
+
+	e->encoding->type = type;
+	e->encoding->config[0] = addressed_to(e->pmu, config);
+	return true;
+}
+
+static int apply_term(struct encoder *e, const struct pm_term *term)
+{
+	int ret = set_field(e, term->name, term->bare ? 1 : term->value);
+	const char *alias;
+
+	if (ret <= 0)
+		return ret;
+	if (!term->bare)
+		return pm_fail(e->why, -ENOENT, "%s has no field %s, which %s sets", e->pmu->name,
+			       term->name, e->spec->label);
+
+	alias = find_file(e->pmu->aliases, term->name, "");
+	if (alias)
+		return apply_alias(e, term->name, alias);
+	if (e->spec->nr_terms == 1 && apply_generic(e, term->name))
+		return 0;
+	if (term->name[0] == 'r' && !kstrtou64(term->name + 1, 16, &e->encoding->config[0]))
+		return 0;
+	return pm_fail(e->why, -ENOENT, "%s has no event %s", e->pmu->name, term->name);
+}
+
+static int apply_modifiers(struct encoder *e)
+{
+	unsigned int written = e->spec->modifiers, exclude = written & PM_MOD_NON_IDLE;
+
+	if (written & PRIVILEGE_LEVELS)
+		exclude |= ~written & PRIVILEGE_LEVELS;
+	exclude |= written & WORLDS ? ~written & WORLDS : default_exclude(e->pmu);
+
+	if (e->pmu->no_exclude && exclude)
+		return pm_fail(e->why, -EOPNOTSUPP, "%s cannot filter as %s asks", e->pmu->name,
+			       e->spec->label);
+	e->encoding->exclude = exclude;
+	return 0;
+}
+
+int pm_encode(struct pm_encoding *encoding, const struct pm_pmu *pmu,
+	      const struct pm_event_spec *spec, struct pm_error *why)
+{
+	struct encoder e = { .encoding = encoding, .pmu = pmu, .spec = spec, .why = why };
+	unsigned int i;
+	int ret = 0;
+
+	*encoding = (struct pm_encoding){ .type = pmu->type };
+	if (!spec->pmu && spec->nr_terms == 1 && apply_generic(&e, spec->terms[0].name))
+		return apply_modifiers(&e);
+
+	for (i = 0; !ret && i < spec->nr_terms; i++)
+		ret = apply_term(&e, &spec->terms[i]);
+	return ret ?: apply_modifiers(&e);
+}
+
+/* @id is a PERF_COUNT_HW_* event. */
+void pm_encode_hardware(struct pm_encoding *encoding, const struct pm_pmu *pmu, u64 id)
+{
+	*encoding = (struct pm_encoding){
+		.type = PERF_TYPE_HARDWARE,
+		.exclude = default_exclude(pmu),
+		.config = { addressed_to(pmu, id) },
+	};
+}
+
+/* A generic event is one that the driver may or may not know. */
+bool pm_encoding_is_generic(const struct pm_encoding *encoding)
+{
+	return encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE;
+}
+
+/* As perf would take it: "cpu/config=0xc1/uH". */
+size_t pm_encoding_print(char *buf, size_t size, const struct pm_encoding *encoding,
+			 const struct pm_pmu *pmu)
+{
+	unsigned int i, shown = encoding->exclude & PM_MOD_NON_IDLE;
+	const char *name = pmu->name;
+	size_t len;
+
+	if (pm_encoding_is_generic(encoding))
+		name = encoding->type == PERF_TYPE_HARDWARE ? "hardware" : "hw_cache";
+	len = scnprintf(buf, size, "%s/config=0x%llx", name, encoding->config[0]);
+	for (i = 1; i < PM_CONFIG_WORDS; i++)
+		if (encoding->config[i])
+			len += scnprintf(buf + len, size - len, ",%s=0x%llx", word_names[i],
+					 encoding->config[i]);
+
+	if (encoding->exclude & PRIVILEGE_LEVELS)
+		shown |= ~encoding->exclude & PRIVILEGE_LEVELS;
+	if (encoding->exclude & WORLDS)
+		shown |= ~encoding->exclude & WORLDS;
+	return len + scnprintf(buf + len, size - len, "/%s%s%s%s%s%s",
+			       shown & PM_MOD_USER ? "u" : "", shown & PM_MOD_KERNEL ? "k" : "",
+			       shown & PM_MOD_GUEST ? "G" : "", shown & PM_MOD_HOST ? "H" : "",
+			       shown & PM_MOD_HV ? "h" : "", shown & PM_MOD_NON_IDLE ? "I" : "");
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the PMUs that count an event, and the scopes in which its count means something. */
+#include <linux/ctype.h>
+#include <linux/perf_event.h>
+
+#include "lang/glob.h"
+#include "pmu/event.h"
+#include "pmu/hash.h"
+
+#define UNCORE_PREFIX	"uncore_"
+#define MIN_HEX_DIGITS	3	/* or amd_df would be box 0xdf of "amd" */
+
+/* The length of a PMU's name less its box number: "_3", "3" or "_21a00". */
+size_t pm_pmu_family_len(const char *name)
+{
+	const char *underscore = strrchr(name, '_');
+	size_t len = strlen(name), digits;
+
+	if (underscore) {
+		digits = strspn(underscore + 1, "0123456789abcdef");
+		if (digits >= MIN_HEX_DIGITS && !underscore[1 + digits] &&
+		    strpbrk(underscore, "0123456789"))
+			return underscore - name;
+	}
+	if (!len || !isdigit(name[len - 1]))
+		return len;
+	while (len && isdigit(name[len - 1]))
+		len--;
+	return len && name[len - 1] == '_' ? len - 1 : len;
+}
+
+static bool name_matches(const char *wanted, const char *name)
+{
+	size_t len = pm_pmu_family_len(name);
+
+	return pm_glob_match(wanted, name, true) ||
+	       (strlen(wanted) == len && !strncasecmp(wanted, name, len));
+}
+
+static bool is_named(const struct pm_pmu *pmu, const char *wanted)
+{
+	size_t prefix = str_has_prefix(pmu->name, UNCORE_PREFIX);
+
+	return name_matches(wanted, pmu->name) ||
+	       (prefix && name_matches(wanted, pmu->name + prefix));
+}
+
+static bool is_software(const struct pm_event_spec *spec)
+{
+	u64 config;
+	u32 type;
+
+	return !spec->pmu && pm_generic_event(spec->terms[0].name, &type, &config) &&
+	       type == PERF_TYPE_SOFTWARE;
+}
+
+static bool wants_core_pmu(const struct pm_event_spec *spec)
+{
+	return spec->pmu ? !strcasecmp(spec->pmu, "cpu") : !is_software(spec);
+}
+
+/* The next PMU, from @pmu on, that has a part in the event. */
+static const struct pm_pmu *next_box(const struct pm_pmu *pmu, const struct pm_kind *kind,
+				     const struct pm_event_spec *spec)
+{
+	bool core = wants_core_pmu(spec);
+
+	for (; pmu; pmu = pmu->next) {
+		if (pmu->class == PM_PMU_CORE && pmu != kind->pmu)
+			continue;
+		if (core ? pmu == kind->pmu : is_named(pmu, spec->pmu ?: "software"))
+			break;
+	}
+	return pmu;
+}
+
+static bool each_holds_owner(const struct pm_topology *topology, unsigned int level,
+			     const struct cpumask *owners)
+{
+	const struct pm_scope *scope;
+
+	pm_for_each_scope_in(scope, topology, level, level)
+		if (scope->online && !cpumask_intersects(scope->cpus, owners))
+			return false;
+	return true;
+}
+
+static int find_owners(struct pm_event *event, const struct pm_topology *topology,
+		       struct pm_arena *arena, struct pm_error *why)
+{
+	const unsigned int *nr_online = topology->nr_online;
+	unsigned int i, level;
+
+	event->owners = pm_cpumask_alloc(arena);
+	if (!event->owners)
+		return -ENOMEM;
+	for (i = 0; i < event->nr_boxes; i++) {
+		const struct pm_pmu *pmu = event->boxes[i].pmu;
+
+		if (cpumask_empty(pmu->cpus))
+			return pm_fail(why, -ENODEV, "no CPU owns %s", pmu->name);
+		cpumask_or(event->owners, event->owners, pmu->cpus);
+	}
+
+	event->levels = BIT(PMETRICS_SCOPE_SYSTEM);
+	for (level = PMETRICS_SCOPE_CORE; level < PMETRICS_SCOPE_SYSTEM; level++)
+		if (each_holds_owner(topology, level, event->owners))
+			event->levels |= BIT(level);
+
+	/* A core's box rests with its core. A memory controller does not. */
+	if (!(event->levels & BIT(PMETRICS_SCOPE_CORE)) ||
+	    nr_online[PMETRICS_SCOPE_CORE] == nr_online[PMETRICS_SCOPE_DIE])
+		event->spans = event->levels &
+			       (BIT(PMETRICS_SCOPE_DIE) | BIT(PMETRICS_SCOPE_PACKAGE));
+	return 0;
+}
+
+static int add_box(struct pm_event *event, const struct pm_pmu *pmu,
+		   const struct pm_event_spec *spec, struct pm_error *why)
+{
+	struct pm_box *box = &event->boxes[event->nr_boxes++];
+	int ret;
+
+	box->pmu = pmu;
+	event->class = event->boxes[0].pmu->class;
+	if (pmu->class != event->class)
+		return pm_fail(why, -EINVAL, "%s names PMUs that cannot be added up: %s and %s",
+			       spec->label, event->boxes[0].pmu->name, pmu->name);
+	ret = pm_encode(&box->encoding, pmu, spec, why);
+	if (ret)
+		return ret;
+
+	event->hash = pm_hash(pm_hash_str(event->hash, pmu->name), &box->encoding,
+			      sizeof(box->encoding));
+	event->energy |= pmu->energy;
+	/* The local ones, such as msr, are 64 bits wide. */
+	event->polled |= pmu->no_interrupt && pmu->class != PM_PMU_LOCAL;
+	return 0;
+}
+
+/* Fills a zeroed @event as CPUs of @kind see @spec. */
+int pm_event_find(struct pm_event *event, const struct pm_machine *machine,
+		  const struct pm_kind *kind, const struct pm_event_spec *spec,
+		  struct pm_arena *arena, struct pm_error *why)
+{
+	const struct pm_pmu *first = next_box(machine->pmus, kind, spec), *pmu;
+	unsigned int n = 0;
+	int ret;
+
+	if (!first && wants_core_pmu(spec))
+		return pm_fail(why, -ENODEV,
+			       "no core PMU to count %s: the kernel has no driver for one, or this is a VM without one",
+			       spec->label);
+	if (!first)
+		return pm_fail(why, -ENODEV, "no PMU named %s", spec->pmu ?: "software");
+
+	for (pmu = first; pmu; pmu = next_box(pmu->next, kind, spec))
+		n++;
+	event->label = pm_arena_strdup(arena, spec->label);
+	event->boxes = pm_arena_alloc(arena, n, sizeof(*event->boxes));
+	if (!event->label || !event->boxes)
+		return -ENOMEM;
+
+	for (pmu = first; pmu; pmu = next_box(pmu->next, kind, spec)) {
+		ret = add_box(event, pmu, spec, why);
+		if (ret)
+			return ret;
+	}
+
+	if (event->class == PM_PMU_UNCORE)
+		return find_owners(event, &machine->topology, arena, why);
+	event->levels = GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU);
+	return 0;
+}

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sorts the CPUs into kinds, and gives the formulas' literals their values. */
+#include <linux/cpu.h>
+#include <linux/perf_event.h>
+#include <linux/sched/smt.h>
+#include <linux/slab.h>
+
+#include "pmu/arch.h"
+#include "pmu/machine.h"
+
+/* What a CPU was when last online. Covered by the control lock. */
+struct identity {
+	char cpuid[PM_CPUID_MAX];
+	u32 pmu_type;
+	bool has_cpuid;
+	bool seen;
+};
+
+static struct identity *identities;
+static const char *forced_cpuid;
+
+static const struct pm_pmu *core_pmu_of(const struct pm_machine *machine, unsigned int cpu)
+{
+	bool online = cpumask_test_cpu(cpu, machine->topology.online);
+	const struct pm_pmu *pmu;
+
+	for (pmu = machine->pmus; pmu; pmu = pmu->next) {
+		if (pmu->class != PM_PMU_CORE)
+			continue;
+		/* A hybrid's PMUs list only the CPUs that are online. */
+		if (pm_pmu_covers(pmu, cpu) || (!online && pmu->type == identities[cpu].pmu_type))
+			return pmu;
+	}
+	return NULL;
+}
+
+static void identify(const struct pm_machine *machine, unsigned int cpu, bool may_interrupt)
+{
+	const struct pm_pmu *pmu = core_pmu_of(machine, cpu);
+	struct identity *identity = &identities[cpu];
+
+	identity->seen = true;
+	identity->pmu_type = pmu ? pmu->type : PERF_TYPE_HARDWARE;
+	if (!identity->has_cpuid && !forced_cpuid)
+		identity->has_cpuid = pm_arch_cpuid(cpu, may_interrupt, identity->cpuid,
+						    sizeof(identity->cpuid));
+}
+
+/* An isolated CPU that was not asked goes by one that has the same PMU. */
+static const char *cpuid_of(unsigned int cpu)
+{
+	unsigned int other;
+
+	if (forced_cpuid)
+		return forced_cpuid;
+	if (identities[cpu].has_cpuid)
+		return identities[cpu].cpuid;
+	for_each_possible_cpu(other)
+		if (identities[other].has_cpuid &&
+		    identities[other].pmu_type == identities[cpu].pmu_type)
+			return identities[other].cpuid;
+	return "";
+}
+
+static u8 find_kind(struct pm_machine *machine, unsigned int cpu, const struct pm_target *common)
+{
+	const struct pm_pmu *pmu = core_pmu_of(machine, cpu);
+	const char *cpuid = cpuid_of(cpu);
+	struct pm_kind *kind;
+	unsigned int i;
+
+	for (i = 0; i < machine->nr_kinds; i++)
+		if (machine->kinds[i].pmu == pmu && !strcmp(machine->kinds[i].target.cpuid, cpuid))
+			return i;
+	if (i == PM_KINDS_MAX)
+		return PM_NO_KIND;
+
+	kind = &machine->kinds[i];
+	kind->pmu = pmu;
+	kind->target = *common;
+	kind->target.cpuid = cpuid;
+	kind->target.pmu = pmu ? pmu->name : "";
+	return machine->nr_kinds++;
+}
+
+static int list_identifiers(const struct pm_machine *machine, struct pm_target *target,
+			    struct pm_arena *arena)
+{
+	const struct pm_pmu *pmu;
+	const char **identifiers;
+	unsigned int n = 0;
+
+	for (pmu = machine->pmus; pmu; pmu = pmu->next)
+		n += !!pmu->identifier;
+	identifiers = pm_arena_alloc(arena, n, sizeof(*identifiers));
+	if (!identifiers)
+		return -ENOMEM;
+	for (pmu = machine->pmus; pmu; pmu = pmu->next)
+		if (pmu->identifier)
+			identifiers[target->nr_identifiers++] = pmu->identifier;
+	target->identifiers = identifiers;
+	return 0;
+}
+
+static int sort_into_kinds(struct pm_machine *machine, struct pm_arena *arena)
+{
+	struct pm_target common = {};
+	struct pm_scope *scope;
+	unsigned int cpu;
+
+	machine->kind_of = pm_arena_alloc(arena, nr_cpu_ids, sizeof(*machine->kind_of));
+	if (!machine->kind_of || list_identifiers(machine, &common, arena))
+		return -ENOMEM;
+
+	for_each_possible_cpu(cpu)
+		if (identities[cpu].seen)
+			machine->kind_of[cpu] = find_kind(machine, cpu, &common);
+	for_each_possible_cpu(cpu)
+		if (!identities[cpu].seen && machine->nr_kinds > 1)
+			machine->kind_of[cpu] = PM_NO_KIND;
+
+	pm_for_each_scope_in(scope, &machine->topology, 0, PMETRICS_SCOPE_SYSTEM) {
+		if (!scope->cpus)
+			continue;
+		for_each_cpu(cpu, scope->cpus)
+			if (machine->kind_of[cpu] != PM_NO_KIND)
+				scope->kinds |= BIT(machine->kind_of[cpu]);
+	}
+	return 0;
+}
+
+/* Fills a zeroed @machine. It interrupts no isolated CPU that is not in @sampled. */
+int pm_machine_scan(struct pm_machine *machine, const struct cpumask *sampled,
+		    struct pm_arena *arena)
+{
+	unsigned int cpu;
+	int ret;
+
+	cpus_read_lock();
+	ret = pm_topology_scan(&machine->topology, arena);
+	machine->smt_on = sched_smt_active();
+	cpus_read_unlock();
+
+	/* Hotplug from here on makes the topology out of date, and brings a new scan. */
+	ret = ret ?: pm_registry_scan(arena, &machine->pmus);
+	if (ret)
+		return ret;
+
+	for_each_cpu(cpu, machine->topology.online)
+		identify(machine, cpu, !pm_cpu_is_isolated(cpu) || cpumask_test_cpu(cpu, sampled));
+	return sort_into_kinds(machine, arena);
+}
+
+int pm_machine_literal(const struct pm_machine *machine, const struct pm_kind *kind,
+		       enum pm_literal literal, u64 *value, struct pm_error *why)
+{
+	const unsigned int *nr_online = machine->topology.nr_online;
+
+	switch (literal) {
+	case PM_LIT_SMT_ON:
+		*value = machine->smt_on;
+		return 0;
+	case PM_LIT_CORE_WIDE:	/* as for perf stat -a */
+		*value = 1;
+		return 0;
+	case PM_LIT_TARGET_CPU:	/* CPUs are counted, and never a task */
+		*value = 1;
+		return 0;
+	case PM_LIT_NUM_CPUS:
+		*value = cpumask_last(cpu_present_mask) + 1;
+		return 0;
+	case PM_LIT_NUM_CPUS_ONLINE:
+		*value = nr_online[PMETRICS_SCOPE_CPU];
+		return 0;
+	case PM_LIT_NUM_CORES:
+		*value = nr_online[PMETRICS_SCOPE_CORE];
+		return 0;
+	case PM_LIT_NUM_DIES:
+		*value = nr_online[PMETRICS_SCOPE_DIE];
+		return 0;
+	case PM_LIT_NUM_PACKAGES:
+		*value = nr_online[PMETRICS_SCOPE_PACKAGE];
+		return 0;
+	case PM_LIT_HAS_PMEM:
+		*value = pm_arch_has_pmem();
+		return 0;
+	case PM_LIT_GUEST_FILTER:
+		*value = pm_arch_filters_guests();
+		return 0;
+	case PM_LIT_SLOTS:
+		*value = kind->pmu ? kind->pmu->slots : 0;
+		return *value ? 0 : pm_fail(why, -ENOENT, "the core PMU does not give #slots");
+	case PM_LIT_SYSTEM_TSC_FREQ:
+		*value = pm_arch_tsc_hz();
+		return *value ? 0 : pm_fail(why, -ENOENT, "#system_tsc_freq is not known here");
+	default:
+		return pm_fail(why, -ENOENT, "a literal is not known here");
+	}
+}
+
+/* @cpuid, unless NULL, stands for every CPU's, and must last until the exit. */
+int pm_machine_init(const char *cpuid)
+{
+	int ret;
+
+	forced_cpuid = cpuid;
+	identities = kvcalloc(nr_cpu_ids, sizeof(*identities), GFP_KERNEL);
+	if (!identities)
+		return -ENOMEM;
+	ret = pm_topology_init();
+	if (ret)
+		kvfree(identities);
+	return ret;
+}
+
+void pm_machine_exit(void)
+{
+	pm_topology_exit();
+	kvfree(identities);
+}

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Numbers cores, dies and packages from 0, as first seen, and never reuses a
+ * number. The kernel forgets where an offline CPU was, so this file remembers.
+ */
+#include <linux/cpu.h>
+#include <linux/sched/isolation.h>
+#include <linux/slab.h>
+#include <linux/topology.h>
+
+#include "pmu/registry.h"
+#include "pmu/topology.h"
+
+/**
+ * struct place - where a CPU is
+ * @epoch: how often it has gone on or off line; written by hotplug callbacks
+ * @seen: the rest is filled in
+ * @id: our number for its core, die and package
+ * @hardware_id: the firmware's, which may be -1 and is unique only in its parent
+ */
+struct place {
+	unsigned int epoch;
+	bool seen;
+	u16 id[PM_LEVELS];
+	u64 hardware_id[PM_LEVELS];
+};
+
+/* Scans are serialised by the control lock, and exclude hotplug. */
+static struct place *places;
+static unsigned int nr_ids[PM_LEVELS];
+static unsigned int changes;
+
+const char *pm_level_name(unsigned int level)
+{
+	static const char *const names[] = { "cpu", "core", "die", "package", "system" };
+
+	return names[level];
+}
+
+const char *pm_scope_name(char buf[PM_SCOPE_NAME_MAX], unsigned int level, unsigned int id)
+{
+	if (level == PMETRICS_SCOPE_SYSTEM)
+		return pm_level_name(level);
+	scnprintf(buf, PM_SCOPE_NAME_MAX, "%s%u", pm_level_name(level), id);
+	return buf;
+}
+
+bool pm_cpu_is_isolated(unsigned int cpu)
+{
+	return !housekeeping_cpu(cpu, HK_TYPE_DOMAIN) || !housekeeping_cpu(cpu, HK_TYPE_TICK);
+}
+
+static const struct cpumask *siblings(unsigned int cpu, unsigned int level)
+{
+	if (level == PMETRICS_SCOPE_CORE)
+		return topology_sibling_cpumask(cpu);
+	/* Where there are no dies, the generic mask would make one of each CPU. */
+#ifdef TOPOLOGY_DIE_SYSFS
+	if (level == PMETRICS_SCOPE_DIE)
+		return topology_die_cpumask(cpu);
+#endif
+	return topology_core_cpumask(cpu);
+}
+
+static void read_hardware_ids(unsigned int cpu, u64 *id)
+{
+	id[PMETRICS_SCOPE_PACKAGE] = (u32)topology_physical_package_id(cpu);
+	id[PMETRICS_SCOPE_DIE] = (u32)topology_die_id(cpu);
+	id[PMETRICS_SCOPE_CORE] = (u32)topology_core_id(cpu);
+	/* Device trees number cores within their cluster. */
+#ifdef CONFIG_GENERIC_ARCH_TOPOLOGY
+	id[PMETRICS_SCOPE_CORE] |= (u64)topology_cluster_id(cpu) << 32;
+#endif
+}
+
+/* The masks know online CPUs only; for the others, hardware ids must do. */
+static bool share_scope(unsigned int cpu, unsigned int other, unsigned int level)
+{
+	if (cpu_online(other))
+		return cpumask_test_cpu(other, siblings(cpu, level));
+	if (places[cpu].hardware_id[level] == U32_MAX && level == PMETRICS_SCOPE_CORE)
+		return false;
+	return !memcmp(&places[cpu].hardware_id[level], &places[other].hardware_id[level],
+		       (PMETRICS_SCOPE_SYSTEM - level) * sizeof(u64));
+}
+
+static u16 find_id(unsigned int cpu, unsigned int level)
+{
+	unsigned int other;
+
+	for_each_possible_cpu(other)
+		if (places[other].seen && share_scope(cpu, other, level))
+			return places[other].id[level];
+	return nr_ids[level]++;
+}
+
+static void locate(unsigned int cpu)
+{
+	struct place *place = &places[cpu];
+	unsigned int level;
+
+	read_hardware_ids(cpu, place->hardware_id);
+	for (level = PMETRICS_SCOPE_CORE; level <= PMETRICS_SCOPE_PACKAGE; level++)
+		place->id[level] = find_id(cpu, level);
+	place->seen = true;
+}
+
+static int fill_scope(struct pm_scope *scope, struct pm_arena *arena)
+{
+	struct cpumask *cpus;
+	unsigned int cpu;
+
+	if (scope->level == PMETRICS_SCOPE_CPU) {
+		if (cpu_present(scope->id) || places[scope->id].seen)
+			scope->cpus = cpumask_of(scope->id);
+		return 0;
+	}
+
+	cpus = pm_cpumask_alloc(arena);
+	if (!cpus)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		if (places[cpu].seen && places[cpu].id[scope->level] == scope->id)
+			__cpumask_set_cpu(cpu, cpus);
+	scope->cpus = cpus;
+	return 0;
+}
+
+static void mark_offline(struct pm_topology *topology, const struct pm_scope *offline)
+{
+	const struct place *place = &places[cpumask_first(offline->cpus)];
+	unsigned int level;
+
+	for (level = offline->level; level < PM_LEVELS; level++)
+		topology->scopes[topology->first[level] + place->id[level]].offline_levels |=
+			BIT(offline->level);
+}
+
+/* Needs cpus_read_lock(), which a module has no way to assert. */
+int pm_topology_scan(struct pm_topology *topology, struct pm_arena *arena)
+{
+	unsigned int cpu, level;
+	struct pm_scope *scope;
+
+	for_each_online_cpu(cpu)
+		if (!places[cpu].seen)
+			locate(cpu);
+	for (level = 0; level < PM_LEVELS; level++)
+		topology->first[level + 1] = topology->first[level] + nr_ids[level];
+
+	topology->changes = changes;
+	topology->online = pm_cpumask_alloc(arena);
+	topology->scopes = pm_arena_alloc(arena, topology->first[PM_LEVELS], sizeof(*scope));
+	if (!topology->online || !topology->scopes)
+		return -ENOMEM;
+	cpumask_copy(topology->online, cpu_online_mask);
+
+	for (level = 0; level < PM_LEVELS; level++) {
+		pm_for_each_scope_in(scope, topology, level, level) {
+			scope->level = level;
+			scope->id = scope - topology->scopes - topology->first[level];
+			if (fill_scope(scope, arena))
+				return -ENOMEM;
+			scope->online = scope->cpus &&
+					cpumask_intersects(scope->cpus, topology->online);
+			topology->nr_online[level] += scope->online;
+			if (!scope->online && level != PMETRICS_SCOPE_CPU)
+				mark_offline(topology, scope);
+		}
+	}
+	return 0;
+}
+
+bool pm_topology_is_current(const struct pm_topology *topology)
+{
+	return topology->changes == READ_ONCE(changes);
+}
+
+/* For the hotplug callbacks, which never run together. */
+void pm_topology_cpu_changed(unsigned int cpu)
+{
+	WRITE_ONCE(places[cpu].epoch, places[cpu].epoch + 1);
+	WRITE_ONCE(changes, changes + 1);
+}
+
+/* An event that was opened in an earlier epoch of its CPU is dead. */
+unsigned int pm_cpu_epoch(unsigned int cpu)
+{
+	return READ_ONCE(places[cpu].epoch);
+}
+
+int pm_topology_init(void)
+{
+	nr_ids[PMETRICS_SCOPE_CPU] = nr_cpu_ids;
+	nr_ids[PMETRICS_SCOPE_SYSTEM] = 1;
+	places = kvcalloc(nr_cpu_ids, sizeof(*places), GFP_KERNEL);
+	return places ? 0 : -ENOMEM;
+}
+
+void pm_topology_exit(void)
+{
+	kvfree(places);
+}
