@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Compiles every definition for every kind of core, which tells what is
+ * available, and gives each metric that is to be measured its program.
+ */
+#include <linux/slab.h>
+#include <linux/sort.h>
+
+#include "plan/build.h"
+#include "plan/selection.h"
+#include "pmu/hash.h"
+
+/* What is not selected by name gets its counters last. */
+#define RANK_UNASKED	(UINT_MAX - 1)
+#define RANK_ALARM	UINT_MAX
+
+static const struct pm_def *def_for(const struct pm_build *build, const struct pm_def *def,
+				    unsigned int kind)
+{
+	return pm_compiler_find(build->kinds[kind].compiler, def->type, def->name);
+}
+
+/* Of the definitions that share a name, one stands for it here, or none. */
+static bool stands_for_name(const struct pm_build *build, const struct pm_def *def)
+{
+	const struct pm_def *found = NULL;
+	unsigned int kind;
+
+	for (kind = 0; !found && kind < build->plan->machine.nr_kinds; kind++)
+		found = def_for(build, def, kind);
+	return found == def;
+}
+
+static int set_unavailable(struct pm_build *build, struct pm_variant *variant, int error)
+{
+	if (error == -ENOMEM)
+		return error;
+	variant->program = NULL;
+	variant->why = pm_arena_strdup(&build->plan->arena, build->why.text);
+	return variant->why ? 0 : -ENOMEM;
+}
+
+static int compile(struct pm_build *build, struct pm_metric *metric, const struct pm_def *def,
+		   unsigned int order, bool clear)
+{
+	struct pm_plan *plan = build->plan;
+	unsigned int kind;
+
+	*metric = (struct pm_metric){ .name = def->name, .def = def, .order = order };
+	metric->variants = pm_arena_alloc(&plan->arena, plan->machine.nr_kinds,
+					  sizeof(*metric->variants));
+	if (!metric->variants)
+		return -ENOMEM;
+
+	for (kind = 0; kind < plan->machine.nr_kinds; kind++) {
+		struct pm_variant *variant = &metric->variants[kind];
+
+		variant->def = def_for(build, def, kind);
+		variant->fitting_reserve = -1;
+		if (!variant->def || (clear && !variant->def->clear)) {
+			variant->why = "not defined for this kind of core";
+			continue;
+		}
+		variant->node = pm_compile(build->kinds[kind].compiler, variant->def, clear,
+					   &build->why);
+		if (variant->node < 0 && set_unavailable(build, variant, variant->node))
+			return -ENOMEM;
+	}
+	cond_resched();
+	return 0;
+}
+
+static int compile_alarm(struct pm_build *build, const struct pm_def *def, unsigned int order)
+{
+	struct pm_alarm *alarm = &build->plan->alarms[build->plan->nr_alarms++];
+	int ret;
+
+	ret = compile(build, &alarm->raise, def, order, false) ?:
+	      compile(build, &alarm->clear, def, order, true);
+	alarm->raise.rank = RANK_ALARM;
+	alarm->clear.rank = def->clear ? RANK_ALARM : 0;
+	return ret;
+}
+
+/* Sorts alarms too, which start with a metric. */
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct pm_metric *)a)->name, ((const struct pm_metric *)b)->name);
+}
+
+static int compile_all(struct pm_build *build)
+{
+	unsigned int i, nr_defs, counts[PM_DEF_ALARM + 1] = {};
+	struct pm_plan *plan = build->plan;
+	const struct pm_def *def;
+	int ret = 0;
+
+	nr_defs = pm_defs_count(plan->config.defs);
+	for (i = 0; i < nr_defs; i++)
+		counts[pm_defs_at(plan->config.defs, i)->type]++;
+	plan->metrics = pm_arena_alloc(&plan->arena, counts[PM_DEF_METRIC], sizeof(*plan->metrics));
+	plan->alarms = pm_arena_alloc(&plan->arena, counts[PM_DEF_ALARM], sizeof(*plan->alarms));
+	if (!plan->metrics || !plan->alarms)
+		return -ENOMEM;
+
+	for (i = 0; !ret && i < nr_defs; i++) {
+		def = pm_defs_at(plan->config.defs, i);
+		if (def->type == PM_DEF_EVENT || !stands_for_name(build, def))
+			continue;
+		if (def->type == PM_DEF_ALARM)
+			ret = compile_alarm(build, def, i);
+		else
+			ret = compile(build, &plan->metrics[plan->nr_metrics++], def, i, false);
+	}
+	sort(plan->metrics, plan->nr_metrics, sizeof(*plan->metrics), by_name, NULL);
+	sort(plan->alarms, plan->nr_alarms, sizeof(*plan->alarms), by_name, NULL);
+	return ret;
+}
+
+static void want(struct pm_metric *metric, unsigned int rank, const char *group)
+{
+	if (metric && (!metric->rank || rank < metric->rank)) {
+		metric->rank = rank;
+		metric->group = group;
+	}
+}
+
+static int want_selected(struct pm_plan *plan)
+{
+	struct pm_choice *choices = pm_selection_apply(plan->config.selected, plan->config.defs);
+	const struct pm_variant *variant;
+	struct pm_metric *metric;
+	const struct pm_def *def;
+	unsigned int i;
+
+	if (!choices)
+		return -ENOMEM;
+	for (i = 0; i < pm_defs_count(plan->config.defs); i++) {
+		def = pm_defs_at(plan->config.defs, i);
+		metric = choices[i].rank ? pm_plan_metric(plan, def->name) : NULL;
+		if (!metric)
+			continue;
+		pm_for_each_variant(variant, plan, metric)
+			if (variant->def == def)
+				want(metric, choices[i].rank, choices[i].group);
+	}
+	kvfree(choices);
+	return 0;
+}
+
+/* What an alarm names gets files and history, to show why it was raised. */
+static void want_named_by(struct pm_build *build, const struct pm_metric *formula)
+{
+	const struct pm_def *def;
+	unsigned int kind, i;
+
+	for (kind = 0; kind < build->plan->machine.nr_kinds; kind++) {
+		const struct pm_variant *variant = &formula->variants[kind];
+
+		for (i = 0; !variant->why; i++) {
+			def = pm_node_reference(build->kinds[kind].compiler, variant->node, i);
+			if (!def)
+				break;
+			want(pm_plan_metric(build->plan, def->name), RANK_UNASKED, NULL);
+		}
+	}
+}
+
+static int link_variant(struct pm_build *build, struct pm_metric *metric, unsigned int kind)
+{
+	struct pm_variant *variant = &metric->variants[kind];
+	const struct pm_program *program;
+	struct pm_input *input;
+	int ret;
+
+	program = pm_env_link(build, kind, &variant->node, 1, &variant->inputs);
+	if (IS_ERR(program))
+		return PTR_ERR(program);
+
+	variant->program = program;
+	variant->form = pm_hash(0, program->image, program->image_size);
+	variant->signature = variant->form;
+	variant->levels = GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU);
+	pm_for_each_input(input, variant) {
+		ret = pm_env_probe(build, pm_draft_of(input->event), &build->why);
+		if (ret)
+			return set_unavailable(build, variant, ret);
+		variant->signature = pm_hash_u64(variant->signature, input->event->hash);
+		variant->levels &= input->event->levels;
+		metric->energy |= input->event->energy;
+	}
+	build->plan->frame_size = max(build->plan->frame_size, program->frame_size);
+	return 0;
+}
+
+static int enqueue(struct pm_build *build, struct pm_metric *metric)
+{
+	unsigned int kind;
+	int ret = 0;
+
+	if (!metric->rank)
+		return 0;
+	if (build->nr_queued == PM_MEASURED_MAX)
+		return pm_fail(build->err, -E2BIG,
+			       "more than %u metrics and alarm formulas would be measured",
+			       PM_MEASURED_MAX);
+	build->queue[build->nr_queued++] = metric;
+	for (kind = 0; !ret && kind < build->plan->machine.nr_kinds; kind++)
+		if (!metric->variants[kind].why)
+			ret = link_variant(build, metric, kind);
+	return ret;
+}
+
+static void settle_alarm(const struct pm_plan *plan, struct pm_alarm *alarm)
+{
+	unsigned int kind, levels = UINT_MAX;
+
+	for (kind = 0; kind < plan->machine.nr_kinds; kind++) {
+		const struct pm_variant *raise = &alarm->raise.variants[kind];
+		const struct pm_variant *clear = &alarm->clear.variants[kind];
+
+		if (raise->program)
+			levels &= raise->levels;
+		if (clear->program)
+			levels &= clear->levels;
+	}
+
+	if (alarm->raise.def->scope != PM_SCOPE_DEFAULT)
+		alarm->level = alarm->raise.def->scope;
+	else if (levels & BIT(PMETRICS_SCOPE_CPU))
+		alarm->level = PMETRICS_SCOPE_CPU;
+	else if (levels & BIT(PMETRICS_SCOPE_PACKAGE))
+		alarm->level = PMETRICS_SCOPE_PACKAGE;
+	else
+		alarm->level = PMETRICS_SCOPE_SYSTEM;
+
+	/* The plan before this one keeps its definitions, so no address is reused. */
+	alarm->identity = pm_hash_u64(alarm->level, (unsigned long)alarm->raise.def);
+	alarm->raise.energy |= alarm->clear.energy;
+}
+
+static int by_rank(const void *a, const void *b)
+{
+	const struct pm_metric *x = *(struct pm_metric *const *)a;
+	const struct pm_metric *y = *(struct pm_metric *const *)b;
+
+	if (x->rank != y->rank)
+		return x->rank < y->rank ? -1 : 1;
+	if (x->order != y->order)
+		return x->order < y->order ? -1 : 1;
+	return x < y ? -1 : x > y;
+}
+
+static int queue_measured(struct pm_build *build)
+{
+	struct pm_plan *plan = build->plan;
+	unsigned int i;
+	int ret = 0;
+
+	plan->measured = pm_arena_alloc(&plan->arena, plan->nr_metrics, sizeof(*plan->measured));
+	build->queue = pm_arena_alloc(&build->scratch, plan->nr_metrics + 2 * plan->nr_alarms,
+				      sizeof(*build->queue));
+	if (!plan->measured || !build->queue)
+		return -ENOMEM;
+
+	for (i = 0; !ret && i < plan->nr_metrics; i++) {
+		if (!plan->metrics[i].rank)
+			continue;
+		plan->metrics[i].id = plan->nr_measured;
+		plan->measured[plan->nr_measured++] = &plan->metrics[i];
+		ret = enqueue(build, &plan->metrics[i]);
+	}
+	for (i = 0; !ret && i < plan->nr_alarms; i++) {
+		ret = enqueue(build, &plan->alarms[i].raise) ?:
+		      enqueue(build, &plan->alarms[i].clear);
+		settle_alarm(plan, &plan->alarms[i]);
+	}
+	sort(build->queue, build->nr_queued, sizeof(*build->queue), by_rank, NULL);
+	return ret;
+}
+
+int pm_bind(struct pm_build *build, const struct list_head *holds)
+{
+	struct pm_plan *plan = build->plan;
+	const struct pm_hold *hold;
+	unsigned int i;
+	int ret;
+
+	ret = compile_all(build) ?: want_selected(plan);
+	if (ret)
+		return ret;
+
+	list_for_each_entry(hold, holds, node)
+		want(pm_plan_metric(plan, hold->name), RANK_UNASKED, NULL);
+	for (i = 0; i < plan->nr_alarms; i++) {
+		want_named_by(build, &plan->alarms[i].raise);
+		want_named_by(build, &plan->alarms[i].clear);
+	}
+	return queue_measured(build);
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The machine as the compiler sees it: literals, and events by number. */
+#include "plan/build.h"
+
+static struct pm_kind_draft *kind_of(struct pm_env *env)
+{
+	return container_of(env, struct pm_kind_draft, env);
+}
+
+static int literal(struct pm_env *env, enum pm_literal which, u64 *value, struct pm_error *why)
+{
+	const struct pm_machine *machine = &kind_of(env)->build->plan->machine;
+
+	return pm_machine_literal(machine, &machine->kinds[kind_of(env)->kind], which, value, why);
+}
+
+/* Makes sure that the event opens. Returns 0, -ENOMEM, or -ENOENT with @why. */
+int pm_env_probe(struct pm_build *build, struct pm_event_draft *draft, struct pm_error *why)
+{
+	int ret = draft->probed ? 0 : pm_trial_probe(&build->trials, &draft->site, draft->kind);
+
+	draft->probed = !ret;
+	if (!ret || ret == -ENOMEM)
+		return ret;
+	return pm_fail(why, -ENOENT, "%s cannot count %s (%pe)", draft->site.box->pmu->name,
+		       draft->event.label, ERR_PTR(ret));
+}
+
+static struct pm_event_draft *intern(struct pm_build *build, const struct pm_event *event,
+				     unsigned int kind)
+{
+	struct pm_event_draft *draft;
+
+	hash_for_each_possible(build->by_hash, draft, node, event->hash)
+		if (draft->event.hash == event->hash &&
+		    (draft->kind == kind || event->class == PM_PMU_UNCORE))
+			return draft;
+
+	draft = pm_arena_alloc(&build->plan->arena, 1, sizeof(*draft));
+	if (!draft)
+		return NULL;
+	draft->event = *event;
+	draft->site.event = &draft->event;
+	draft->kind = kind;
+	hash_add(build->by_hash, &draft->node, event->hash);
+	return draft;
+}
+
+static int find_event(struct pm_env *env, const struct pm_event_spec *spec, struct pm_error *why)
+{
+	struct pm_build *build = kind_of(env)->build;
+	unsigned int kind = kind_of(env)->kind;
+	struct pm_plan *plan = build->plan;
+	struct pm_event_draft *draft;
+	struct pm_event event = {};
+	int ret;
+
+	if (plan->arena.bytes > PM_PLAN_MAX)
+		return pm_fail(why, -E2BIG, "there are too many events");
+	ret = pm_event_find(&event, &plan->machine, &plan->machine.kinds[kind], spec, &plan->arena,
+			    why);
+	if (ret)
+		return ret;
+	draft = intern(build, &event, kind);
+	if (!draft)
+		return -ENOMEM;
+
+	/* Only the driver knows which generic events it has. Others wait until selected. */
+	if (pm_encoding_is_generic(&event.boxes->encoding))
+		ret = pm_env_probe(build, draft, why);
+
+	/* Each spelling has its own id, so that a program's shape is its formula's alone. */
+	ret = ret ?: xa_err(xa_store(&build->events, build->nr_ids, draft, GFP_KERNEL));
+	return ret ?: build->nr_ids++;
+}
+
+static unsigned int source_count(struct pm_env *env, int id)
+{
+	const struct pm_event_draft *draft = xa_load(&kind_of(env)->build->events, id);
+
+	return draft->event.nr_boxes;
+}
+
+/* Links @nodes, and finds the events of the program's inputs, which are in no set yet. */
+const struct pm_program *pm_env_link(struct pm_build *build, unsigned int kind, const int *nodes,
+				     unsigned int n, struct pm_input **inputs)
+{
+	struct pm_arena *arena = &build->plan->arena;
+	const struct pm_program *program;
+	struct pm_event_draft *draft;
+	unsigned int i;
+
+	cond_resched();
+	program = arena->bytes > PM_PLAN_MAX ? ERR_PTR(-E2BIG) :
+		  pm_link(build->kinds[kind].compiler, nodes, n, arena);
+	if (program == ERR_PTR(-E2BIG))
+		pm_fail(build->err, -E2BIG, "the formulas are too large to be measured together");
+	if (IS_ERR(program))
+		return program;
+
+	*inputs = pm_arena_alloc(arena, program->nr_inputs, sizeof(**inputs));
+	if (!*inputs)
+		return ERR_PTR(-ENOMEM);
+	for (i = 0; i < program->nr_inputs; i++) {
+		draft = xa_load(&build->events, program->inputs[i]);
+		(*inputs)[i] = (struct pm_input){ .event = &draft->event, .set = PM_NO_SET };
+	}
+	return program;
+}
+
+int pm_env_init(struct pm_build *build)
+{
+	const struct pm_plan *plan = build->plan;
+	unsigned int i;
+
+	for (i = 0; i < plan->machine.nr_kinds; i++) {
+		struct pm_kind_draft *kind = &build->kinds[i];
+
+		kind->build = build;
+		kind->kind = i;
+		kind->env.target = plan->machine.kinds[i].target;
+		kind->env.literal = literal;
+		kind->env.event = find_event;
+		kind->env.source_count = source_count;
+		kind->compiler = pm_compiler_new(plan->config.defs, &kind->env);
+		if (!kind->compiler)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+void pm_env_exit(struct pm_build *build)
+{
+	unsigned int i;
+
+	for (i = 0; i < PM_KINDS_MAX && build->kinds[i].compiler; i++)
+		pm_compiler_free(build->kinds[i].compiler);
+	xa_destroy(&build->events);
+}

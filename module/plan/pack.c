@@ -1,0 +1,496 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Packs events into sets that fit their PMU. Kernel counters cannot be grouped,
+ * so a set is how a formula's events come to be counted over the same time.
+ *
+ * Each PMU, or family of boxes, is a lane and is packed on its own: whole groups
+ * where they fit, else whole metrics, and last the events of metrics that fit no
+ * set. The same plan asks the same questions, so planning again runs no trial.
+ */
+#include <linux/bitmap.h>
+#include <linux/sort.h>
+
+#include "plan/build.h"
+
+/* With more sets than this, trials are rationed, to keep their number linear. */
+#define FEW_SETS	4
+
+struct event_list {
+	const struct pm_site *sites[PM_SET_MAX];
+	unsigned int n;		/* may pass PM_SET_MAX */
+};
+
+/**
+ * struct set - events that fit together
+ * @next: in the lane
+ * @events: the events
+ * @index: its place in the lane
+ * @room: more new events than this were refused
+ * @refused: the last list that it refused
+ * @members: a bit for each of @events, by its place in the lane
+ */
+struct set {
+	struct set *next;
+	struct event_list events;
+	unsigned int index;
+	unsigned int room;
+	unsigned int refused;
+	unsigned long members[];
+};
+
+struct pm_lane_draft {
+	struct pm_lane_draft *next;
+	const struct pm_event_draft *first;
+	struct set *sets, **tail;
+	unsigned int nr_sets;
+	unsigned int nr_events;
+	unsigned int spare;
+	u32 first_set;
+};
+
+/* A metric in a group. Sorted by group, whose first entry says if it was tried. */
+struct membership {
+	const char *group;
+	struct pm_metric *metric;
+	const struct pm_lane_draft *tried_in;
+};
+
+struct packer {
+	struct pm_build *build;
+	struct pm_lane_draft *lanes, *lane;
+	struct membership *members;
+	unsigned int nr_members;
+	struct event_list list, merged;
+	unsigned int mark;
+};
+
+static bool same_lane(const struct pm_event_draft *a, const struct pm_event_draft *b)
+{
+	const char *x = a->event.boxes->pmu->name, *y = b->event.boxes->pmu->name;
+	size_t len = pm_pmu_family_len(x);
+
+	if (a->event.class == PM_PMU_CORE || b->event.class == PM_PMU_CORE)
+		return a->event.class == b->event.class && a->kind == b->kind;
+	return len == pm_pmu_family_len(y) && !strncmp(x, y, len);
+}
+
+static int join_lane(struct packer *p, struct pm_event_draft *draft)
+{
+	struct pm_lane_draft **link = &p->lanes, *lane;
+
+	if (draft->lane || draft->event.class == PM_PMU_LOCAL)
+		return 0;
+	while (*link && !same_lane((*link)->first, draft))
+		link = &(*link)->next;
+	if (!*link) {
+		lane = pm_arena_alloc(&p->build->scratch, 1, sizeof(*lane));
+		if (!lane)
+			return -ENOMEM;
+		lane->first = draft;
+		lane->tail = &lane->sets;
+		if (draft->event.class == PM_PMU_CORE)
+			lane->spare = p->build->plan->config.reserve;
+		*link = lane;
+	}
+	draft->lane = *link;
+	draft->place = draft->lane->nr_events++;
+	return 0;
+}
+
+static void list_start(struct packer *p)
+{
+	p->list.n = 0;
+	p->mark++;
+}
+
+static bool is_pending(const struct packer *p, const struct pm_input *input)
+{
+	return input->set == PM_NO_SET && pm_draft_of(input->event)->lane == p->lane;
+}
+
+static void list_input(struct packer *p, const struct pm_input *input)
+{
+	struct pm_event_draft *draft = pm_draft_of(input->event);
+
+	if (!is_pending(p, input) || draft->mark == p->mark)
+		return;
+	draft->mark = p->mark;
+	if (p->list.n < PM_SET_MAX)
+		p->list.sites[p->list.n] = &draft->site;
+	p->list.n++;
+}
+
+/* Lists the metric's events that this lane has yet to place. */
+static void list_metric(struct packer *p, const struct pm_metric *metric)
+{
+	const struct pm_variant *variant;
+	const struct pm_input *input;
+
+	pm_for_each_variant(variant, p->build->plan, metric)
+		pm_for_each_input(input, variant)
+			list_input(p, input);
+}
+
+static void assign(struct packer *p, struct pm_metric *metric, unsigned int set)
+{
+	struct pm_variant *variant;
+	struct pm_input *input;
+
+	pm_for_each_variant(variant, p->build->plan, metric)
+		pm_for_each_input(input, variant)
+			if (is_pending(p, input))
+				input->set = set;
+}
+
+static int fits(struct packer *p, const struct event_list *list, unsigned int spare)
+{
+	cond_resched();
+	return list->n > PM_SET_MAX ? 0 :
+	       pm_trial_fits(&p->build->trials, list->sites, list->n, spare);
+}
+
+static bool holds(const struct set *set, const struct pm_site *site)
+{
+	return test_bit(pm_draft_of(site->event)->place, set->members);
+}
+
+/* The set that would gain the fewest events from the list, of those worth a trial. */
+static struct set *nearest_set(struct packer *p, unsigned int *gain)
+{
+	struct set *set, *best = NULL;
+	unsigned int i, missing;
+
+	*gain = PM_SET_MAX + 1;
+	for (set = p->lane->sets; set && *gain; set = set->next) {
+		unsigned int limit = p->lane->nr_sets > FEW_SETS ? set->room : PM_SET_MAX;
+
+		limit = min3(limit, *gain - 1, PM_SET_MAX - set->events.n);
+		for (i = 0, missing = 0; i < p->list.n && missing <= limit; i++)
+			missing += !holds(set, p->list.sites[i]);
+		if (missing <= limit && set->refused != p->mark) {
+			best = set;
+			*gain = missing;
+		}
+	}
+	return best;
+}
+
+static int adopt(struct set *set, const struct event_list *events)
+{
+	unsigned int i;
+
+	set->events = *events;
+	for (i = 0; i < events->n; i++)
+		__set_bit(pm_draft_of(events->sites[i]->event)->place, set->members);
+	return set->index;
+}
+
+static int extend(struct packer *p, struct set *set, unsigned int gain)
+{
+	unsigned int i;
+	int ret;
+
+	p->merged = set->events;
+	for (i = 0; i < p->list.n; i++)
+		if (!holds(set, p->list.sites[i]))
+			p->merged.sites[p->merged.n++] = p->list.sites[i];
+
+	ret = fits(p, &p->merged, p->lane->spare);
+	if (ret > 0) {
+		set->room -= min(set->room, gain);
+		return adopt(set, &p->merged);
+	}
+	set->room = min(set->room, gain - 1);
+	set->refused = p->mark;
+	return ret ?: -ENOSPC;
+}
+
+static int new_set(struct packer *p)
+{
+	struct pm_lane_draft *lane = p->lane;
+	struct set *set;
+
+	if (lane->nr_sets == PM_SETS_MAX)
+		return pm_fail(p->build->err, -E2BIG, "%s would need more than %u sets of events",
+			       lane->first->event.boxes->pmu->name, PM_SETS_MAX);
+	set = pm_arena_alloc(&p->build->scratch, 1,
+			     struct_size(set, members, BITS_TO_LONGS(lane->nr_events)));
+	if (!set)
+		return -ENOMEM;
+	set->index = lane->nr_sets++;
+	set->room = PM_SET_MAX;
+	*lane->tail = set;
+	lane->tail = &set->next;
+	return adopt(set, &p->list);
+}
+
+/* Returns the set that now holds the whole list, or -ENOSPC if none can, or an error. */
+static int place(struct packer *p)
+{
+	unsigned int gain;
+	struct set *set;
+	int ret;
+
+	if (!p->list.n || p->list.n > PM_SET_MAX)
+		return -ENOSPC;
+	set = nearest_set(p, &gain);
+	if (set && !gain)
+		return set->index;
+
+	ret = fits(p, &p->list, p->lane->spare);
+	if (ret <= 0)
+		return ret ?: -ENOSPC;
+	for (; set; set = nearest_set(p, &gain)) {
+		ret = extend(p, set, gain);
+		if (ret != -ENOSPC)
+			return ret;
+	}
+	return new_set(p);
+}
+
+static int unless_full(int ret)
+{
+	return ret >= 0 || ret == -ENOSPC ? 0 : ret;
+}
+
+static struct membership *first_member(const struct packer *p, const char *group)
+{
+	unsigned int low = 0, high = p->nr_members, middle;
+
+	while (low < high) {
+		middle = (low + high) / 2;
+		if (strcmp(p->members[middle].group, group) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return &p->members[low];
+}
+
+/* A breakdown adds up only if its parts were counted over the same time. */
+static int pack_group(struct packer *p, const char *group)
+{
+	struct membership *first = first_member(p, group), *member, *end;
+	int set;
+
+	if (first->tried_in == p->lane)
+		return 0;
+	first->tried_in = p->lane;
+
+	list_start(p);
+	for (end = first; end->group && !strcmp(end->group, group); end++)
+		list_metric(p, end->metric);
+	set = place(p);
+	for (member = first; set >= 0 && member < end; member++)
+		assign(p, member->metric, set);
+	return unless_full(set);
+}
+
+static int pack_metric(struct packer *p, struct pm_metric *metric)
+{
+	unsigned int i;
+	int ret;
+
+	list_start(p);
+	list_metric(p, metric);
+	if (!p->list.n)
+		return 0;
+
+	ret = metric->group ? pack_group(p, metric->group) : 0;
+	for (i = 0; !ret && i < metric->def->nr_groups; i++)
+		ret = pack_group(p, metric->def->groups[i]);
+	if (ret)
+		return ret;
+
+	list_start(p);
+	list_metric(p, metric);
+	ret = place(p);
+	if (ret >= 0)
+		assign(p, metric, ret);
+	return unless_full(ret);
+}
+
+static int find_fitting_reserve(struct packer *p, struct pm_variant *variant)
+{
+	unsigned int spare;
+	int ret = 1;
+
+	for (spare = 0; ret > 0 && spare < p->lane->spare; spare++) {
+		ret = fits(p, &p->list, spare);
+		if (ret > 0)
+			variant->fitting_reserve = spare;
+	}
+	return min(ret, 0);
+}
+
+/* An event that fits nowhere even alone stays in no set. */
+static int spread_variant(struct packer *p, struct pm_variant *variant)
+{
+	struct pm_input *input;
+	int ret;
+
+	list_start(p);
+	pm_for_each_input(input, variant)
+		list_input(p, input);
+	if (!p->list.n)
+		return 0;
+
+	variant->spread = true;
+	ret = find_fitting_reserve(p, variant);
+	pm_for_each_input(input, variant) {
+		if (ret)
+			break;
+		list_start(p);
+		list_input(p, input);
+		ret = place(p);
+		if (ret >= 0)
+			input->set = ret;
+		ret = unless_full(ret);
+	}
+	return ret;
+}
+
+static int pack_lane(struct packer *p)
+{
+	struct pm_build *build = p->build;
+	struct pm_variant *variant;
+	unsigned int i;
+	int ret;
+
+	/* Usually all of it fits, and one trial is enough. */
+	list_start(p);
+	for (i = 0; i < build->nr_queued; i++)
+		list_metric(p, build->queue[i]);
+	ret = place(p);
+	for (i = 0; ret >= 0 && i < build->nr_queued; i++)
+		assign(p, build->queue[i], ret);
+	if (ret != -ENOSPC)
+		return unless_full(ret);
+
+	for (ret = 0, i = 0; !ret && i < build->nr_queued; i++)
+		ret = pack_metric(p, build->queue[i]);
+	for (i = 0; i < build->nr_queued; i++)
+		pm_for_each_variant(variant, build->plan, build->queue[i])
+			ret = ret ?: spread_variant(p, variant);
+	return ret;
+}
+
+static int by_group(const void *a, const void *b)
+{
+	const struct membership *x = a, *y = b;
+
+	return strcmp(x->group, y->group) ?: (int)x->metric->order - (int)y->metric->order;
+}
+
+static int list_groups(struct packer *p)
+{
+	struct pm_build *build = p->build;
+	struct pm_metric *metric;
+	unsigned int i, j, n = 0;
+
+	for (i = 0; i < build->nr_queued; i++)
+		n += build->queue[i]->def->nr_groups;
+	/* With an empty one to end it. */
+	p->members = pm_arena_alloc(&build->scratch, n + 1, sizeof(*p->members));
+	if (!p->members)
+		return -ENOMEM;
+	for (i = 0; i < build->nr_queued; i++) {
+		metric = build->queue[i];
+		for (j = 0; j < metric->def->nr_groups; j++) {
+			p->members[p->nr_members].group = metric->def->groups[j];
+			p->members[p->nr_members++].metric = metric;
+		}
+	}
+	sort(p->members, n, sizeof(*p->members), by_group, NULL);
+	return 0;
+}
+
+static int list_lanes(struct packer *p)
+{
+	const struct pm_variant *variant;
+	const struct pm_input *input;
+	unsigned int i;
+
+	for (i = 0; i < p->build->nr_queued; i++)
+		pm_for_each_variant(variant, p->build->plan, p->build->queue[i])
+			pm_for_each_input(input, variant)
+				if (join_lane(p, pm_draft_of(input->event)))
+					return -ENOMEM;
+	return 0;
+}
+
+/* Gives the sets of all lanes one numbering, in which a lane's only set is the steady one. */
+static int number_sets(struct packer *p)
+{
+	struct pm_plan *plan = p->build->plan;
+	struct pm_lane_draft *lane;
+	unsigned int n = 0;
+
+	for (lane = p->lanes; lane; lane = lane->next)
+		n++;
+	plan->lanes = pm_arena_alloc(&plan->arena, n, sizeof(*plan->lanes));
+	if (!plan->lanes)
+		return -ENOMEM;
+
+	plan->nr_sets = 1;
+	plan->turns = 1;
+	for (lane = p->lanes; lane; lane = lane->next) {
+		if (lane->nr_sets < 2)
+			continue;
+		lane->first_set = plan->nr_sets;
+		plan->lanes[plan->nr_lanes++] = (struct pm_lane){ lane->first_set, lane->nr_sets };
+		plan->nr_sets += lane->nr_sets;
+		plan->turns = max(plan->turns, lane->nr_sets);
+	}
+	return 0;
+}
+
+static void settle_variant(struct pm_variant *variant)
+{
+	u32 core_set = PM_STEADY_SET;
+	struct pm_input *input;
+
+	pm_for_each_input(input, variant) {
+		if (input->set == PM_NO_SET)
+			continue;
+		input->set += pm_draft_of(input->event)->lane->first_set;
+		if (input->event->class == PM_PMU_CORE && !variant->spread)
+			core_set = input->set;
+	}
+
+	/* Events that need no counter are read with the core's set, to cover the same time. */
+	pm_for_each_input(input, variant)
+		if (input->event->class == PM_PMU_LOCAL)
+			input->set = core_set;
+
+	variant->together = true;
+	pm_for_each_input(input, variant) {
+		variant->together &= input->set == variant->inputs->set;
+		variant->crowded_out |= input->set == PM_NO_SET;
+	}
+}
+
+/* Gives each input of each measured metric its set. */
+int pm_pack(struct pm_build *build)
+{
+	struct packer *p = pm_arena_alloc(&build->scratch, 1, sizeof(*p));
+	struct pm_variant *variant;
+	unsigned int i;
+	int ret;
+
+	if (!p)
+		return -ENOMEM;
+	p->build = build;
+
+	ret = list_lanes(p) ?: list_groups(p);
+	for (p->lane = p->lanes; !ret && p->lane; p->lane = p->lane->next) {
+		ret = pack_lane(p);
+		pm_trials_end(&build->trials);
+	}
+	ret = ret ?: number_sets(p);
+
+	for (i = 0; !ret && i < build->nr_queued; i++)
+		pm_for_each_variant(variant, build->plan, build->queue[i])
+			settle_variant(variant);
+	return ret;
+}

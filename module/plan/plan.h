@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A plan says what is counted where, and which values come of it. It is data:
+ * building one starts nothing, and once built it never changes.
+ */
+#ifndef PM_PLAN_PLAN_H
+#define PM_PLAN_PLAN_H
+
+#include <linux/kref.h>
+#include <linux/list.h>
+
+#include "lang/defs.h"
+#include "lang/program.h"
+#include "plan/trial.h"
+
+#define PM_STEADY_SET	0		/* holds all that never rotates */
+#define PM_NO_SET	U32_MAX
+#define PM_NO_TOTAL	U32_MAX
+
+/* The work of one timer expiry, and its parts, in rough instructions. */
+#define PM_EXPIRY_BUDGET	30000
+#define PM_READ_COST		500
+#define PM_INPUT_COST		25
+#define PM_VALUE_COST		80
+
+/* A metric that kernel code needs measured. */
+struct pm_hold {
+	struct list_head node;
+	const char *name;
+};
+
+/**
+ * struct pm_config - what users have asked for
+ * @defs: the definitions
+ * @selected: the request, tidied
+ * @cpus: the CPUs to sample, online or not
+ * @interval_ms: the shortest window
+ * @reserve: general counters to leave free
+ * @enable: whether to sample at all
+ */
+struct pm_config {
+	struct pm_defs *defs;
+	const char *selected;
+	const struct cpumask *cpus;
+	unsigned int interval_ms;
+	unsigned int reserve;
+	bool enable;
+};
+
+/**
+ * struct pm_cell - an event in one set: one count a window
+ * @event: the event
+ * @set: the set, or PM_NO_SET if there was no counter for it
+ * @counter: the same for all cells of one event, and unique in the plan
+ * @total: the total that it adds to, or PM_NO_TOTAL
+ */
+struct pm_cell {
+	const struct pm_event *event;
+	u32 set;
+	u32 counter;
+	u32 total;
+};
+
+struct pm_cells {
+	struct pm_cell *at;
+	unsigned int n;
+};
+
+/* Where a program's input comes from: a cell of its kind of core, or an uncore cell. */
+struct pm_input {
+	const struct pm_event *event;
+	u32 set;
+	u32 cell;
+};
+
+/**
+ * struct pm_variant - a metric on one kind of core
+ * @def: NULL if it is not defined there
+ * @why: why it is unavailable, or NULL
+ * @program: it alone; NULL unless it is measured and available
+ * @inputs: for @program
+ * @form: equal for variants whose counts can be added up
+ * @signature: equal for variants that give the same values
+ * @node: the compiler's name for it, while the plan is built
+ * @value: its place in a CPU's values, if it has PMETRICS_SCOPE_CPU
+ * @levels: a bit for each level of scope at which it has a value
+ * @together: all its counts come from one set
+ * @spread: some PMU has no set that holds its events
+ * @crowded_out: one of its events is in no set at all
+ * @fitting_reserve: if it is spread, the largest reserve with which one would; else -1
+ */
+struct pm_variant {
+	const struct pm_def *def;
+	const char *why;
+	const struct pm_program *program;
+	struct pm_input *inputs;
+	u64 form;
+	u64 signature;
+	int node;
+	u32 value;
+	u8 levels;
+	bool together;
+	bool spread;
+	bool crowded_out;
+	s8 fitting_reserve;
+};
+
+/**
+ * struct pm_metric - a metric, or one of an alarm's formulas
+ * @name: its name
+ * @def: its definition for the first kind of core that has one
+ * @variants: one for each kind of core
+ * @group: the group by which it was selected, or NULL
+ * @rank: 0 unless it is measured; the lower, the earlier it gets counters
+ * @order: the place of @def among the definitions
+ * @id: its place in the plan's @measured
+ * @energy: for root alone
+ */
+struct pm_metric {
+	const char *name;
+	const struct pm_def *def;
+	struct pm_variant *variants;
+	const char *group;
+	unsigned int rank;
+	unsigned int order;
+	unsigned int id;
+	bool energy;
+};
+
+/**
+ * struct pm_alarm - an alarm
+ * @raise: its formula
+ * @clear: its clear formula; has no rank if there is none
+ * @identity: stays the same until it is redefined
+ * @level: the level of scope that it watches
+ */
+struct pm_alarm {
+	struct pm_metric raise;
+	struct pm_metric clear;
+	u64 identity;
+	unsigned int level;
+};
+
+/* Metrics that the timer evaluates in one go, sharing what they name. */
+struct pm_job {
+	const struct pm_program *program;
+	const struct pm_input *inputs;
+	const struct pm_variant *const *outputs;
+	unsigned int nr_outputs;
+	u32 set;	/* where all its counts are, or PM_NO_SET */
+};
+
+/* What each CPU of one kind does. */
+struct pm_duty {
+	struct pm_cells cells;
+	struct pm_job *jobs;
+	unsigned int nr_jobs;
+	unsigned int nr_values;
+	unsigned int frame_size;
+};
+
+/* Sets that take turns on one PMU, or on one family of boxes. */
+struct pm_lane {
+	u32 first_set;
+	u32 nr_sets;
+};
+
+/* An event's running total, on CPUs of some kinds or in the uncore. */
+struct pm_total {
+	const struct pm_event *event;
+	u32 kinds;
+};
+
+/* A value file or a total: indexes of a scope, and of a measured metric or a total. */
+struct pm_row {
+	u32 scope;
+	u32 id;
+};
+
+/**
+ * struct pm_timing - a window, and the timer's ticks in it
+ * @length_ms: the window
+ * @ticks: slices of rotation, or reads of counters that could wrap; at least 1
+ */
+struct pm_timing {
+	unsigned int length_ms;
+	unsigned int ticks;
+};
+
+/**
+ * struct pm_plan - see above
+ * @ref: the last put must be able to sleep
+ * @arena: holds all of it but @config.defs
+ * @config: a copy of what it was built from
+ * @machine: likewise
+ * @sampled: the CPUs in @config.cpus that are online
+ * @metrics: all that are defined for this machine, by name
+ * @nr_metrics: their number
+ * @measured: those that are selected, held or named by an alarm, by name
+ * @nr_measured: their number
+ * @alarms: by name
+ * @nr_alarms: their number
+ * @duties: for each kind of core
+ * @uncore: cells that are counted on their owners
+ * @lanes: those that rotate
+ * @nr_lanes: their number
+ * @nr_sets: the steady set, and those of @lanes
+ * @nr_counters: distinct events in all cells
+ * @turns: the most sets in one lane, or 1
+ * @totals: one for each label of a counted event
+ * @nr_totals: their number
+ * @rows: the values, by scope and then by name
+ * @nr_rows: their number
+ * @total_rows: the totals, by scope
+ * @nr_total_rows: their number
+ * @nr_name_records: text records for the names and units of @measured
+ * @nr_label_records: and for the labels of @totals
+ * @frame_size: what the largest program of one metric needs
+ * @window: a full window
+ * @first_window: the short one after a change
+ * @signature: equal for plans between which running samplers see no difference
+ * @rows_signature: equal, with @signature, for plans that have the same rows
+ */
+struct pm_plan {
+	struct kref ref;
+	struct pm_arena arena;
+	struct pm_config config;
+	struct pm_machine machine;
+	struct cpumask *sampled;
+
+	struct pm_metric *metrics;
+	unsigned int nr_metrics;
+	struct pm_metric **measured;
+	unsigned int nr_measured;
+	struct pm_alarm *alarms;
+	unsigned int nr_alarms;
+
+	struct pm_duty duties[PM_KINDS_MAX];
+	struct pm_cells uncore;
+	struct pm_lane *lanes;
+	unsigned int nr_lanes;
+	unsigned int nr_sets;
+	unsigned int nr_counters;
+	unsigned int turns;
+	struct pm_total *totals;
+	unsigned int nr_totals;
+
+	struct pm_row *rows;
+	unsigned int nr_rows;
+	struct pm_row *total_rows;
+	unsigned int nr_total_rows;
+	unsigned int nr_name_records;
+	unsigned int nr_label_records;
+	unsigned int frame_size;
+
+	struct pm_timing window;
+	struct pm_timing first_window;
+	u64 signature;
+	u64 rows_signature;
+};
+
+#define pm_for_each_variant(variant, plan, metric)				\
+	for ((variant) = (metric)->variants;					\
+	     (variant) < (metric)->variants + (plan)->machine.nr_kinds; (variant)++)
+
+#define pm_for_each_input(input, owner)						\
+	for ((input) = (owner)->inputs;						\
+	     (owner)->program && (input) < (owner)->inputs + (owner)->program->nr_inputs; (input)++)
+
+static inline const struct pm_scope *pm_row_scope(const struct pm_plan *plan,
+						  const struct pm_row *row)
+{
+	return &plan->machine.topology.scopes[row->scope];
+}
+
+struct pm_plan *pm_plan_build(const struct pm_config *config, const struct list_head *holds,
+			      void (*make_room)(unsigned int cpu), struct pm_error *err);
+struct pm_plan *pm_plan_get(struct pm_plan *plan);
+void pm_plan_put(struct pm_plan *plan);
+
+struct pm_metric *pm_plan_metric(const struct pm_plan *plan, const char *name);
+const struct pm_alarm *pm_plan_alarm(const struct pm_plan *plan, const char *name);
+bool pm_plan_is_owner(const struct pm_plan *plan, unsigned int cpu);
+const struct pm_variant *pm_metric_in(const struct pm_metric *metric, const struct pm_scope *scope);
+bool pm_alarm_in(const struct pm_alarm *alarm, const struct pm_scope *scope);
+
+#endif

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How long a window is, and how it is sliced. Work that does not fit lengthens it. */
+#include "plan/build.h"
+
+#define MIN_SLICE_MS	10U
+#define MAX_ROUNDS	8U	/* more follow phases better, and cost wake-ups */
+#define POLL_MS		500U
+#define FIRST_WINDOW_MS	50U
+#define FIRST_SLICE_MS	25U
+#define FIRST_LIMIT_MS	200U	/* a write waits 250 ms */
+#define MS_PER_EXPIRY	1U	/* so that a full budget is a few percent of a CPU */
+
+static u64 count_reads(const struct pm_cells *cells, bool *polled)
+{
+	unsigned int i;
+	u64 reads = 0;
+
+	for (i = 0; i < cells->n; i++) {
+		reads += cells->at[i].event->nr_boxes;
+		*polled |= cells->at[i].event->polled;
+	}
+	return reads;
+}
+
+static u64 evaluation_cost(const struct pm_duty *duty)
+{
+	const struct pm_job *job;
+	unsigned int i;
+	u64 cost = 0;
+
+	for (job = duty->jobs; job < duty->jobs + duty->nr_jobs; job++) {
+		cost += job->program->cost + job->program->nr_inputs * PM_INPUT_COST;
+		for (i = 0; i < job->nr_outputs; i++)
+			cost += PM_VALUE_COST + job->outputs[i]->program->nr_inputs * PM_INPUT_COST;
+	}
+	return cost;
+}
+
+int pm_time_windows(struct pm_build *build)
+{
+	struct pm_plan *plan = build->plan;
+	unsigned int kind, shortest, length, rounds;
+	u64 reads, uncore_reads, cost = 0;
+	bool polled = false;
+
+	/* At worst one CPU owns every box. */
+	uncore_reads = count_reads(&plan->uncore, &polled);
+	for (kind = 0; kind < plan->machine.nr_kinds; kind++) {
+		reads = uncore_reads + count_reads(&plan->duties[kind].cells, &polled);
+		if (reads > PM_COUNTERS_MAX)
+			return pm_fail(build->err, -E2BIG,
+				       "a CPU would read more than %u counters a window",
+				       PM_COUNTERS_MAX);
+		cost = max(cost, reads * PM_READ_COST + evaluation_cost(&plan->duties[kind]));
+	}
+
+	shortest = max_t(u64, plan->turns * MIN_SLICE_MS,
+			 div_u64(cost, PM_EXPIRY_BUDGET) * MS_PER_EXPIRY);
+	length = max(plan->config.interval_ms, shortest);
+
+	rounds = plan->turns > 1 ? min(length / (plan->turns * MIN_SLICE_MS), MAX_ROUNDS) : 1;
+	if (polled)
+		rounds = max(rounds, DIV_ROUND_UP(length, plan->turns * POLL_MS));
+	plan->window = (struct pm_timing){ length, rounds * plan->turns };
+
+	length = min(length, clamp(plan->turns * FIRST_SLICE_MS, FIRST_WINDOW_MS, FIRST_LIMIT_MS));
+	length = max(length, shortest);
+	rounds = polled ? DIV_ROUND_UP(length, plan->turns * POLL_MS) : 1;
+	plan->first_window = (struct pm_timing){ length, rounds * plan->turns };
+	return 0;
+}
