@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PM_SAMPLE_ALARM_H
+#define PM_SAMPLE_ALARM_H
+
+#include "sample/value.h"
+
+/**
+ * struct pm_alarm_site - an alarm in one scope
+ * @window: of the latest raise, and at [0] of the latest clear
+ * @changes: how often it was raised or cleared; odd while it is raised
+ * @streak: windows in a row that speak for a change
+ * @reported: @changes when the watcher last looked; the watcher's alone
+ *
+ * Written by that CPU's timer, or for a wider scope by the watcher.
+ */
+struct pm_alarm_site {
+	atomic64_t window[2];
+	unsigned int changes;
+	unsigned int streak;
+	unsigned int reported;
+};
+
+/**
+ * struct pm_alarm_state - what an alarm has seen; lasts until it is redefined
+ * @ref: held by each state that has the alarm
+ * @identity: pm_alarm.identity
+ * @name: a copy
+ * @level: the level of scope that it watches
+ * @windows: how long a streak must be
+ * @freeze: raising it stops the history
+ * @count: how often it was raised
+ * @sites: by the number of the scope
+ */
+struct pm_alarm_state {
+	struct kref ref;
+	u64 identity;
+	const char *name;
+	unsigned int level;
+	unsigned int windows;
+	bool freeze;
+	atomic64_t count;
+	struct pm_alarm_site sites[];
+};
+
+/* A raise or a clear, in scope @id of the alarm's level. */
+struct pm_alarm_change {
+	const struct pm_alarm_state *alarm;
+	unsigned int id;
+	bool raised;
+	u64 window;
+};
+
+static inline bool pm_alarm_is_raised(const struct pm_alarm_state *alarm, unsigned int id)
+{
+	return READ_ONCE(alarm->sites[id].changes) & 1;
+}
+
+struct pm_alarm_state *pm_alarm_state_new(const struct pm_alarm *alarm);
+void pm_alarm_state_put(struct pm_alarm_state *alarm);
+bool pm_alarm_step(struct pm_alarm_state *alarm, unsigned int id, u64 window,
+		   const struct pm_value *raise, const struct pm_value *clear);
+bool pm_alarm_next_report(struct pm_alarm_state *alarm, unsigned int id,
+			  struct pm_alarm_change *change);
+
+#endif

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From readings of counters to a window's counts: differences, running time, scaling. */
+#include <linux/sched/clock.h>
+#include <linux/smp.h>
+
+#include "sample/meter.h"
+
+/* A batch that took longer was held up, by firmware or a host, and has the wrong time. */
+#define BATCH_NS	(200 * NSEC_PER_USEC)
+#define BATCH_TRIES	3
+
+/* Some counters, such as RAPL's, move only once a millisecond. */
+#define UPDATE_LAG_NS	(2 * NSEC_PER_MSEC)
+
+static void advance(struct pm_meter *meter, const struct pm_progress *progress, u64 now)
+{
+	s64 running = progress->running_ns - meter->last.running_ns;
+	u64 count = progress->count - meter->last.count;
+	s64 span = now - meter->last_ns;
+
+	/* Drivers mask differences, so a step backwards looks like a leap too. */
+	if (unlikely(count >> meter->rate_shift > span + UPDATE_LAG_NS))
+		meter->fault = PMETRICS_REASON_IMPLAUSIBLE;
+	meter->count += count;
+	meter->running_ns += clamp_t(s64, running, 0, span);
+	meter->open_ns += span;
+}
+
+/*
+ * Brings at most PM_METER_BATCH meters up to one moment, which it returns. Call
+ * it on their CPU, with interrupts off.
+ */
+u64 pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action action)
+{
+	struct pm_progress progress[PM_METER_BATCH] __uninitialized;
+	unsigned int i, tries = BATCH_TRIES;
+	u64 now, after = local_clock();
+	struct pm_meter *meter;
+
+	do {
+		now = after;
+		for (i = 0, meter = meters; i < n; i++, meter++) {
+			if (!meter->open && (action != PM_METERS_OPEN || !meter->counter->enabled))
+				continue;
+			if (!pm_counter_read(meter->counter, now, &progress[i])) {
+				progress[i] = meter->last;
+				meter->fault = PMETRICS_REASON_NOT_SCHEDULED;
+			}
+		}
+		after = local_clock();
+	} while (unlikely(after - now > BATCH_NS) && --tries);
+
+	for (i = 0, meter = meters; i < n; i++, meter++) {
+		if (meter->open)
+			advance(meter, &progress[i], now);
+		else if (action != PM_METERS_OPEN || !meter->counter->enabled)
+			continue;
+		meter->last = progress[i];
+		meter->last_ns = now;
+		meter->open = action != PM_METERS_CLOSE;
+	}
+	return now;
+}
+
+struct visit {
+	struct pm_meter *meters;
+	unsigned int n;
+	enum pm_meter_action action;
+	u64 now;
+};
+
+static void visit_batch(void *data)
+{
+	struct visit *visit = data;
+
+	visit->now = pm_meters_read(visit->meters, visit->n, visit->action);
+}
+
+/* The same for any number, from a task on any CPU. Returns the first batch's time. */
+u64 pm_meters_visit(unsigned int cpu, struct pm_meter *meters, unsigned int n,
+		    enum pm_meter_action action)
+{
+	struct visit visit = { .action = action };
+	unsigned int done = 0;
+	u64 first = 0;
+
+	do {
+		visit.meters = meters + done;
+		visit.n = min_t(unsigned int, n - done, PM_METER_BATCH);
+		smp_call_function_single(cpu, visit_batch, &visit, true);
+		first = first ?: visit.now;
+		done += visit.n;
+	} while (done < n);
+	return first;
+}
+
+static struct pm_count scale(const struct pm_meter *meter, u64 length_ns)
+{
+	u64 coverage;
+
+	if (!meter->counter->event)
+		return (struct pm_count){ .quality.reason = PMETRICS_REASON_OPEN_FAILED };
+	if (meter->fault || !meter->running_ns || !length_ns)
+		return (struct pm_count){ .quality.reason = meter->fault };
+
+	coverage = pm_mul_div(meter->running_ns, PMETRICS_FULL_COVERAGE, length_ns);
+	return (struct pm_count){
+		.value = coverage ? pm_mul_div(meter->count, length_ns, meter->running_ns) : 0,
+		.quality.coverage = min_t(u64, coverage, PMETRICS_FULL_COVERAGE),
+		.quality.disturbed = meter->running_ns < meter->open_ns - meter->open_ns / 128,
+	};
+}
+
+/* Ends the window: adds to totals, fills in @counts unless NULL, and starts from zero. */
+void pm_meters_harvest(struct pm_meter *meters, unsigned int n, u64 length_ns,
+		       struct pm_count *counts)
+{
+	struct pm_meter *meter;
+	struct pm_count count;
+	u64 gain;
+
+	for (meter = meters; meter < meters + n; meter++) {
+		if (likely(meter->running_ns == length_ns && length_ns && !meter->fault)) {
+			count = (struct pm_count){ meter->count, PM_PERFECT };
+			gain = count.value;
+		} else {
+			count = scale(meter, length_ns);
+			gain = count.value;
+			/* It lost nothing, and was only read a moment after the window's end. */
+			if (gain && meter->steady && meter->running_ns == meter->open_ns)
+				gain = meter->count;
+		}
+
+		if (meter->total)
+			atomic64_set(meter->total, atomic64_read(meter->total) + gain);
+		if (counts && meter->first_box) {
+			counts[meter->cell] = count;
+		} else if (counts) {
+			counts[meter->cell].value += count.value;
+			pm_quality_add(&counts[meter->cell].quality, count.quality);
+		}
+
+		meter->count = 0;
+		meter->running_ns = 0;
+		meter->open_ns = 0;
+		meter->fault = 0;
+	}
+}

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The watcher: one unbound worker for what a timer cannot do. It steps the
+ * alarms of wider scopes and traces their values, reports alarms, and wakes
+ * those who poll. If it is starved it catches up from the rings.
+ */
+#include "sample/read.h"
+#include "sample/watch.h"
+
+#define PATIENCE	3	/* windows for which a CPU that is stuck holds it back */
+
+atomic64_t pm_awaited;
+static const struct pm_news *news;
+
+static void step_wide_alarm(const struct pm_state *state, unsigned int i, u64 window)
+{
+	const struct pm_plan *plan = state->now.plan;
+	const struct pm_alarm *alarm = &plan->alarms[i];
+	struct pm_query query = { .frame = state->frame };
+	struct pm_reading raise, clear;
+
+	pm_for_each_scope_in(query.scope, &plan->machine.topology, alarm->level, alarm->level) {
+		if (!pm_alarm_in(alarm, query.scope))
+			continue;
+		query.metric = &alarm->raise;
+		pm_read_window(&state->now, &query, window, &raise);
+		if (alarm->clear.rank) {
+			query.metric = &alarm->clear;
+			pm_read_window(&state->now, &query, window, &clear);
+		}
+		pm_alarm_step(state->alarms[i], query.scope->id, window, &raise.value,
+			      alarm->clear.rank ? &clear.value : NULL);
+		cond_resched();
+	}
+}
+
+static void trace_wide_values(const struct pm_state *state, u64 window)
+{
+	const struct pm_plan *plan = state->now.plan;
+	struct pm_reading reading;
+	struct pm_query query;
+	unsigned int i;
+
+	for (i = 0; i < plan->nr_rows; i++) {
+		query = pm_row_query(plan, &plan->rows[i], state->frame);
+		if (query.scope->level == PMETRICS_SCOPE_CPU)
+			continue;
+		pm_read_window(&state->now, &query, window, &reading);
+		pm_trace_value(query.scope->level, query.scope->id, query.metric->name, window,
+			       &reading.value);
+		cond_resched();
+	}
+}
+
+static void watch_windows(const struct pm_state *state, u64 finished)
+{
+	struct pm_run *run = state->now.run;
+	u64 window = atomic64_read(&run->watched_window) + 1;
+	unsigned int i;
+
+	if (finished < window)
+		return;
+	atomic64_set(&run->watched_window, finished);
+	if (trace_pmetrics_value_enabled())
+		trace_wide_values(state, finished);
+
+	if (finished - window >= run->depth)
+		window = finished - run->depth + 1;
+	for (; run->watched && window <= finished; window++)
+		for (i = 0; i < state->now.plan->nr_alarms; i++)
+			if (state->alarms[i]->level != PMETRICS_SCOPE_CPU)
+				step_wide_alarm(state, i, window);
+}
+
+static void report_alarms(const struct pm_state *state)
+{
+	const struct pm_plan *plan = state->now.plan;
+	struct pm_alarm_change change;
+	const struct pm_scope *scope;
+	unsigned int i, level;
+
+	for (i = 0; i < plan->nr_alarms; i++) {
+		level = plan->alarms[i].level;
+		pm_for_each_scope_in(scope, &plan->machine.topology, level, level)
+			while (pm_alarm_next_report(state->alarms[i], scope->id, &change))
+				news->alarm_report(&change, plan->alarms[i].raise.energy);
+		cond_resched();
+	}
+}
+
+static void watch(struct work_struct *work)
+{
+	struct pm_state *state = pm_state_get();
+	u64 finished, awaited;
+
+	if (!state)
+		return;
+	finished = pm_state_generation(state);
+	if (state->now.run)
+		watch_windows(state, finished);
+	report_alarms(state);
+
+	awaited = atomic64_read(&pm_awaited);
+	if (awaited && finished >= awaited) {
+		atomic64_set(&pm_awaited, 0);
+		news->window_finished();
+	}
+	pm_state_put(state);
+}
+
+static DECLARE_WORK(watcher, watch);
+
+void pm_watch_kick(void)
+{
+	queue_work(pm_workqueue, &watcher);
+}
+
+void pm_watch_alarm(const struct pm_alarm_change *change)
+{
+	news->alarm_changed(change);
+	if (change->alarm->level == PMETRICS_SCOPE_CPU)
+		pm_watch_kick();
+}
+
+/* The last CPU to finish a window wakes the watcher. */
+void pm_watch_check(const struct pm_sampler *sampler, u64 window)
+{
+	const struct pm_run *run = sampler->run;
+	const struct pm_sampler *other;
+	unsigned int cpu;
+
+	if (window < atomic64_read(&run->watched_window) + PATIENCE)
+		pm_for_each_sampler(other, cpu, run, cpu_possible_mask)
+			if (READ_ONCE(other->member) && pm_ring_latest(&other->ring) < window)
+				return;
+	pm_watch_kick();
+}
+
+/* The latest finished window. The next one after it will be announced. */
+u64 pm_watch_generation(const struct pm_state *state)
+{
+	u64 generation = pm_state_generation(state);
+
+	atomic64_cmpxchg(&pm_awaited, 0, generation + 1);
+	smp_mb();	/* the waiter, then the windows; pairs with pm_watch_window() */
+	if (pm_state_generation(state) != generation)
+		pm_watch_kick();
+	return generation;
+}
+
+void pm_watch_init(const struct pm_news *listener)
+{
+	news = listener;
+}
+
+/* Once the timers are stopped, and no reader is left. */
+void pm_watch_exit(void)
+{
+	cancel_work_sync(&watcher);
+}
