@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The interface for other kernel code. */
+#include <linux/export.h>
+#include <linux/slab.h>
+
+#include "export/export.h"
+#include "export/pmetrics.h"
+
+struct pmetrics_metric {
+	struct pm_hold hold;
+	char name[];
+};
+
+static ATOMIC_NOTIFIER_HEAD(alarm_chain);
+
+/**
+ * pmetrics_hold() - keep a metric measured, whatever is selected
+ * @name: its exact name
+ *
+ * It may be redefined while it is held, but not undefined. One that is
+ * unavailable can be held, and starts when its PMU arrives.
+ *
+ * Context: Sleeps, for up to a quarter of a second for the first window. Not
+ * from a CPU hotplug callback, nor under cpus_read_lock().
+ * Return: a handle; or ERR_PTR() of -ENOENT if no metric has that name,
+ * -EPROBE_DEFER if pmetrics has not started, -E2BIG or -ENOMEM.
+ */
+struct pmetrics_metric *pmetrics_hold(const char *name)
+{
+	struct pmetrics_metric *metric;
+	size_t size = strlen(name) + 1;
+	struct pm_error err;
+	int ret;
+
+	metric = kzalloc(struct_size(metric, name, size), GFP_KERNEL);
+	if (!metric)
+		return ERR_PTR(-ENOMEM);
+	metric->hold.name = memcpy(metric->name, name, size);
+
+	ret = pm_control_hold(&metric->hold, &err);
+	if (!ret)
+		return metric;
+	kfree(metric);
+	return ERR_PTR(ret);
+}
+EXPORT_SYMBOL_GPL(pmetrics_hold);
+
+/**
+ * pmetrics_release() - let go of a metric
+ * @metric: from pmetrics_hold(), with no read under way; NULL and errors are ignored
+ *
+ * Context: As for pmetrics_hold().
+ */
+void pmetrics_release(struct pmetrics_metric *metric)
+{
+	if (IS_ERR_OR_NULL(metric))
+		return;
+	pm_control_release(&metric->hold);
+	kfree(metric);
+}
+EXPORT_SYMBOL_GPL(pmetrics_release);
+
+/**
+ * pmetrics_read() - get the value that a CPU's timer last published
+ * @metric: from pmetrics_hold()
+ * @cpu: any CPU, not only the caller's
+ * @sample: the result; its state and reason are filled in even if there is no value
+ *
+ * Context: Any that may use RCU, hard interrupts included. It takes no lock, never
+ * waits and interrupts no CPU.
+ * Return: 0; -ENODATA if there is no value now; or -ENODEV if the metric has none
+ * on that CPU, being unavailable there or needing an uncore PMU.
+ */
+int pmetrics_read(const struct pmetrics_metric *metric, unsigned int cpu,
+		  struct pmetrics_sample *sample)
+{
+	struct pm_reading reading = { .value.state = PMETRICS_STATE_UNAVAILABLE };
+	const struct pm_value *value = &reading.value;
+	const struct pm_state *state;
+	struct pm_query query = {};
+
+	rcu_read_lock();
+	state = rcu_dereference(pm_published);
+	if (state) {
+		query.metric = pm_plan_metric(state->now.plan, metric->name);
+		query.scope = pm_scope_at(&state->now.plan->machine.topology, PMETRICS_SCOPE_CPU,
+					  cpu);
+	}
+	if (query.metric && query.scope && pm_metric_in(query.metric, query.scope))
+		pm_read_latest(state, &query, &reading);
+	rcu_read_unlock();
+
+	*sample = (struct pmetrics_sample){
+		.millionths = pm_value_millionths(value),
+		.number = { value->num.frac, value->num.lo, value->num.hi },
+		.window = reading.window,
+		.time_ns = reading.end_ns,
+		.length_ns = reading.length_ns,
+		.coverage = value->coverage,
+		.state = value->state,
+		.reason = value->reason,
+	};
+	if (value->state == PMETRICS_STATE_UNAVAILABLE)
+		return -ENODEV;
+	return pm_value_has_number(value) ? 0 : -ENODATA;
+}
+EXPORT_SYMBOL_GPL(pmetrics_read);
+
+/**
+ * pmetrics_register_alarm_notifier() - be told whenever an alarm is raised or cleared
+ * @block: called with an &enum pmetrics_alarm_action and a &struct pmetrics_alarm_event
+ *
+ * For a CPU's alarm the call comes from that CPU's timer, in a hard interrupt even
+ * on PREEMPT_RT, so no task can delay it. For a wider scope it comes from a worker.
+ * It must be brief and must not sleep. It may call pmetrics_read().
+ *
+ * Return: 0, or -EEXIST.
+ */
+int pmetrics_register_alarm_notifier(struct notifier_block *block)
+{
+	return atomic_notifier_chain_register(&alarm_chain, block);
+}
+EXPORT_SYMBOL_GPL(pmetrics_register_alarm_notifier);
+
+/**
+ * pmetrics_unregister_alarm_notifier() - stop being told
+ * @block: as registered
+ *
+ * Context: Sleeps until no call is under way.
+ * Return: 0, or -ENOENT.
+ */
+int pmetrics_unregister_alarm_notifier(struct notifier_block *block)
+{
+	return atomic_notifier_chain_unregister(&alarm_chain, block);
+}
+EXPORT_SYMBOL_GPL(pmetrics_unregister_alarm_notifier);
+
+void pm_api_alarm_changed(const struct pm_alarm_change *change)
+{
+	struct pmetrics_alarm_event event = {
+		.name = change->alarm->name,
+		.scope = change->alarm->level,
+		.instance = change->id,
+		.window = change->window,
+	};
+
+	atomic_notifier_call_chain(&alarm_chain, change->raised ? PMETRICS_ALARM_RAISED :
+								  PMETRICS_ALARM_CLEARED, &event);
+}

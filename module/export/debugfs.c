@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* debugfs: for people. Its formats are no promise. */
+#include <linux/debugfs.h>
+#include <linux/sched/clock.h>
+#include <linux/seq_file.h>
+#include <linux/slab.h>
+
+#include "export/export.h"
+
+struct page_of_text {
+	const char *name;
+	int (*show)(struct seq_file *out, const struct pm_state *state);
+};
+
+static struct dentry *directory;
+
+static void show_value(struct seq_file *out, const struct pm_query *query,
+		       const struct pm_reading *reading)
+{
+	char scope[PM_SCOPE_NAME_MAX], text[PM_NUM_TEXT_MAX];
+	const struct pm_value *value = &reading->value;
+
+	seq_printf(out, "%-10s %-28s %20s %-16s %-9s coverage %3u.%02u%%",
+		   pm_scope_name(scope, query->scope->level, query->scope->id), query->metric->name,
+		   pm_value_has_number(value) ? pm_value_text(text, value) : "-",
+		   query->metric->def->unit, pm_state_name(value->state), value->coverage / 100,
+		   value->coverage % 100);
+	if (reading->end_ns)
+		seq_printf(out, "  age %lld ms",
+			   div_s64(local_clock() - reading->end_ns, NSEC_PER_MSEC));
+	seq_putc(out, '\n');
+}
+
+static int show_values(struct seq_file *out, const struct pm_state *state)
+{
+	const struct pm_plan *plan = state->now.plan;
+	struct pm_num *frame = pm_frame_alloc(plan->frame_size);
+	struct pm_reading reading;
+	struct pm_query query;
+	unsigned int i;
+
+	if (!frame)
+		return -ENOMEM;
+	for (i = 0; i < plan->nr_rows && !seq_has_overflowed(out); i++) {
+		query = pm_row_query(plan, &plan->rows[i], frame);
+		pm_read_latest(state, &query, &reading);
+		show_value(out, &query, &reading);
+		cond_resched();
+	}
+	kvfree(frame);
+	return 0;
+}
+
+static void show_cells(struct seq_file *out, const struct pm_cells *cells, u32 set)
+{
+	const struct pm_event *event;
+	char text[PM_ENCODING_TEXT_MAX];
+	unsigned int i;
+
+	for (i = 0; i < cells->n; i++) {
+		if (cells->at[i].set != set)
+			continue;
+		event = cells->at[i].event;
+		pm_encoding_print(text, sizeof(text), &event->boxes->encoding, event->boxes->pmu);
+		seq_printf(out, "  event %-32s %s", event->label, text);
+		if (event->owners)
+			seq_printf(out, " boxes %u owners %*pbl", event->nr_boxes,
+				   cpumask_pr_args(event->owners));
+		seq_putc(out, '\n');
+	}
+}
+
+static bool reads_set(const struct pm_plan *plan, const struct pm_metric *metric, u32 set)
+{
+	const struct pm_variant *variant;
+	const struct pm_input *input;
+
+	pm_for_each_variant(variant, plan, metric)
+		pm_for_each_input(input, variant)
+			if (input->set == set)
+				return true;
+	return false;
+}
+
+static int show_plan(struct seq_file *out, const struct pm_state *state)
+{
+	const struct pm_plan *plan = state->now.plan;
+	unsigned int set, i;
+
+	seq_printf(out, "plan %u: window %u ms in %u slices, %u turns, %zu bytes\n", state->number,
+		   plan->window.length_ms, plan->window.ticks, plan->turns, plan->arena.bytes);
+	for (set = 0; set < plan->nr_sets && !seq_has_overflowed(out); set++) {
+		seq_printf(out, "set %u: %s\n", set, set == PM_STEADY_SET ? "steady" : "rotates");
+		for (i = 0; i < plan->machine.nr_kinds; i++)
+			show_cells(out, &plan->duties[i].cells, set);
+		show_cells(out, &plan->uncore, set);
+		for (i = 0; i < plan->nr_measured; i++)
+			if (reads_set(plan, plan->measured[i], set))
+				seq_printf(out, "  metric %s\n", plan->measured[i]->name);
+		cond_resched();
+	}
+	return 0;
+}
+
+static int show_pmus(struct seq_file *out, const struct pm_state *state)
+{
+	static const char *const classes[] = { "core", "local", "uncore" };
+	const struct pm_machine *machine = &state->now.plan->machine;
+	const struct pm_pmu *pmu;
+	unsigned int i;
+
+	for (i = 0; i < machine->nr_kinds; i++)
+		seq_printf(out, "kind %u: pmu '%s' cpuid '%s'\n", i, machine->kinds[i].target.pmu,
+			   machine->kinds[i].target.cpuid);
+	for (pmu = machine->pmus; pmu; pmu = pmu->next) {
+		seq_printf(out, "%-28s type %-4u %-6s", pmu->name, pmu->type, classes[pmu->class]);
+		if (pmu->cpus)
+			seq_printf(out, " cpus %*pbl", cpumask_pr_args(pmu->cpus));
+		if (pmu->identifier)
+			seq_printf(out, " identifier %s", pmu->identifier);
+		seq_printf(out, "%s\n", pmu->energy ? " energy" : "");
+	}
+	return 0;
+}
+
+static int show_cost(struct seq_file *out, const struct pm_state *state)
+{
+	const struct pm_sampler *sampler;
+	struct pm_cost cost;
+	unsigned int cpu;
+
+	seq_puts(out, "cpu     samples   overruns   expiries       total_ns   worst_ns\n");
+	if (!state->now.run)
+		return 0;
+	pm_for_each_sampler(sampler, cpu, state->now.run, cpu_possible_mask) {
+		cost = data_race(sampler->cost);
+		seq_printf(out, "%-4u %10lu %10lu %10lu %14llu %10llu\n", cpu, cost.samples,
+			   cost.missed, cost.expiries, cost.total_ns, cost.worst_ns);
+	}
+	return 0;
+}
+
+static int text_show(struct seq_file *out, void *unused)
+{
+	const struct page_of_text *text = out->private;
+	struct pm_state *state = pm_state_get();
+	int ret = text->show(out, state);
+
+	pm_state_put(state);
+	return ret;
+}
+DEFINE_SHOW_ATTRIBUTE(text);
+
+void pm_debugfs_init(void)
+{
+	static struct page_of_text texts[] = {
+		{ "values", show_values },
+		{ "plan", show_plan },
+		{ "pmus", show_pmus },
+		{ "cost", show_cost },
+	};
+	unsigned int i;
+
+	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
+	for (i = 0; i < ARRAY_SIZE(texts); i++)
+		debugfs_create_file(texts[i].name, 0400, directory, &texts[i], &text_fops);
+}
+
+void pm_debugfs_exit(void)
+{
+	debugfs_remove_recursive(directory);
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints the last windows at a panic, for a serial log or pstore to keep. It
+ * takes no lock and allocates nothing. Cores and dies are left out, to be brief,
+ * and so is energy, as it is from every log.
+ */
+#include <linux/panic_notifier.h>
+
+#include "export/export.h"
+
+#define FRAME_NUMBERS	128	/* a wider scope's formula that needs more is left out */
+#define LINE_WIDTH	160
+
+static unsigned int nr_windows;
+
+/* One CPU panics, and the others are stopped. */
+static struct pm_num frame[FRAME_NUMBERS];
+static char line[LINE_WIDTH + PM_NAME_MAX + PM_NUM_TEXT_MAX + 2];
+
+static bool is_printed(const struct pm_query *query)
+{
+	unsigned int level = query->scope->level;
+
+	if (level == PMETRICS_SCOPE_CORE || level == PMETRICS_SCOPE_DIE || query->metric->energy)
+		return false;
+	return !query->frame ||
+	       pm_metric_in(query->metric, query->scope)->program->frame_size <= FRAME_NUMBERS;
+}
+
+static void print_line(const struct pm_scope *scope, u64 window, u64 end_ns)
+{
+	char name[PM_SCOPE_NAME_MAX];
+	u32 rest_ns;
+	u64 seconds = div_u64_rem(end_ns, NSEC_PER_SEC, &rest_ns);
+
+	pr_emerg("pmetrics: window %llu at %llu.%06lu %s:%s\n", window, seconds,
+		 rest_ns / NSEC_PER_USEC, pm_scope_name(name, scope->level, scope->id), line);
+}
+
+static void print_window(const struct pm_view *view, u64 window)
+{
+	const struct pm_plan *plan = view->plan;
+	char text[PM_NUM_TEXT_MAX];
+	struct pm_reading reading;
+	struct pm_query query;
+	unsigned int i;
+	u64 end_ns = 0;
+	size_t len = 0;
+
+	for (i = 0; i < plan->nr_rows; i++) {
+		query = pm_row_query(plan, &plan->rows[i], frame);
+		if (is_printed(&query)) {
+			pm_read_window(view, &query, window, &reading);
+			/* With no time, the scope had no part in the window. */
+			if (reading.end_ns) {
+				end_ns = reading.end_ns;
+				len += scnprintf(line + len, sizeof(line) - len, " %s=%s",
+						 query.metric->name,
+						 reading.value.reason == PMETRICS_REASON_MISSED ?
+						 "missed" : pm_value_text(text, &reading.value));
+			}
+		}
+		if (len && (len >= LINE_WIDTH || i + 1 == plan->nr_rows ||
+			    plan->rows[i + 1].scope != plan->rows[i].scope)) {
+			print_line(query.scope, window, end_ns);
+			len = 0;
+		}
+	}
+}
+
+static int print_windows(struct notifier_block *block, unsigned long action, void *message)
+{
+	const struct pm_state *state = rcu_dereference_raw(pm_published);
+	const struct pm_view *view;
+	u64 window, newest;
+	unsigned int i;
+
+	if (!state)
+		return NOTIFY_DONE;
+	newest = pm_state_newest(state);
+	for (window = newest - min_t(u64, newest, nr_windows) + 1; window <= newest; window++) {
+		for (i = 0; (view = pm_state_view(state, i)); i++) {
+			if (window >= view->run->first_window) {
+				print_window(view, window);
+				break;
+			}
+		}
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block panic_notifier = { .notifier_call = print_windows };
+
+void pm_panic_init(unsigned int windows)
+{
+	nr_windows = windows;
+	if (nr_windows)
+		atomic_notifier_chain_register(&panic_notifier_list, &panic_notifier);
+}
+
+void pm_panic_exit(void)
+{
+	if (nr_windows)
+		atomic_notifier_chain_unregister(&panic_notifier_list, &panic_notifier);
+}

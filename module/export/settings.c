@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The files at the top of the tree, and the rules that hold for every write. */
+#include <linux/capability.h>
+#include <linux/slab.h>
+
+#include "export/export.h"
+
+static DEFINE_MUTEX(last_error_lock);	/* a leaf */
+static struct pm_error last_error;
+
+/* Checked here, since the worker that may open the events passes every check. */
+int pm_write_allowed(struct pm_error *err)
+{
+	pm_fail(err, 0, "the kernel could not make the change");
+	if (perfmon_capable())
+		return 0;
+	return pm_fail(err, -EPERM, "writing needs CAP_PERFMON or CAP_SYS_ADMIN");
+}
+
+ssize_t pm_write_done(int ret, size_t count, const struct pm_error *err)
+{
+	if (!ret)
+		return count;
+	mutex_lock(&last_error_lock);
+	/* A failed allocation sets no text. */
+	if (ret == -ENOMEM)
+		pm_fail(&last_error, ret, "out of memory");
+	else
+		last_error = *err;
+	mutex_unlock(&last_error_lock);
+	return ret;
+}
+
+static int store_text(const struct pm_attr *attr, const char *buf, size_t count,
+		      struct pm_error *err)
+{
+	char *text;
+	int ret;
+
+	if (!attr->store)
+		return pm_fail(err, -EACCES, "%s is read-only", attr->attr.name);
+	/* sysfs cuts a write to a page, and the rest would come as a write of its own. */
+	if (count >= PAGE_SIZE)
+		return pm_fail(err, -E2BIG, "a write to %s must be shorter than %lu bytes",
+			       attr->attr.name, PAGE_SIZE);
+	if (count && strlen(buf) < count - 1)
+		return pm_fail(err, -EINVAL, "a write to %s must be text, with no NUL in it",
+			       attr->attr.name);
+
+	text = kstrdup(buf, GFP_KERNEL);
+	if (!text)
+		return -ENOMEM;
+	ret = attr->store(strim(text), err);
+	kfree(text);
+	return ret;
+}
+
+ssize_t pm_settings_store(const struct pm_attr *attr, const char *buf, size_t count)
+{
+	struct pm_error err;
+
+	return pm_write_done(pm_write_allowed(&err) ?: store_text(attr, buf, count, &err), count,
+			     &err);
+}
+
+static ssize_t last_error_show(const struct pm_state *state, const struct pm_dir *dir,
+			       const struct pm_attr *attr, char *buf)
+{
+	ssize_t len;
+
+	mutex_lock(&last_error_lock);
+	len = sysfs_emit(buf, "%s\n", last_error.text);
+	mutex_unlock(&last_error_lock);
+	return len;
+}
+
+static ssize_t selected_show(const struct pm_state *state, const struct pm_dir *dir,
+			     const struct pm_attr *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", state->now.plan->config.selected);
+}
+
+static ssize_t interval_ms_show(const struct pm_state *state, const struct pm_dir *dir,
+				const struct pm_attr *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", state->now.plan->config.interval_ms);
+}
+
+static ssize_t reserve_show(const struct pm_state *state, const struct pm_dir *dir,
+			    const struct pm_attr *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", state->now.plan->config.reserve);
+}
+
+static ssize_t enable_show(const struct pm_state *state, const struct pm_dir *dir,
+			   const struct pm_attr *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", state->now.plan->config.enable);
+}
+
+static ssize_t cpus_show(const struct pm_state *state, const struct pm_dir *dir,
+			 const struct pm_attr *attr, char *buf)
+{
+	return sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(state->now.plan->config.cpus));
+}
+
+static ssize_t generation_show(const struct pm_state *state, const struct pm_dir *dir,
+			       const struct pm_attr *attr, char *buf)
+{
+	return sysfs_emit(buf, "%llu\n", pm_watch_generation(state));
+}
+
+static ssize_t frozen_show(const struct pm_state *state, const struct pm_dir *dir,
+			   const struct pm_attr *attr, char *buf)
+{
+	return sysfs_emit(buf, "%lld\n", atomic64_read(&pm_frozen));
+}
+
+static int thaw(const char *text, struct pm_error *err)
+{
+	if (strcmp(text, "0"))
+		return pm_fail(err, -EINVAL, "only an alarm freezes the history; write 0 to let go");
+	atomic64_set(&pm_frozen, 0);
+	return 0;
+}
+
+static PM_ATTR(selected, 0644, pm_control_select);
+static PM_ATTR(interval_ms, 0644, pm_control_set_interval);
+static PM_ATTR(cpus, 0644, pm_control_set_cpus);
+static PM_ATTR(reserve, 0644, pm_control_set_reserve);
+static PM_ATTR(enable, 0644, pm_control_set_enable);
+static PM_ATTR(frozen, 0600, thaw);
+static PM_ATTR(generation, 0444, NULL);
+static PM_ATTR(last_error, 0444, NULL);
+
+static struct pm_attr undefine_attr = {
+	.attr = { .name = "undefine", .mode = 0200 },
+	.store = pm_control_undefine,
+};
+
+static struct pm_attr load_attr = {
+	.attr = { .name = "load", .mode = 0200 },
+	.store = pm_load_files,
+};
+
+static struct attribute *attrs[] = {
+	&selected_attr.attr, &interval_ms_attr.attr, &cpus_attr.attr, &reserve_attr.attr,
+	&enable_attr.attr, &frozen_attr.attr, &generation_attr.attr, &last_error_attr.attr,
+	&undefine_attr.attr, &load_attr.attr, NULL,
+};
+
+static pm_bin_attribute *bin_attrs[] = {
+	&pm_define_attr, &pm_snapshot_attr, &pm_history_attr, NULL,
+};
+
+static const struct attribute_group group = {
+	.attrs = attrs,
+	.bin_attrs = bin_attrs,
+};
+
+int pm_settings_init(struct kobject *top)
+{
+	pm_snapshot_attr.attr.mode = pm_guarded_mode(false);
+	pm_history_attr.attr.mode = pm_guarded_mode(false);
+	/* That an alarm has gone off is as private as the alarm. */
+	frozen_attr.attr.mode |= pm_guarded_mode(false);
+	return sysfs_create_group(top, &group);
+}
+
+/* Waits for writes that are under way. */
+void pm_settings_exit(struct kobject *top)
+{
+	sysfs_remove_group(top, &group);
+	pm_define_exit();
+}
