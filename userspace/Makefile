@@ -10,13 +10,21 @@ CFLAGS ?= -Os
 
 # musl-gcc has no kernel headers; compat/ stands in for the one that uapi/ needs.
 PM_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I../module -idirafter compat \
-	-Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes \
+	-Wall -Wmissing-prototypes -Wformat-security \
 	-ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables
+
+# A static reader is for a small image, so trim it as far as this compiler can.
+ifneq ($(filter -static,$(LDFLAGS)),)
+works = $(shell mkdir -p $(O)/obj && echo 'int main(void) { return 0; }' | \
+	$(CC) -Werror $(1) $(LDFLAGS) -x c - -o $(O)/obj/probe 2>/dev/null && echo $(1))
+TRIM := -fno-pie $(call works,-Oz) $(call works,-flto -flto-partition=one)
+TRIM_LINK := -Wl,-z,noseparate-code,-z,norelro
+endif
 
 OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard *.c))) \
 	$(patsubst ../module/%.c,$(O)/obj/%.o,$(sort $(wildcard ../module/lang/*.c)))
-COMPILE = $(CC) $(PM_CFLAGS) $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(CFLAGS) -Wl,--gc-sections $(LDFLAGS)
+COMPILE = $(CC) $(PM_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(TRIM)
+LINK = $(CC) $(CFLAGS) $(TRIM) $(TRIM_LINK) -Wl,--gc-sections $(LDFLAGS)
 
 .PHONY: all install install-reader install-import clean FORCE
 
@@ -37,10 +45,20 @@ $(O)/obj/commands: $(if $(filter install%,$(MAKECMDGOALS)),,FORCE)
 	@echo '$(subst ','\'',$(COMPILE) $(LINK))' >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
-install: install-reader
+install: install-reader install-import
 
 install-reader: $(O)/pmetrics
 	install -D -m 755 $< '$(DESTDIR)$(BINDIR)/pmetrics'
+	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' pmetrics.1
+	install -D -m 644 pmetrics.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/pmetrics'
+
+# The script finds its modules through the link.
+install-import:
+	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/pmetrics/pmetrics_import' pmetrics_import/*.py
+	install -m 755 pmetrics-import '$(DESTDIR)$(DATADIR)/pmetrics'
+	install -d '$(DESTDIR)$(BINDIR)'
+	ln -sfr '$(DESTDIR)$(DATADIR)/pmetrics/pmetrics-import' '$(DESTDIR)$(BINDIR)'
+	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' pmetrics-import.1
 
 clean:
 	rm -rf $(O)/obj $(O)/pmetrics

@@ -1,71 +1,131 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Picks the command, and holds the help. */
 #include "commands.h"
-#include "util.h"
+#include "sysfs.h"
+#include "terminal.h"
 
 #define VERSION "1.0"
 
-#pragma weak cmd_check
-#pragma weak cmd_eval
+#define HELP_PLACES \
+	"  -s, --scope LIST     cpu, core, die, package, system or all\n" \
+	"  -C, --cpus LIST      only these CPUs, as in 0-3,8\n"
+#define HELP_FILES \
+	"  -o, --output FILE    replace FILE atomically\n" \
+	"  -i, --input FILE     read a file saved with --format raw; - is standard input\n"
+#define HELP_ASCII \
+	"      --ascii          print nothing but ASCII on the terminal\n"
+#define HELP_DIR \
+	"      --dir DIR        use DIR in place of " SYSFS_DEFAULT_DIR "\n"
+#define HELP_TARGET \
+	"      --cpuid ID       the CPU that 'for' lines are matched against\n" \
+	"      --pmu NAME       the core PMU of a hybrid CPU\n"
 
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
-	const char *summary, *arguments, *options;
+	const char *arguments, *summary, *details;
 } commands[] = {
-	{ "check", cmd_check, "check a file of definitions, with no module", "FILE",
-	  "      --cpuid ID      the CPU that 'for' lines are matched against\n"
-	  "      --pmu NAME      the core PMU of a hybrid CPU\n" },
-	{ "eval", cmd_eval, "evaluate a file of definitions on given counts",
-	  "FILE --counts COUNTS",
-	  "      --counts COUNTS lines of NAME<TAB>NUMBER\n"
-	  "      --cpuid ID      the CPU that 'for' lines are matched against\n"
-	  "      --pmu NAME      the core PMU of a hybrid CPU\n" },
+	{ "show", cmd_show, "[METRIC...]", "Print the latest values (the default)",
+	  "A METRIC is a name, a group or a glob.\n\n"
+	  HELP_PLACES
+	  "  -I, --follow         print each window as it ends\n"
+	  "  -n, --count N        like -I, but stop after N windows\n"
+	  "  -f, --format FORMAT  table, csv, json, prometheus or raw\n"
+	  HELP_FILES HELP_ASCII HELP_DIR },
+	{ "top", cmd_top, "[METRIC...]", "Watch values live, with bars and sparklines",
+	  HELP_PLACES
+	  "      --sort METRIC    start with its highest values first\n"
+	  HELP_ASCII HELP_DIR },
+	{ "history", cmd_history, "[METRIC...]", "Print or plot past windows",
+	  HELP_PLACES
+	  "  -n, --count N        only the last N windows\n"
+	  "  -f, --format FORMAT  table, plot, csv, json, prometheus or raw\n"
+	  "      --unfreeze       afterwards, let go of a history that an alarm froze\n"
+	  HELP_FILES HELP_ASCII HELP_DIR },
+	{ "list", cmd_list, "[WORD...]", "List or search metrics, and say why one is unavailable",
+	  "Each WORD must be in the name, the groups or the description.\n\n" HELP_DIR },
+	{ "explain", cmd_explain, "METRIC...", "Show a metric's formula, events and state",
+	  HELP_DIR },
+	{ "select", cmd_select, "[[+|-]METRIC...]", "Choose what is measured, or print the choice",
+	  "+METRIC adds, -METRIC removes, and a plain list replaces.\n\n"
+	  "      --interval MS    set the length of a window\n" HELP_DIR },
+	{ "load", cmd_load, "FILE", "Give the module a file of definitions",
+	  "It is taken whole or not at all. - is standard input.\n\n" HELP_DIR },
+	{ "wait", cmd_wait, "ALARM", "Wait until an alarm is raised, and print where",
+	  "      --timeout S      give up after S seconds, with status 5\n"
+	  "      --clear          wait until it is raised nowhere\n" HELP_DIR },
+	{ "doctor", cmd_doctor, "", "Check this machine's kernel, PMUs and permissions", HELP_DIR },
+	{ "check", cmd_check, "FILE", "Check a file of definitions, with no module", HELP_TARGET },
+	{ "eval", cmd_eval, "FILE --counts COUNTS", "Evaluate definitions on given counts",
+	  "      --counts COUNTS  a file of lines NAME<TAB>NUMBER\n" HELP_TARGET },
 };
 
 static const struct command *find_command(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i].run && !strcmp(commands[i].name, name))
+		if (!strcmp(commands[i].name, name))
 			return &commands[i];
-	die(STATUS_USAGE, "%s is not a command; see 'pmetrics --help'", name);
+	die(STATUS_USAGE, "'%s' is not a command; see 'pmetrics --help', or try 'pmetrics show %s'",
+	    name, name);
 }
 
-static int help(const struct command *command)
+static int print_help(const struct command *command)
 {
 	if (command) {
-		printf("Usage: pmetrics %s %s\n%s\n\n%s", command->name, command->arguments,
-		       command->summary, command->options);
+		printf("Usage: pmetrics %s [OPTION...]%s%s\n%s.\n\n%s", command->name,
+		       *command->arguments ? " " : "", command->arguments, command->summary,
+		       command->details);
 		return STATUS_OK;
 	}
-	puts("Usage: pmetrics COMMAND [OPTION...]\n");
+	puts("Usage: pmetrics [COMMAND] [OPTION...]\n"
+	     "Read the CPU performance metrics that the pmetrics kernel module measures.\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		printf("  %-9s%s\n", commands[i].name, commands[i].summary);
+	puts("\nExamples:\n"
+	     "  pmetrics select +cycles,+cache\n"
+	     "  pmetrics show ipc cache --scope system -I\n"
+	     "  pmetrics history ipc --format plot\n\n"
+	     "Exit status: 0 done, 1 failed, 2 bad usage or unknown name, 3 module not loaded,\n"
+	     "4 no permission, 5 timed out.\n"
+	     "See also 'pmetrics COMMAND --help', 'pmetrics --version' and 'man pmetrics'.");
 	return STATUS_OK;
+}
+
+static bool asks_for_help(const char *word)
+{
+	return !strcmp(word, "--help") || !strcmp(word, "-h");
 }
 
 static int run(int argc, char **argv)
 {
 	const struct command *command;
 
-	if (argc < 2 || !strcmp(argv[1], "--help"))
-		return help(NULL);
-	if (!strcmp(argv[1], "--version")) {
+	if (argc > 1 && (asks_for_help(argv[1]) || !strcmp(argv[1], "help")))
+		return print_help(argc > 2 ? find_command(argv[2]) : NULL);
+	if (argc > 1 && !strcmp(argv[1], "--version")) {
 		puts("pmetrics " VERSION);
 		return STATUS_OK;
 	}
-	command = find_command(argv[1]);
-	for (int i = 2; i < argc; i++)
-		if (!strcmp(argv[i], "--help"))
-			return help(command);
-	return command->run(argc - 1, argv + 1);
+
+	if (argc > 1 && argv[1][0] != '-') {
+		argc--;
+		argv++;
+	} else {
+		argv[0] = "show";
+	}
+	command = find_command(argv[0]);
+	for (int i = 1; i < argc && strcmp(argv[i], "--"); i++)
+		if (asks_for_help(argv[i]))
+			return print_help(command);
+	return command->run(argc, argv);
 }
 
 int main(int argc, char **argv)
 {
-	int status = run(argc, argv);
+	int status;
 
-	if (fflush(stdout) || ferror(stdout))
-		die(STATUS_FAILED, "cannot write the output: %m");
+	terminal_init();
+	status = run(argc, argv);
+	flush_output();
 	return status;
 }

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <wchar.h>
-
 #include "text.h"
 
 #define REPLACEMENT	0xfffd
@@ -49,6 +47,20 @@ static bool is_control(u32 c)
 	       (c >= 0x2066 && c <= 0x2069);
 }
 
+/* By whole blocks, which is near enough: wcwidth() needs a locale, and 7 KiB. */
+static int char_width(u32 c)
+{
+	static const u32 wide[][2] = {
+		{ 0x1100, 0x115f }, { 0x2e80, 0xa4cf }, { 0xac00, 0xd7a3 }, { 0xf900, 0xfaff },
+		{ 0xff00, 0xff60 }, { 0x1f300, 0x1faff }, { 0x20000, 0x3ffff },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(wide); i++)
+		if (c >= wide[i][0] && c <= wide[i][1])
+			return 2;
+	return (c < 0x300 || c > 0x36f) && (c < 0x200b || c > 0x200f);
+}
+
 /* Prints at most @limit columns, or with no @out only counts them. */
 static int put_columns(FILE *out, const char *text, int limit, bool lines)
 {
@@ -58,7 +70,7 @@ static int put_columns(FILE *out, const char *text, int limit, bool lines)
 		const char *start = text;
 		u32 c = next_char(&text);
 		bool hidden = is_control(c) || (ascii_only && c >= 0x80);
-		int width = hidden || wcwidth(c) < 0 ? 1 : wcwidth(c);
+		int width = hidden ? 1 : char_width(c);
 
 		if (width > limit - columns)
 			break;

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "lang/num.h"
 #include "text.h"
 #include "util.h"
 
@@ -29,10 +31,12 @@ void (*before_dying)(void);
 
 void die(enum status status, const char *fmt, ...)
 {
+	int error = errno;
 	va_list args;
 
 	if (before_dying)
 		before_dying();
+	errno = error;
 	va_start(args, fmt);
 	vcomplain(fmt, args);
 	va_end(args);
@@ -68,6 +72,19 @@ char *xasprintf(const char *fmt, ...)
 	len = vasprintf(&text, fmt, args);
 	va_end(args);
 	return allocated(len < 0 ? NULL : text);
+}
+
+FILE *buffer_open(struct buffer *buffer)
+{
+	buffer->file = allocated(open_memstream(&buffer->text, &buffer->len));
+	return buffer->file;
+}
+
+char *buffer_close(struct buffer *buffer)
+{
+	bool failed = ferror(buffer->file);
+
+	return allocated(fclose(buffer->file) || failed ? NULL : buffer->text);
 }
 
 char *read_fd(int fd, size_t limit, size_t *len)
@@ -124,4 +141,41 @@ char *xread_file(const char *path, size_t limit, size_t *len)
 	if (!data)
 		die(errno == EACCES ? STATUS_DENIED : STATUS_FAILED, "cannot read %s: %m", path);
 	return data;
+}
+
+bool write_all(int fd, const void *data, size_t len)
+{
+	while (len) {
+		ssize_t written = write(fd, data, len);
+
+		if (written < 0)
+			return false;
+		data += written;
+		len -= written;
+	}
+	return true;
+}
+
+void flush_output(void)
+{
+	if (fflush(stdout) || ferror(stdout))
+		die(STATUS_FAILED, "cannot write the output: %m");
+}
+
+u64 leading_number(const char *text, const char **end)
+{
+	u64 number;
+	const char *after = pm_parse_u64(&number, text, text + strspn(text, "0123456789"));
+
+	if (end)
+		*end = after ?: text;
+	return after ? number : 0;
+}
+
+s64 now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
 }

@@ -3,7 +3,11 @@
 #ifndef PM_UTIL_H
 #define PM_UTIL_H
 
+#include <sys/param.h>
+
 #include "lang/port.h"
+
+#define COMPARE(a, b)	(((a) > (b)) - ((a) < (b)))
 
 /* These are documented, and scripts rely on them. */
 enum status {
@@ -19,13 +23,23 @@ enum status {
 __printf(1, 2) void complain(const char *fmt, ...);
 __printf(2, 3) _Noreturn void die(enum status status, const char *fmt, ...);
 
-/* For a full-screen command to put the terminal back, so that the message stays. */
+/* For a command to tidy up, before die() prints its message. */
 extern void (*before_dying)(void);
 
 /* These exit when memory runs out. */
 void *xcalloc(size_t n, size_t size);
 void *xrealloc(void *p, size_t n, size_t size);
 __printf(1, 2) char *xasprintf(const char *fmt, ...);
+
+/* A stream into memory. Closing it returns the text, for the caller to free. */
+struct buffer {
+	FILE *file;
+	char *text;
+	size_t len;
+};
+
+FILE *buffer_open(struct buffer *buffer);
+char *buffer_close(struct buffer *buffer);
 
 /*
  * Both return all that there is to read, with a NUL after it, for the caller to
@@ -37,5 +51,22 @@ char *read_file(const char *path, size_t limit, size_t *len);
 
 /* Like read_file(), but exits with a message. */
 char *xread_file(const char *path, size_t limit, size_t *len);
+
+/* Returns false, with errno set, unless it wrote all. */
+bool write_all(int fd, const void *data, size_t len);
+
+/* Exits if anything printed so far could not be written. */
+void flush_output(void);
+
+/* The number with which @text starts, or 0. Sets @end, if given, to what follows it. */
+u64 leading_number(const char *text, const char **end);
+
+static inline bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+/* The monotonic clock. */
+s64 now_ms(void);
 
 #endif
