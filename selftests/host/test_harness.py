@@ -72,6 +72,15 @@ class B(unittest.TestCase):
                                    "signal.pause()")
         self.assertIn("timed out", total.failures[-1])
 
+    def test_only_qemus_own_fault_earns_one_more_run(self):
+        for oops, runs in (("Oops: int3: 0000", 2), ("Oops: 0002", 1)):
+            mark = self.tmp / str(runs)
+            total = self.run_host_test(
+                f"with open('{mark}', 'a') as mark: mark.write('x')\n"
+                f"raise SystemExit('[    1.0] {oops} [#1]')")
+            self.assertEqual(mark.read_text(), "x" * runs)
+            self.assertEqual(len(total.failures), 1)
+
     def test_an_unknown_name_is_refused(self):
         with self.assertRaisesRegex(vm.Error, "no test named nonesuch"):
             suite.find(["harness", "nonesuch"])

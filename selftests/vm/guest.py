@@ -47,6 +47,23 @@ def _text(data: bytes | bytearray) -> str:
     return data.decode(errors="surrogateescape")
 
 
+def _accelerator(kernel: kernels.Kernel) -> str:
+    """Choose between a host thread for each CPU and one for all.
+
+    With one each, QEMU 7.2 may go on running the int3 with which x86 patches
+    its text, and the kernel oopses. The debug kernel has no jump labels, so it
+    seldom patches, and it is there to find races.
+    """
+    if kernel.arch.name == "amd64" and kernel.name != "debug":
+        return "tcg,thread=single"
+    return "tcg"
+
+
+def hit_qemu_fault(console: str) -> bool:
+    """Say if a guest died of the fault that _accelerator() describes."""
+    return bool(re.search(r"\] (Oops: )?int3: ", console))
+
+
 def _last_words(console: bytearray) -> str:
     """Return the end of the console, without the boot log's replay."""
     text = console.decode(errors="replace").replace("\r", "")
@@ -96,9 +113,10 @@ class Guest:
 
         log = "quiet" if expect_panic else SILENT
         self._command = [
-            *arch.qemu.split(), "-accel", "tcg", "-m", "1024", "-nodefaults",
-            "-no-user-config", "-no-reboot", "-display", "none",
-            "-serial", "stdio", "-smp", smp or self.machine.smp,
+            *arch.qemu.split(), "-accel", _accelerator(self.kernel),
+            "-m", "1024", "-nodefaults", "-no-user-config", "-no-reboot",
+            "-display", "none", "-serial", "stdio",
+            "-smp", smp or self.machine.smp,
             "-kernel", str(self.kernel.image), "-append",
             f"{arch.cmdline} {CMDLINE} {log} {self.machine.cmdline} {cmdline}",
             *shlex.split(self.machine.qemu), *shlex.split(qemu)]

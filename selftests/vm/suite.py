@@ -21,7 +21,7 @@ from . import build, debian, header, kernels, ktap
 from . import machine as machines
 from .arch import ARCHES
 from .cache import BUILD, ROOT, SELFTESTS, Error
-from .guest import Guest
+from .guest import Guest, hit_qemu_fault
 
 PARALLEL_JOBS = 2
 DEFAULT_TIMEOUT_S = 300
@@ -113,6 +113,7 @@ class Runner:
         self.verbose = verbose
         self.total = ktap.Tally()
         self.seconds: dict[str, float] = {}
+        self._retried: set[Test] = set()
         self._lock = threading.Lock()  # covers the above, and stdout
         self._hosts: set[int] = set()  # process groups of running host tests
 
@@ -135,6 +136,15 @@ class Runner:
                   f"{tally.passed} ok in {seconds:.0f} s",
                   *lines, sep="\n    ", flush=True)
 
+    def _retry(self, test: Test, output: str) -> bool:
+        """A test gets one more run if QEMU killed its guest, and only then."""
+        with self._lock:
+            if test in self._retried or not hit_qemu_fault(output):
+                return False
+            self._retried.add(test)
+            print(f"AGAIN {test.label}: QEMU ran a stale int3", flush=True)
+        return True
+
     def _run_on_host(self, test: Test) -> None:
         start, fault = time.monotonic(), ""
         with tempfile.TemporaryFile("w+", errors="replace") as log:
@@ -151,7 +161,11 @@ class Runner:
                 os.killpg(child.pid, signal.SIGKILL)
             self._hosts.remove(child.pid)
             log.seek(0)
-            self._report(test, start, log.read(), child.wait(), fault)
+            output, status = log.read(), child.wait()
+        if self._retry(test, output):
+            self._run_on_host(test)
+        else:
+            self._report(test, start, output, status, fault)
 
     def _run_in_guests(self, boot: Boot, tests: list[Test]) -> None:
         """Run tests in one guest, and boot another if one of them kills it."""
@@ -177,6 +191,8 @@ class Runner:
             except Error as error:
                 if not tests:
                     raise
+                if self._retry(tests[0], str(error)):
+                    continue
                 results = [line + "\n" for line in "".join(output).split("\n")
                            if line.startswith(("ok ", "not ok ", "1.."))]
                 self._report(tests.pop(0), start, "".join(results), 0,
