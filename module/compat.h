@@ -24,20 +24,20 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 /* @type, made const unless the callback @member of @ops has the type @old. */
 #define PM_CONST_UNLESS(type, ops, member, old)					\
-	typeof(*__builtin_choose_expr(__same_type(((ops *)NULL)->member, old),	\
+	typeof(*__builtin_choose_expr(__same_type(((const struct ops *)NULL)->member, old), \
 				      (type *)NULL, (const type *)NULL))
 
 #define pm_bin_attribute							\
-	PM_CONST_UNLESS(struct bin_attribute, struct bin_attribute, read,	\
+	PM_CONST_UNLESS(struct bin_attribute, bin_attribute, read,		\
 			ssize_t (*)(struct file *, struct kobject *,		\
 				    struct bin_attribute *, char *, loff_t, size_t))
 
 #define pm_owned_kobject							\
-	PM_CONST_UNLESS(struct kobject, struct kobj_type, get_ownership,	\
+	PM_CONST_UNLESS(struct kobject, kobj_type, get_ownership,		\
 			void (*)(struct kobject *, kuid_t *, kgid_t *))
 
 #define pm_uevent_kobject							\
-	PM_CONST_UNLESS(struct kobject, struct kset_uevent_ops, name,		\
+	PM_CONST_UNLESS(struct kobject, kset_uevent_ops, name,			\
 			const char *(*)(struct kobject *))
 
 #define pm_bus_type typeof(*((struct device *)NULL)->bus)

@@ -5,6 +5,7 @@
 #include <linux/module.h>
 
 #include "export/export.h"
+#include "texts.h"
 
 #define DEFAULT_HISTORY		60
 #define GROUP_INTERVAL_MIN_MS	100	/* finer samples would tell a group too much */
@@ -42,14 +43,6 @@ MODULE_PARM_DESC(panic_windows, "Windows to print at a panic (default: 0)");
 static int gid = -1;
 module_param(gid, int, 0444);
 MODULE_PARM_DESC(gid, "A group that may read values, but for energy (default: -1, none)");
-
-/* From texts.S. The next one is 4-byte aligned, and the last has no name. */
-struct builtin_text {
-	u32 len;
-	char name[];	/* and after its NUL, the text */
-};
-
-extern const struct builtin_text pm_builtin_texts;
 
 static struct kobject *top;
 

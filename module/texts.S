@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The catalog and the packs, as a run of struct builtin_text (main.c). */
+/* The catalog and the packs, as a run of struct builtin_text. */
 
 .macro embed name, path
 	.balign 4

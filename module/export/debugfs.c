@@ -133,7 +133,7 @@ static int show_cost(struct seq_file *out, const struct pm_state *state)
 	if (!state->now.run)
 		return 0;
 	pm_for_each_sampler(sampler, cpu, state->now.run, cpu_possible_mask) {
-		cost = data_race(sampler->cost);
+		cost = data_race(sampler->cost);	/* the timer may be at it */
 		seq_printf(out, "%-4u %10lu %10lu %10lu %14llu %10llu\n", cpu, cost.samples,
 			   cost.missed, cost.expiries, cost.total_ns, cost.worst_ns);
 	}

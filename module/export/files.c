@@ -210,7 +210,7 @@ static void put_events(struct pm_sink *sink, const struct pm_plan *plan,
 
 /* These can pass a page, so they are binary attributes, each with its maker in ->private. */
 struct long_text {
-	typeof(put_events) *put;
+	void (*put)(struct pm_sink *sink, const struct pm_plan *plan, const struct pm_metric *metric);
 };
 
 static ssize_t long_text_read(struct file *file, struct kobject *kobj, pm_bin_attribute *attr,

@@ -323,8 +323,8 @@ static void announce(struct pm_dir *dir, const struct pm_alarm_change *change)
 	const char *scope = pm_scope_name(scope_buf, change->alarm->level, change->id);
 	unsigned int i;
 
-	printk_ratelimited(KERN_NOTICE "pmetrics: alarm %s %s in %s, window %llu\n", name, state,
-			   scope, change->window);
+	pr_notice_ratelimited("pmetrics: alarm %s %s in %s, window %llu\n", name, state,
+			      scope, change->window);
 
 	text = kasprintf(GFP_KERNEL, "ALARM=%s SCOPE=%s STATE=%s WINDOW=%llu", name, scope, state,
 			 change->window);

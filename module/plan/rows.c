@@ -47,9 +47,11 @@ static bool has_total(const struct pm_plan *plan, unsigned int id, const struct 
 	return scope->level == PMETRICS_SCOPE_SYSTEM;
 }
 
+typedef bool has_row_fn(const struct pm_plan *plan, unsigned int id, const struct pm_scope *scope);
+
 /* Fills in @rows unless it is NULL. Stops counting once past the limit. */
 static unsigned int find_rows(const struct pm_plan *plan, struct pm_row *rows, unsigned int nr_ids,
-			      typeof(has_value) *has)
+			      has_row_fn *has)
 {
 	const struct pm_topology *topology = &plan->machine.topology;
 	unsigned int scope, id, n = 0;
@@ -68,7 +70,7 @@ static unsigned int find_rows(const struct pm_plan *plan, struct pm_row *rows, u
 }
 
 static int list_rows(struct pm_build *build, struct pm_row **rows, unsigned int *n,
-		     unsigned int nr_ids, typeof(has_value) *has)
+		     unsigned int nr_ids, has_row_fn *has)
 {
 	struct pm_plan *plan = build->plan;
 

@@ -57,9 +57,22 @@ static inline struct pm_sampler *pm_run_sampler(const struct pm_run *run, unsign
 	return smp_load_acquire(&run->samplers[cpu]);	/* pairs with pm_run_open() */
 }
 
+/* The first sampler in @mask from *@cpu on, whose CPU it leaves there; or NULL. */
+static inline struct pm_sampler *pm_run_next(const struct pm_run *run, const struct cpumask *mask,
+					     unsigned int *cpu)
+{
+	struct pm_sampler *sampler;
+
+	for_each_set_bit_from(*cpu, cpumask_bits(mask), nr_cpu_ids) {
+		sampler = pm_run_sampler(run, *cpu);
+		if (sampler)
+			return sampler;
+	}
+	return NULL;
+}
+
 #define pm_for_each_sampler(sampler, cpu, run, mask)				\
-	for_each_cpu(cpu, mask)							\
-		if (((sampler) = pm_run_sampler(run, cpu)))
+	for ((cpu) = 0; ((sampler) = pm_run_next(run, mask, &(cpu))); (cpu)++)
 
 struct pm_run *pm_run_new(struct pm_plan *plan, struct pm_alarm_state *const *alarms,
 			  struct pm_sum *const *sums, unsigned int history);

@@ -91,7 +91,8 @@ static void wire_cell(struct wiring *wiring, const struct pm_cell *cell, unsigne
 	}
 }
 
-static void for_each_cell(struct wiring *wiring, typeof(count_cell) *visit)
+static void walk_cells(struct wiring *wiring,
+		       void (*visit)(struct wiring *, const struct pm_cell *, unsigned int))
 {
 	const struct pm_sampler *sampler = wiring->sampler;
 	const struct pm_cells *uncore = &sampler->run->plan->uncore, *own = &sampler->duty->cells;
@@ -124,7 +125,7 @@ static int wire(struct pm_sampler *sampler)
 		return -ENOMEM;
 	wiring.sources = wiring.next + plan->nr_sets;
 
-	for_each_cell(&wiring, count_cell);
+	walk_cells(&wiring, count_cell);
 	for (set = 0; set < plan->nr_sets; set++) {
 		sampler->set_start[set + 1] = sampler->set_start[set] + wiring.next[set];
 		wiring.next[set] = sampler->set_start[set];
@@ -132,7 +133,7 @@ static int wire(struct pm_sampler *sampler)
 	sampler->sources = allocate(sampler, sampler->nr_sources, sizeof(struct pm_source));
 	sampler->meters = allocate(sampler, sampler->set_start[set], sizeof(struct pm_meter));
 	if (sampler->sources && sampler->meters)
-		for_each_cell(&wiring, wire_cell);
+		walk_cells(&wiring, wire_cell);
 	kvfree(wiring.next);
 	return sampler->sources && sampler->meters ? 0 : -ENOMEM;
 }

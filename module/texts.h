@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PM_TEXTS_H
+#define PM_TEXTS_H
+
+#include <linux/types.h>
+
+/* From texts.S. The next one is 4-byte aligned, and the last has no name. */
+struct builtin_text {
+	u32 len;
+	char name[];	/* and after its NUL, the text */
+};
+
+extern const struct builtin_text pm_builtin_texts;
+
+#endif
