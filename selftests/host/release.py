@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tests of shipping share."""
+
+import shutil
+import tempfile
+import unittest
+from pathlib import Path
+
+import vm
+from vm import kernels
+from vm.arch import ARCHES
+from vm.cache import run
+
+PACKAGING = "userspace/packaging"
+
+
+def kernel(name, arch="amd64"):
+    return kernels.get(name, ARCHES[arch])
+
+
+def unpack_release(into):
+    """Run make dist, and return the tarball's tree, unpacked afresh."""
+    shutil.rmtree(into, ignore_errors=True)
+    run("make", "-C", vm.ROOT, "dist", f"OUTPUT={into}")
+    tarball, = into.glob("pmetrics-*.tar.gz")
+    run("tar", "xf", tarball, cwd=into)
+    return into / tarball.name.removesuffix(".tar.gz")
+
+
+class ShippingCase(unittest.TestCase):
+    def setUp(self):
+        self.tmp = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def assert_works(self, kernel, module, reader=None, metric="clock",
+                     value=1e9):
+        """Boot a module that was built by other means than the harness's."""
+        files = {"/bin/pmetrics": reader} if reader else {}
+        with vm.Guest("nopmu", kernel, files=files, tools=False,
+                      modules={"pmetrics.ko": module.read_bytes()}) as guest:
+            shown = guest.sh(
+                rf"pm_load selected={metric} "
+                r"'define=metric clock = cpu\-clock / duration_time'"
+                f"; wait_windows 2; cat $PM/cpu1/{metric}")
+            self.assertAlmostEqual(float(shown) / value, 1, delta=0.05)
+            if reader:
+                self.assertIn(metric, guest.sh("pmetrics"))
