@@ -234,9 +234,11 @@ static void settle_alarm(const struct pm_plan *plan, struct pm_alarm *alarm)
 	else
 		alarm->level = PMETRICS_SCOPE_SYSTEM;
 
+	alarm->raise.energy |= alarm->clear.energy;
 	/* The plan before this one keeps its definitions, so no address is reused. */
 	alarm->identity = pm_hash_u64(alarm->level, (unsigned long)alarm->raise.def);
-	alarm->raise.energy |= alarm->clear.energy;
+	/* What it learnt from energy must not outlast the guard on its files. */
+	alarm->identity = pm_hash_u64(alarm->identity, alarm->raise.energy);
 }
 
 static int by_rank(const void *a, const void *b)
