@@ -186,6 +186,7 @@ static int link_variant(struct pm_build *build, struct pm_metric *metric, unsign
 		if (ret)
 			return set_unavailable(build, variant, ret);
 		variant->signature = pm_hash_u64(variant->signature, input->event->hash);
+		variant->signature = pm_hash_u64(variant->signature, input->event->energy);
 		variant->levels &= input->event->levels;
 		metric->energy |= input->event->energy;
 	}

@@ -146,6 +146,8 @@ static int copy_pmu(struct device *dev, void *data)
 	if (scan->out_of_memory)
 		return -ENOMEM;
 
+	/* RAPL's aliases come a moment after its device, and older AMD's are in milliwatts. */
+	pmu->energy = str_has_prefix(pmu->name, "power");
 	for (alias = pmu->aliases; alias; alias = alias->next)
 		pmu->energy |= !strcasecmp(alias->text, "Joules");
 
