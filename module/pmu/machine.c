@@ -129,6 +129,31 @@ static int sort_into_kinds(struct pm_machine *machine, struct pm_arena *arena)
 	return 0;
 }
 
+/*
+ * An uncore's owners must go with the CPUs, or a package could drop out of a sum
+ * unnoticed. The PMUs' files may take the hotplug lock, so it cannot be held.
+ */
+static int scan_cpus_and_pmus(struct pm_machine *machine, struct pm_arena *arena)
+{
+	bool consistent;
+	int ret;
+
+	do {
+		machine->topology = (struct pm_topology){};
+		cpus_read_lock();
+		ret = pm_topology_scan(&machine->topology, arena);
+		machine->smt_on = sched_smt_active();
+		cpus_read_unlock();
+
+		ret = ret ?: pm_registry_scan(arena, &machine->pmus);
+
+		cpus_read_lock();
+		consistent = pm_topology_is_current(&machine->topology);
+		cpus_read_unlock();
+	} while (!ret && !consistent);
+	return ret;
+}
+
 /* Fills a zeroed @machine. It interrupts no isolated CPU that is not in @sampled. */
 int pm_machine_scan(struct pm_machine *machine, const struct cpumask *sampled,
 		    struct pm_arena *arena)
@@ -136,13 +161,8 @@ int pm_machine_scan(struct pm_machine *machine, const struct cpumask *sampled,
 	unsigned int cpu;
 	int ret;
 
-	cpus_read_lock();
-	ret = pm_topology_scan(&machine->topology, arena);
-	machine->smt_on = sched_smt_active();
-	cpus_read_unlock();
-
-	/* Hotplug from here on makes the topology out of date, and brings a new scan. */
-	ret = ret ?: pm_registry_scan(arena, &machine->pmus);
+	/* Hotplug after this makes the topology out of date, and brings a new scan. */
+	ret = scan_cpus_and_pmus(machine, arena);
 	if (ret)
 		return ret;
 
