@@ -81,6 +81,9 @@ static void rescan(struct work_struct *work)
 {
 	unsigned int done = atomic_inc_return(&rescans_done);
 
+	mutex_lock(&pm_control_lock);
+	pm_trials_forget_refusals();
+	mutex_unlock(&pm_control_lock);
 	replan_soon();
 	if (done < ARRAY_SIZE(rescan_ms))
 		queue_delayed_work(pm_workqueue, &rescan_work, msecs_to_jiffies(rescan_ms[done]));

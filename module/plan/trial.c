@@ -70,6 +70,22 @@ void pm_trials_forget(void)
 	nr_answers = 0;
 }
 
+/* A PMU refuses events for a while after it appears. Asking again disturbs no one. */
+void pm_trials_forget_refusals(void)
+{
+	struct hlist_node *next;
+	struct answer *answer;
+	unsigned int bucket;
+
+	hash_for_each_safe(answers, bucket, next, answer, node) {
+		if (answer->value >= 0)
+			continue;
+		hash_del(&answer->node);
+		kfree(answer);
+		nr_answers--;
+	}
+}
+
 void pm_trials_trim(void)
 {
 	if (nr_answers > ANSWERS_KEPT)

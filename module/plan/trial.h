@@ -43,6 +43,7 @@ int pm_trial_fits(struct pm_trials *trials, const struct pm_site *const *sites, 
 		  unsigned int spare);
 void pm_trials_end(struct pm_trials *trials);
 void pm_trials_forget(void);
+void pm_trials_forget_refusals(void);
 void pm_trials_trim(void);
 
 #endif
