@@ -59,6 +59,16 @@ def _accelerator(kernel: kernels.Kernel) -> str:
     return "tcg"
 
 
+def _tsc_option() -> str:
+    """Give an x86 guest the rate of its TSC, which is the host's.
+
+    A stall while the guest calibrates it would make its clock run wild.
+    """
+    cpuinfo = Path("/proc/cpuinfo").read_text()
+    bogomips = re.findall(r"^bogomips\s*: (\S+)", cpuinfo, re.M)[0]
+    return f"tsc_early_khz={round(float(bogomips) / 2 * 1000)}"
+
+
 def hit_qemu_fault(console: str) -> bool:
     """Say if a guest died of the fault that _accelerator() describes."""
     return bool(re.search(r"\] (Oops: )?int3: ", console))
@@ -112,6 +122,8 @@ class Guest:
         self._files |= files or {}
 
         log = "quiet" if expect_panic else SILENT
+        if arch.name == "amd64" and "-icount" not in self.machine.qemu + qemu:
+            cmdline = f"{_tsc_option()} {cmdline}"
         self._command = [
             *arch.qemu.split(), "-accel", _accelerator(self.kernel),
             "-m", "1024", "-nodefaults", "-no-user-config", "-no-reboot",
