@@ -35,7 +35,9 @@ within_windows()
 
 value_is()
 {
-	near "$(value "$1")" "$2" "$3"
+	local got
+
+	read -r got 2>/dev/null <"$PM/$1" && near "$got" "$2" "$3"
 }
 
 # expect_steady FILE WANTED [TOLERANCE [NAME]]

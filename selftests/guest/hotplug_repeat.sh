@@ -1,0 +1,32 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# A CPU that comes online has a value within two windows, a hundred times over.
+# machines: zen
+# smp: 2
+
+# shellcheck source=/dev/null
+. "$(dirname "$0")/lib/measure.sh"
+need_sim
+
+ROUNDS=100
+
+# The windows are long, so that a slow host does not make the worker look late.
+set_online 1 0
+pm_load interval_ms=2000 selected=ipc
+late=0 stale=0 open=
+for _ in $(seq $ROUNDS); do
+	set_online 1 1
+	read -r before <"$PM/generation"
+	eventually has_value cpu1/ipc || die "cpu1 gets a value"
+	read -r after <"$PM/generation"
+	[ $((after - before)) -le 2 ] || late=$((late + 1))
+	: "${open:=$(sim_sum open)}"
+	set_online 1 0
+	! has_value cpu1/ipc || stale=$((stale + 1))
+done
+expect_eq "the value is never late" $late 0
+expect_eq "and never outlives its CPU" $stale 0
+set_online 1 1
+eventually has_value cpu1/ipc
+expect_eq "no event has leaked" "$(sim_sum open)" "$open"
+finish
