@@ -1,0 +1,48 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The rest of the catalog, on each vendor's PMUs, against the simulator's rates.
+# machines: icelake
+# needs: perf
+
+# shellcheck source=/dev/null
+. "$(dirname "$0")/lib/measure.sh"
+need_sim
+
+# expect_all MACHINE FILE=WANTED...
+expect_all()
+{
+	machine=$1
+	shift
+	for pair; do
+		expect_steady "${pair%=*}" "${pair#*=}" 1% "$machine: ${pair%=*}"
+	done
+}
+
+sim "msr: rate 4 1k"
+pm_load interval_ms=200 selected=branch,cache,tlb,stall,smi
+expect_all icelake cpu0/branch_miss=2 cpu0/branch_miss_pki=8/1.2 cpu0/cache_miss=10 \
+	cpu0/cache_miss_pki=5/1.2 cpu0/l1d_miss=3 cpu0/l1d_miss_pki=15 cpu0/l1i_miss_pki=2/1.2 \
+	cpu0/llc_miss=20 cpu0/llc_miss_pki=4/1.2 cpu0/dtlb_miss=0.4/6 cpu0/dtlb_miss_pki=0.4/1.2 \
+	cpu0/itlb_miss_pki=0.05/1.2 cpu0/smi_count=200
+expect_status stall_back "unavailable: *stalled-cycles-backend*" \
+	"a generic event that the driver lacks is named"
+pm_unload
+
+sim_switch zen4
+pm_load cpuid=AuthenticAMD-25-11-1 interval_ms=200 selected=mem_bw,l3,power,stall
+expect_all zen4 package0/mem_bw_read=12800 package0/mem_bw_write=6400 system/mem_bw_total=38400 \
+	die0/l3_accesses=2e8 system/l3_miss=15 package1/power_pkg=100 cpu0/stall_front=15
+expect_status power_ram "unavailable: *energy-ram*" "so is an alias"
+pm_unload
+
+sim_switch alderlake
+pm_load cpuid=GenuineIntel-6-97-2 interval_ms=200 selected=mem_bw
+expect_all alderlake package0/mem_bw_read=12800 package0/mem_bw_write=6400
+pm_unload
+
+sim_switch imx8mm
+pm_load cpuid=0x00000000410fd030 interval_ms=200 selected=default,mem_bw,branch
+expect_all imx8mm system/mem_bw_read=1600 system/mem_bw_write=800 cpu0/branch_miss=2 cpu0/ipc=0.6
+expect_files "a PMU of the whole system is in no package" !package0/mem_bw_read
+expect_status upc "unavailable: *op_retired*ipc*" "upc points to ipc"
+finish

@@ -1,0 +1,65 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Few counters, and events that need particular ones.
+# machines: icelake
+# needs: perf
+
+# shellcheck source=/dev/null
+. "$(dirname "$0")/lib/measure.sh"
+need_sim
+
+# undisturbed NAME: for some windows, all that we enable fits
+undisturbed()
+{
+	wait_windows 1
+	sim clear
+	wait_windows 2
+	expect_eq "$1" "$(sim_sum rotations) $(sim_sum refusals)" "0 0"
+}
+
+pm_load interval_ms=200 selected=ilp
+expect_state ilp_inst_ret_0 ok "on Ice Lake, ilp fits alone"
+pm_write selected cycles,default
+expect_state cycles_user ok "and so do cycles and default together"
+
+# Events 0xd0 to 0xd5 fit only the first four of the eight counters.
+text=
+for n in 0 1 2 3 4 5; do
+	sim "cpu: rate 0xd$n 1${n}M"
+	text="$text metric d$n = cpu@event=0xd$n@ / duration_time / 1e6;"
+done
+pm_write define "$text"
+pm_write selected 'd[0-5]'
+expect_steady cpu1/d0 10
+expect_steady cpu1/d5 15
+expect_state d5 "scaled: *" "six events rotate over the four counters that take them"
+undisturbed "without perf's help"
+pm_unload
+
+sim_switch skylake
+pm_load cpuid=GenuineIntel-6-55-4 interval_ms=200
+expect_state upc ok "on Skylake, default fits"
+pm_write selected cycles
+expect_state cycles_user "estimated: *reserve*1*" "cycles is estimated, and says what would fit"
+expect_steady cpu1/cycles_user 70
+pm_write reserve 1
+expect_state cycles_user ok "which it does"
+pm_write reserve 2
+pm_write selected ilp
+expect_state ilp_inst_ret_0 "estimated: *"
+expect_state ilp_inst_ret_5 "scaled: *"
+expect_steady cpu1/ilp_inst_ret_0 "100 - 100 * 1500 / 2600"
+expect_steady system/ilp_inst_ret_2 "100 * 2000 / 10600"
+undisturbed "every set fits"
+expect_eq "in two counters" "$(sim_max most_general cpu)" 2
+expect_eq "perf stat counts all the time" "$(perf_shares spin user 500)" "100.00 100.00"
+pm_write interval_ms 10
+expect_state ilp_inst_ret_5 "*window*ms*" "the status says that rotation lengthens the window"
+pm_unload
+
+sim_switch broadwell
+pm_load cpuid=GenuineIntel-6-3D-4 interval_ms=200 selected=mlp reserve=0
+expect_state mlp "estimated: *" "on Broadwell, mlp is estimated whatever the reserve"
+expect_steady cpu1/mlp "930 / 150"
+undisturbed "its two events take turns"
+finish
