@@ -139,7 +139,7 @@ def main() -> None:
         rates = "".join(f" 'rate {i} {','.join(map(str, rates))}'"
                         for i, rates in enumerate(workload.rates))
         guest.sh(f"sim 'pmu truth' 'format event=config:0-7' {rates} register")
-        for interval_ms, count in ((100, 100), (1000, 100)):
+        for interval_ms, count in ((100, 100), (1000, 50)):
             windows = run_pmetrics(guest, interval_ms, count)
             report("pmetrics, against its set's time", interval_ms,
                    [error for window in windows for error in

@@ -4,7 +4,7 @@
 
 #include <linux/seq_file.h>
 
-#define MAX_SPANS 8192
+#define MAX_SPANS 32768
 
 struct span {
 	u64 config, start_ns, end_ns;
