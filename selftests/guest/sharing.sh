@@ -47,8 +47,8 @@ expect_state upc_thread "[se][cs][at]*: cpu1: *" "four pinned events leave us sh
 expect_steady cpu1/upc_thread "1750 / 2100" 2% "the value is still right"
 sim "cpu: pin 0xc3 2 cpus=1"
 check "six leave no data" eventually has_no_data cpu1/upc_thread
-expect_no_data system/upc_thread
-check "on that CPU alone" eventually has_value cpu0/upc_thread
+check "nor for the system" eventually has_no_data system/upc_thread
+check "other CPUs have values" eventually has_value cpu0/upc_thread
 sim unpin
 expect_state upc_thread ok "coverage is full once they have gone"
 expect_steady cpu1/upc_thread "1750 / 2100"

@@ -48,7 +48,7 @@ expect_eq "on the new owner" "$(upi_cpus)" "0 0 3 3"
 expect_steady package1/mixed "800 / 1800"
 set_online 3 0
 check "a package that is offline has no data" eventually has_no_data package1/upi_bw_read
-expect_no_data system/upi_bw_read "nor has the system, rather than half"
+check "nor has the system, rather than half" eventually has_no_data system/upi_bw_read
 expect_steady package0/upi_bw_read 12800
 set_online 2 1
 set_online 3 1
