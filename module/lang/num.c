@@ -169,13 +169,17 @@ static noinline_for_stack void multiply(struct pm_num *r, const struct pm_num *a
 }
 
 /* @a is below 2^64 and @b below 2^63, and neither is negative: nothing can overflow. */
-static void multiply_by_integer(struct pm_num *r, const struct pm_num *a, u64 b)
+static void multiply_small(struct pm_num *r, const struct pm_num *a, const struct pm_num *b)
 {
-	u64 carry;
+	u64 frac, lo, hi, carry, cross;
 
-	r->frac = limb_mul(a->frac, b, 0, &carry);
-	r->lo = limb_mul(a->lo, b, carry, &carry);
-	r->hi = carry;
+	limb_mul(a->frac, b->frac, 1ULL << 63, &frac);
+	frac = limb_mul(a->frac, b->lo, frac, &carry);
+	frac = limb_mul(a->lo, b->frac, frac, &cross);
+	lo = limb_mul(a->lo, b->lo, carry, &hi) + cross;
+	r->frac = frac;
+	r->lo = lo;
+	r->hi = hi + (lo < cross);
 }
 
 /* Shifts left by less than a limb, and returns the bits that leave. */
@@ -260,13 +264,13 @@ static noinline_for_stack void divide(struct pm_num *r, const struct pm_num *a,
 	pm_num_pack(r, q, negative);
 }
 
-/* @a is below 2^64 and not negative. */
-static void divide_by_integer(struct pm_num *r, const struct pm_num *a, u64 b)
+/* Divides @rest:@high:@low, in units of 2^-64, by @d, where @rest < @d. */
+static __always_inline void divide_by_limb(struct pm_num *r, u64 rest, u64 high, u64 low, u64 d)
 {
-	u64 lo = div64_u64(a->lo, b), rest = a->lo - lo * b;
-	u64 frac = div_limb(&rest, a->frac, b);
+	u64 lo = div_limb(&rest, high, d);
+	u64 frac = div_limb(&rest, low, d);
 
-	if (rest >= b - rest && !++frac)
+	if (rest >= d - rest && !++frac)
 		lo++;
 	r->frac = frac;
 	r->lo = lo;
@@ -374,14 +378,20 @@ static noinline_for_stack void apply_general(struct pm_num *r, const struct pm_n
 void pm_num_apply(struct pm_num *r, const struct pm_num *a, const struct pm_num *b,
 		  enum pm_op op)
 {
-	/* Most of the work is to divide or scale by a count or a whole constant. */
-	if (!(a->hi | b->hi | b->frac) && (s64)b->lo > 0) {
-		if (op == PM_OP_DIV || op == PM_OP_RATIO) {
-			divide_by_integer(r, a, b->lo);
+	/* Most of the work is to scale, or to divide by a count or by part of a second. */
+	if (!(a->hi | b->hi)) {
+		bool divides = op == PM_OP_DIV || op == PM_OP_RATIO;
+
+		if (divides && b->lo && !b->frac) {
+			divide_by_limb(r, 0, a->lo, a->frac, b->lo);
 			return;
 		}
-		if (op == PM_OP_MUL) {
-			multiply_by_integer(r, a, b->lo);
+		if (divides && !b->lo && a->lo < b->frac) {
+			divide_by_limb(r, a->lo, a->frac, 0, b->frac);
+			return;
+		}
+		if (op == PM_OP_MUL && (s64)b->lo >= 0) {
+			multiply_small(r, a, b);
 			return;
 		}
 	}
