@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The one file that touches struct perf_event. perf exports no way to read a
- * counter from an interrupt, so pm_counter_read() does what the core does.
- */
+/* With its header, the one file that touches struct perf_event. */
 #include <linux/sched/clock.h>
 #include <linux/smp.h>
 
@@ -136,33 +133,4 @@ bool pm_counters_scheduled(const struct pm_counter *counters, unsigned int n)
 
 	smp_call_function_single(counters->cpu, count_active, &census, true);
 	return census.active == n;
-}
-
-/**
- * pm_counter_read() - read a counter on its own CPU, with interrupts off
- * @counter: open and enabled
- * @now: local_clock()
- * @progress: the result
- *
- * Return: false if its driver has moved it to another CPU.
- */
-bool pm_counter_read(const struct pm_counter *counter, u64 now, struct pm_progress *progress)
-{
-	struct perf_event *event = counter->event;
-
-	lockdep_assert_irqs_disabled();
-
-	if (unlikely(READ_ONCE(event->cpu) != counter->cpu))
-		return false;
-
-	/* In any other state the hardware counter is someone else's. */
-	if (likely(event->state == PERF_EVENT_STATE_ACTIVE && event->oncpu == counter->cpu)) {
-		event->pmu->read(event);
-		progress->running_ns = now + counter->clock_offset -
-				       (event->total_time_enabled - event->total_time_running);
-	} else {
-		progress->running_ns = event->total_time_running;
-	}
-	progress->count = local64_read(&event->count);
-	return true;
 }

@@ -39,6 +39,37 @@ void pm_counter_close(struct pm_counter *counter);
 void pm_counter_enable(struct pm_counter *counter);
 void pm_counter_disable(struct pm_counter *counter);
 bool pm_counters_scheduled(const struct pm_counter *counters, unsigned int n);
-bool pm_counter_read(const struct pm_counter *counter, u64 now, struct pm_progress *progress);
+
+/**
+ * pm_counter_read() - read a counter on its own CPU, with interrupts off
+ * @counter: open and enabled
+ * @now: local_clock()
+ * @progress: the result
+ *
+ * perf exports no way to read from an interrupt, so this does what the core does.
+ *
+ * Return: false if its driver has moved it to another CPU.
+ */
+static inline bool pm_counter_read(const struct pm_counter *counter, u64 now,
+				   struct pm_progress *progress)
+{
+	struct perf_event *event = counter->event;
+
+	lockdep_assert_irqs_disabled();
+
+	if (unlikely(READ_ONCE(event->cpu) != counter->cpu))
+		return false;
+
+	/* In any other state the hardware counter is someone else's. */
+	if (likely(event->state == PERF_EVENT_STATE_ACTIVE && event->oncpu == counter->cpu)) {
+		event->pmu->read(event);
+		progress->running_ns = now + counter->clock_offset -
+				       (event->total_time_enabled - event->total_time_running);
+	} else {
+		progress->running_ns = event->total_time_running;
+	}
+	progress->count = local64_read(&event->count);
+	return true;
+}
 
 #endif
