@@ -78,6 +78,7 @@ struct pm_cost {
  * @phase: what is left to do for window @window - 1
  * @slot: that window's
  * @job: the job in hand
+ * @covered: all its inputs were counted for the whole window
  * @cursor: the place within the phase
  * @overworked: the last window that ended before the one before was done with
  * @cost: of the timer
@@ -122,6 +123,7 @@ struct pm_sampler {
 	enum pm_phase phase;
 	struct pm_slot *slot;
 	const struct pm_job *job;
+	bool covered;
 	unsigned int cursor;
 	atomic64_t overworked;
 	struct pm_cost cost;

@@ -152,55 +152,73 @@ static int load_inputs(struct pm_sampler *sampler)
 {
 	const struct pm_count *counts = pm_slot_counts(sampler, sampler->slot);
 	const struct pm_job *job = sampler->job;
+	const struct pm_input *inputs = job->inputs;
 	unsigned int i, n = job->program->nr_inputs;
 	struct pm_num *frame = sampler->frame;
-	bool counted = !n;
+	u64 coverage = 0;
 
 	for (i = 0; i < n; i++) {
-		const struct pm_count *count = &counts[job->inputs[i].cell];
+		const struct pm_count *count = &counts[inputs[i].cell];
 
+		coverage += count->quality.coverage;
 		pm_num_set_u64(&frame[PM_FRAME_INPUTS + i], count->value);
-		counted |= count->quality.coverage;
 	}
 	if (job->program->uses_time) {
 		pm_num_set_ns(&frame[PM_FRAME_DURATION], sampler->slot->length_ns);
 		frame[PM_FRAME_CPU_TIME] = frame[PM_FRAME_DURATION];
 	}
+	sampler->covered = coverage == (u64)n * PMETRICS_FULL_COVERAGE;
 
 	/* A set that had no turn is not worth evaluating, but for a constant in it. */
-	sampler->phase = counted || job->set == PM_STEADY_SET ? PM_PHASE_RUN : PM_PHASE_STORE;
+	sampler->phase = coverage || !n || job->set == PM_STEADY_SET ? PM_PHASE_RUN : PM_PHASE_STORE;
 	return n * PM_INPUT_COST;
 }
 
-static void store_values(struct pm_sampler *sampler, int *budget)
+static struct pm_quality quality_of(const struct pm_sampler *sampler,
+				    const struct pm_variant *variant)
 {
 	const struct pm_count *counts = pm_slot_counts(sampler, sampler->slot);
+	struct pm_quality quality = PM_PERFECT;
+	unsigned int i;
+
+	for (i = 0; i < variant->program->nr_inputs; i++)
+		pm_quality_add(&quality, counts[variant->inputs[i].cell].quality);
+	return quality;
+}
+
+static int store_values(struct pm_sampler *sampler, int budget)
+{
 	const struct pm_job *job = sampler->job;
-	unsigned int i, output;
-	int left = *budget;
+	const u32 *results = job->program->outputs;
+	struct pm_value *values = sampler->slot->values;
+	const struct pm_num *frame = sampler->frame;
+	unsigned int output;
+	int cost = 0;
 
-	for (output = sampler->cursor; output < job->nr_outputs && left > 0; output++) {
+	for (output = sampler->cursor; output < job->nr_outputs && cost < budget; output++) {
 		const struct pm_variant *variant = job->outputs[output];
-		struct pm_value *value = &sampler->slot->values[variant->value];
-		struct pm_quality quality = PM_PERFECT;
+		struct pm_value *value = &values[variant->value];
 
-		for (i = 0; i < variant->program->nr_inputs; i++)
-			pm_quality_add(&quality, counts[variant->inputs[i].cell].quality);
-		pm_value_set(value, variant, quality,
-			     &sampler->frame[job->program->outputs[output]]);
-		left -= PM_VALUE_COST + i * PM_INPUT_COST;
+		if (likely(sampler->covered)) {
+			pm_value_set(value, variant, PM_PERFECT, &frame[results[output]]);
+		} else {
+			pm_value_set(value, variant, quality_of(sampler, variant),
+				     &frame[results[output]]);
+			cost += variant->program->nr_inputs * PM_INPUT_COST;
+		}
+		cost += PM_VALUE_COST;
 
 		if (trace_pmetrics_value_enabled() && variant->def->type == PM_DEF_METRIC) {
 			pm_trace_value(PMETRICS_SCOPE_CPU, sampler->cpu, variant->def->name,
 				       sampler->window - 1, value);
-			left -= TRACE_COST;
+			cost += TRACE_COST;
 		}
 	}
 
-	*budget = left;
 	sampler->cursor = output;
 	if (output == job->nr_outputs)
 		begin_job(sampler, job + 1);
+	return cost;
 }
 
 static const struct pm_value *value_of(const struct pm_sampler *sampler,
@@ -254,7 +272,7 @@ static void work(struct pm_sampler *sampler)
 			}
 			break;
 		case PM_PHASE_STORE:
-			store_values(sampler, &budget);
+			budget -= store_values(sampler, budget);
 			break;
 		case PM_PHASE_ALARMS:
 			budget -= step_alarm(sampler);
