@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A guest in which instructions are counted, and the ways to count them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import vm
+from vm import build
+from vm.arch import ARCHES
+from vm.cache import BUILD, locked, run
+
+ARM64 = ARCHES["arm64"]
+ICOUNT = "-icount shift=0,sleep=off"
+INTERVAL_MS = 10
+TIMEOUT_S = 900
+WARM_UP = 20  # samples
+
+# Prints the bytes in slab objects, larger allocations, vmalloc and per-CPU
+# areas. Unless the caches are shrunk first, free objects pass for used ones.
+MEMORY = r"""
+memory() {
+    sleep 5
+    echo 2 >/proc/sys/vm/drop_caches
+    sleep 5
+    for cache in /sys/kernel/slab/*; do
+        [ -L "$cache" ] || echo 1 >"$cache/shrink"
+    done
+    echo 1 >/proc/sys/vm/stat_refresh
+    awk '/^(Slab|VmallocUsed|Percpu):/ { bytes += $2 * 1024 }
+         /: slabdata/ { bytes += $2 * $4 - $6 * $15 * 4096 }
+         END { printf "%.0f\n", bytes }' /proc/meminfo /proc/slabinfo
+}
+"""
+
+
+@dataclass(frozen=True)
+class Reading:
+    instructions: int
+    ns: int
+    resident_kib: int
+
+
+def _program(name: str) -> Path:
+    program = BUILD / "bench" / name
+    with locked(program):
+        run(build.compiler(ARM64), "-O2", "-Wall", "-D_GNU_SOURCE", "-static",
+            "-o", program, Path(__file__).with_name(f"{name}.c"))
+    return program
+
+
+class Bench(vm.Guest):
+    """An arm64 guest whose clock moves a nanosecond an instruction."""
+
+    def __init__(self, cpus: int, samples: int, files: Mapping[str, str], *,
+                 perf: bool = False, pmu: bool = True) -> None:
+        self.cpus = cpus
+        self.samples = samples
+        super().__init__(
+            "arm64", smp=str(cpus), needs=["perf"] * perf, tools=False,
+            qemu=ICOUNT if pmu else f"{ICOUNT} -cpu neoverse-n1,pmu=off",
+            files={**files, "/bin/meter": _program("meter"),
+                   "/bin/daemon": _program("daemon")})
+
+    def readings(self, script: str) -> list[Reading]:
+        """Return what the meters in a script printed."""
+        return [Reading(*map(int, line.split()))
+                for line in self.sh(script, TIMEOUT_S).splitlines()]
+
+    @cached_property
+    def idle_per_ns(self) -> float:
+        """Wait out the work that follows a boot, then watch the idle guest."""
+        _, idle = self.readings(
+            f"meter sleep 20000; meter sleep {self.samples * INTERVAL_MS}")
+        return idle.instructions / idle.ns
+
+    def less_idle(self, reading: Reading) -> float:
+        return reading.instructions - self.idle_per_ns * reading.ns
+
+    def per_sample(self, meter: str, scale: int = 1, start: str = "",
+                   stop: str = "") -> float:
+        """Return a CPU's instructions a sample, start and finish left out.
+
+        The {} in the meter's arguments is the samples to take, times scale.
+        """
+        _ = self.idle_per_ns
+        runs = [f"meter {meter.format(samples * scale)}"
+                for samples in (WARM_UP, WARM_UP, WARM_UP + self.samples)]
+        _, short, long = self.readings("\n".join([start, *runs, stop]))
+        return ((self.less_idle(long) - self.less_idle(short))
+                / self.samples / self.cpus)
+
+    def floor_sample(self) -> float:
+        return self.per_sample("sleep {}", INTERVAL_MS,
+                               "insmod /lib/modules/floor.ko", "rmmod floor")
+
+    def pmetrics_sample(self, pack: str, selected: str,
+                        interval_ms: int = INTERVAL_MS) -> float:
+        """Fail unless no window was lengthened, missed or partly counted."""
+        return self.per_sample(
+            "sleep {}", interval_ms,
+            f"pm_load load={pack} selected='{selected}' "
+            f"interval_ms={interval_ms}; sleep 1", f"""
+            cd /sys/kernel/debug/pmetrics
+            grep -q 'window {interval_ms} ms in 1 slices' plan
+            awk 'NR > 1 && ($2 < {self.samples} || $3) {{ exit 1 }}' cost
+            awk '/^cpu/ {{ n++; if (!/ ok /) exit 1 }} END {{ if (!n) exit 1 }}
+                ' values
+            cd /; pm_unload""")
+
+    def memory(self, parameters: str) -> int:
+        """Return the bytes that loading pmetrics takes."""
+        before, after = map(int, self.sh(f"""{MEMORY}
+            pm_load {parameters}; pm_unload
+            memory; pm_load {parameters}; memory; pm_unload
+            """, TIMEOUT_S).split())
+        return after - before
+
+    def trace(self, events: list[str], script: str) -> list[str]:
+        """Return the lines that ftrace records during a script."""
+        text = self.sh(f"""
+            cd /sys/kernel/tracing
+            echo 0 >tracing_on; echo >trace; echo 0 >options/irq-info
+            for event in {" ".join(events)}; do echo $event >>set_event; done
+            sleep 1; echo 1 >tracing_on; {script}; echo 0 >tracing_on
+            echo >set_event; cut -c 25-130 trace; head -3 trace""", TIMEOUT_S)
+        if not re.search(r"entries-written: (\d+)/\1 ", text):
+            raise vm.Error("the trace lost events")
+        return text.splitlines()

@@ -1,0 +1,281 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Measure what pmetrics costs, as Documentation/performance.rst describes."""
+
+import argparse
+import lzma
+import re
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import vm
+from bench import ARM64, ICOUNT, INTERVAL_MS, TIMEOUT_S, Bench
+from vm import build, kernels
+from vm.cache import run
+
+KIB = 1024
+VERDICTS = {True: "met", False: "MISSED"}
+EVENTS = ("instructions", "cycles", "cycles:u", "cycles:k")
+FOUR = "ipc,ghz,user,kernel"
+PACKS = "/lib/firmware/pmetrics"
+ALLOCATIONS = ("kmalloc", "kmem_cache_alloc", "mm_page_alloc")
+CALLS = ("ipi_send_cpu", "ipi_send_cpumask")
+WAKE_UPS = ("sched_waking", "workqueue_queue_work")
+CALLBACKS = {"hrtimer_expire_entry": "hrtimer_expire_exit",
+             "timer_expire_entry": "timer_expire_exit",
+             "workqueue_execute_start": "workqueue_execute_end"}
+
+
+def formulas(count: int, own_events: bool = False) -> str:
+    """Return metrics m0 and on. No two share a step of their work."""
+    return "".join(
+        f"metric m{i} = "
+        + (f"cpu@event\\={0x100 + i}@" if own_events else EVENTS[i % 4])
+        + f" * {i + 2} / cycles\n" for i in range(count))
+
+
+FILES = {
+    f"{PACKS}/four.metrics": "metric user = cycles:u / cycles\n"
+                             "metric kernel = cycles:k / cycles\n",
+    # QEMU's PMU has the events for only two of the four default metrics.
+    f"{PACKS}/five_events.metrics":
+        "metric upc = cycles:u / cycles; groups default\n"
+        "metric idle = cycles:h / cycles:k; groups default\n",
+    **{f"{PACKS}/shared{n}.metrics": formulas(n) for n in (30, 91, 300)},
+    **{f"{PACKS}/own{n}.metrics": formulas(n, True) for n in (30, 300)},
+}
+
+
+def show(label: str, figure: float, *, least: float | None = None,
+         most: float | None = None, digits: int = 0) -> None:
+    target = ""
+    if least is not None:
+        target = f"at least {least:,}: {VERDICTS[figure >= least]}"
+    if most is not None:
+        target = f"at most {most:,}: {VERDICTS[figure <= most]}"
+    print(f"  {label:<50}{figure:>12,.{digits}f}  {target}".rstrip(),
+          flush=True)
+
+
+def heading(text: str) -> None:
+    print(f"\n{text}", flush=True)
+
+
+def sample(guest: Bench) -> None:
+    heading("A sample of four events, in instructions")
+    perf = (f"run perf stat -a -A -x, -o /dev/null -e {','.join(EVENTS)} "
+            f"-I {INTERVAL_MS} --interval-count {{}}")
+    show("floor", floor := guest.floor_sample())
+    show("pmetrics", ours := guest.pmetrics_sample("four", FOUR))
+    show("daemon", daemon := guest.per_sample("run daemon {}"))
+    show("perf stat", theirs := guest.per_sample(perf))
+    show("pmetrics / floor", ours / floor, most=1.5, digits=2)
+    show("daemon / pmetrics", daemon / ours, least=3, digits=2)
+    show("perf stat / pmetrics", theirs / ours, least=50, digits=2)
+    show("(the idle guest, in 10 ms)", guest.idle_per_ns * INTERVAL_MS * 1e6)
+
+    heading("perf, in KiB")
+    show("resident", guest.readings(f"meter {perf.format(2)}")[0].resident_kib)
+    show("with its libraries",
+         sum(map(int, guest.sh("stat -c %s /bin/perf /lib/*.so*").split()))
+         / KIB)
+
+
+def read(guest: Bench) -> None:
+    heading("Open, read and close, in instructions")
+    files = ("uevent_seqnum", "pmetrics/cpu0/ipc", "pmetrics/system/ipc")
+    readings = guest.readings("pm_load; sleep 2\n" + "".join(
+        f"cat /sys/kernel/{file} >/dev/null\n"
+        f"meter read {guest.samples} /sys/kernel/{file}\n"
+        for file in files) + "pm_unload")
+    costs = [reading.instructions / guest.samples for reading in readings]
+    for file, cost in zip(files, costs):
+        show(f"/sys/kernel/{file}", cost)
+    show("cpu0/ipc / uevent_seqnum", costs[1] / costs[0], most=1.3, digits=2)
+
+
+def load_and_plan(guest: Bench, pack: str) -> list[float]:
+    _ = guest.idle_per_ns
+    return [guest.less_idle(reading) for reading in guest.readings(f"""
+        pm_load; sleep 2
+        echo {pack} | meter write $PM/load; sleep 2
+        echo 'm[0-9]*' | meter write $PM/selected
+        pm_unload""")]
+
+
+def metrics(guest: Bench) -> None:
+    def compare(label: str, few: float, many: float) -> None:
+        show(f"{label}, 30", few)
+        show(f"{label}, 300", many)
+        show(f"{label}, 300 / 30", many / few, most=12, digits=2)
+
+    heading("300 metrics against 30, in instructions")
+    # The planner would lengthen a window of 10 ms for the 300.
+    compare("a sample", *(guest.pmetrics_sample(f"shared{n}", "m[0-9]*", 20)
+                          for n in (30, 300)))
+    for pack, remark in (("shared", ""), ("own", " with an event each")):
+        few, many = (load_and_plan(guest, f"{pack}{n}") for n in (30, 300))
+        compare(f"loading{remark}", few[0], many[0])
+        compare(f"planning{remark}", few[1], many[1])
+
+
+def snapshot(guest: Bench) -> None:
+    heading("All values, in instructions a value")
+    rounds = 5
+    *_, files, whole = guest.readings(f"""
+        pm_load load=shared91 'selected=m[0-9]*'; sleep 2
+        set -- $PM/[cdps][!n]*/m[0-9]*
+        [ $# = 1001 ]
+        meter read 1 "$@" $PM/snapshot
+        meter read {rounds} "$@"
+        meter read {rounds} $PM/snapshot
+        pm_unload""")
+    show("1,001 files", files.instructions / rounds / 1001)
+    show("snapshot", whole.instructions / rounds / 1001)
+    show("files / snapshot", files.instructions / whole.instructions,
+         least=10, digits=2)
+
+
+def our_events(trace: list[str]) -> Counter[str]:
+    """Count pmetrics' timers and work items, and the events inside them."""
+    counts: Counter[str] = Counter()
+    awaited: dict[str, str] = {}
+    for line in trace:
+        if match := re.search(r"\[(\d+)\] +[\d.]+: (\w+):", line):
+            cpu, event = match.groups()
+            if event in CALLBACKS and "[pmetrics]" in line:
+                awaited[cpu] = CALLBACKS[event]
+                counts["callbacks"] += 1
+            elif event == awaited.get(cpu):
+                del awaited[cpu]
+            elif cpu in awaited:
+                counts[event] += 1
+    return counts
+
+
+def quiet(guest: Bench) -> None:
+    events = [*ALLOCATIONS, *CALLS, *WAKE_UPS, *CALLBACKS, *CALLBACKS.values()]
+    load = f"pm_load load=four selected={FOUR} interval_ms={INTERVAL_MS}"
+
+    def watch(script: str) -> Counter[str]:
+        return our_events(guest.trace(events, script))
+
+    heading("Traced in pmetrics' timers and work items")
+    guest.sh(load)
+    counts = watch("sleep 1")
+    show("steady state: callbacks in 1 s", counts["callbacks"])
+    for label, names in (("allocations", ALLOCATIONS),
+                         ("cross-CPU calls", CALLS), ("wake-ups", WAKE_UPS)):
+        show(f"steady state: {label}", sum(counts[name] for name in names),
+             most=0)
+    counts = watch("cat $PM/generation >/dev/null; sleep 0.1")
+    if not any(counts[name] for name in WAKE_UPS):
+        raise vm.Error("the trace missed the wake-up that generation causes")
+    guest.sh("pm_write enable 0")
+    show("enable 0: callbacks in 10 s", watch("sleep 10")["callbacks"], most=0)
+    guest.sh("pm_unload")
+
+
+def cpus(samples: int) -> None:
+    selections = {"default here, 2 events": "",
+                  "default as on x86, 5 events": "load=five_events"}
+    ours, floor, memory = {}, {}, {}
+    for n in (4, 40):
+        with Bench(n, samples // 4, FILES) as guest:
+            floor[n] = guest.floor_sample()
+            ours[n] = guest.pmetrics_sample("four", FOUR)
+            memory[n] = [guest.memory(text) for text in selections.values()]
+
+    heading("A CPU's sample, in instructions")
+    for n in ours:
+        show(f"floor, {n} CPUs", floor[n])
+        show(f"pmetrics, {n} CPUs", ours[n])
+    show("40 against 4, % apart", abs(ours[40] / ours[4] - 1) * 100, most=10,
+         digits=1)
+
+    heading("Kernel memory, in KiB")
+    for label, few, many in zip(selections, memory[4], memory[40]):
+        each = (many - few) / 36
+        show(f"{label}: each CPU", each / KIB, most=32, digits=1)
+        show(f"{label}: fixed", (few - 4 * each) / KIB)
+
+
+def expiry(samples: int) -> None:
+    cpuid = "GenuineIntel-6-8F-4"
+    files = {f"{PACKS}/server.metrics": run(
+        sys.executable, vm.ROOT / "userspace/pmetrics-import", vm.pmu_events(),
+        "--cpuid", cpuid)}
+    script = f"""
+        pm_load cpuid={cpuid} load=server 'selected=*'
+        sleep {max(samples // 200, 2)}
+        cd /sys/kernel/debug/pmetrics
+        grep -c '^system' values
+        awk 'NR > 1 {{ print $6 }}' cost
+        cd /; pm_unload"""
+
+    heading("All of Sapphire Rapids' metrics, on SIMULATED PMUs")
+    for name, guest, simulate in (
+            ("arm64", Bench(1, samples, files, pmu=False),
+             "sim_load sapphirerapids"),
+            ("x86-64", vm.Guest("sapphirerapids", smp="1", qemu=ICOUNT,
+                                files=files, tools=False), "")):
+        with guest:
+            measured, worst = guest.sh(simulate + script, TIMEOUT_S).split()
+        show(f"{name}: metrics measured", int(measured))
+        show(f"{name}: longest expiry, in instructions", int(worst),
+             most=50000)
+
+
+def size(samples: int) -> None:
+    heading("pmetrics.ko for arm64, in KiB")
+    module = build.modules(kernels.get(kernels.DEFAULT, ARM64))["pmetrics.ko"]
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory, "pmetrics.ko")
+        for option, most in (("--strip-debug", None),
+                             ("--strip-unneeded", 160)):
+            path.write_bytes(module)
+            run(f"{ARM64.cross_compile}strip", option, path)
+            show(f"strip {option}", path.stat().st_size / KIB, most=most,
+                 digits=1)
+        show("the same, compressed with xz",
+             len(lzma.compress(path.read_bytes())) / KIB, digits=1)
+
+
+# Parts that share a guest, by its CPUs; then those that boot their own.
+SHARED: dict[int, list[Callable[[Bench], None]]] = {
+    1: [sample, read, metrics], 4: [snapshot, quiet]}
+ALONE: list[Callable[[int], None]] = [cpus, expiry, size]
+
+
+def main() -> None:
+    names = [part.__name__ for part in (*SHARED[1], *SHARED[4], *ALONE)]
+    parser = argparse.ArgumentParser(prog="make bench ARGS=",
+                                     description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART",
+                        help=f"of: {' '.join(names)} (default: all)")
+    parser.add_argument("--samples", type=int, default=1000,
+                        help="to average over (default: %(default)s)")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(names):
+        parser.error(f"no part named {' '.join(sorted(unknown))}")
+    if args.samples < 4:
+        parser.error("--samples must be at least 4")
+    wanted = args.parts or names
+
+    print(f"Linux {kernels.get(kernels.DEFAULT, ARM64).release}, under QEMU "
+          f"{ICOUNT}.\nThese are guest instructions, not time on hardware.")
+    for nr_cpus, parts in SHARED.items():
+        if parts := [part for part in parts if part.__name__ in wanted]:
+            with Bench(nr_cpus, args.samples, FILES,
+                       perf=sample in parts) as guest:
+                for part in parts:
+                    part(guest)
+    for other in ALONE:
+        if other.__name__ in wanted:
+            other(args.samples)
+
+
+if __name__ == "__main__":
+    main()
