@@ -188,10 +188,12 @@ static void check_loop_on_pmu(void)
 		say(WARN, "loop", "no counter was free to count it; raise 'reserve'");
 	else if (error)
 		say(SKIP, "loop", "this machine cannot count instructions");
+	else if (count < LOOP_INSTRUCTIONS * (1 - LOOP_TOLERANCE) ||
+		 count > LOOP_INSTRUCTIONS * (1 + LOOP_TOLERANCE))
+		say(FAIL, "loop", "%u instructions counted as %llu: a faulty or simulated PMU",
+		    LOOP_INSTRUCTIONS, count);
 	else
-		say(count >= LOOP_INSTRUCTIONS * (1 - LOOP_TOLERANCE) &&
-		    count <= LOOP_INSTRUCTIONS * (1 + LOOP_TOLERANCE) ? PASS : FAIL, "loop",
-		    "ran %u instructions, and the PMU counted %llu", LOOP_INSTRUCTIONS, count);
+		say(PASS, "loop", "%u instructions counted as %llu", LOOP_INSTRUCTIONS, count);
 }
 
 /* The module's total of instructions on @cpu. Clears @exact if any count there is scaled. */

@@ -96,7 +96,7 @@ static void put_title(FILE *out, const struct axis *axis, const struct scale *sc
 		      const struct label *metric, const struct value *only)
 {
 	int room = MARGIN + axis->nr_cells * axis->cell_width + 1, width;
-	char low[SHORT_NUMBER_MAX], high[SHORT_NUMBER_MAX], place[PLACE_NAME_MAX];
+	char place[PLACE_NAME_MAX];
 	const char *gap = *metric->unit ? " " : "";
 	char *title;
 
@@ -104,8 +104,8 @@ static void put_title(FILE *out, const struct axis *axis, const struct scale *sc
 		title = xasprintf("%s/%s%s%s%s", place_name(place, only->place), metric->name,
 				  *gap ? "," : "", gap, metric->unit);
 	else
-		title = xasprintf("%s, %s to %s%s%s", metric->name, short_number(low, scale->low),
-				  short_number(high, scale->high), gap, metric->unit);
+		title = xasprintf("%s, %g to %g%s%s", metric->name, scale->low, scale->high, gap,
+				  metric->unit);
 	width = text_width(title);
 	text_put(out, title);
 	if (width > room)

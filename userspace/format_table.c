@@ -51,7 +51,7 @@ static void measure(struct table *t)
 
 		/* In a stream, leave room to grow, so that columns seldom move. */
 		if (t->widths[i] && t->stream->following)
-			t->widths[i] = roundup(MAX(t->widths[i], 10), 5);
+			t->widths[i] = roundup(MAX(t->widths[i], 10), 2);
 		if (t->widths[i])
 			t->widths[i] = MAX(t->widths[i], MAX(name, unit));
 	}

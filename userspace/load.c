@@ -31,6 +31,8 @@ int cmd_load(int argc, char **argv)
 	options_expect(&opts, 1, 1, "a file");
 	path = opts.operands[0];
 	file = xread_file(path, PM_TEXT_MAX, &len);
+	if (!strcmp(path, "-"))
+		path = "standard input";
 
 	framed = pm_text_begins(file, len);
 	if (framed && !pm_text_ends(file, len))

@@ -44,7 +44,8 @@ static void choose_format(struct report *report)
 	struct options *opts = &report->opts;
 	const char *name = opts->format ?: "table";
 
-	if (opts->output && !strcmp(opts->output, "-"))
+	/* If the shell is appending to a file, it is not ours to replace. */
+	if (opts->output && (!strcmp(opts->output, "-") || !strcmp(opts->output, "/dev/stdout")))
 		opts->output = NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		if (!strcmp(formats[i].name, name))
@@ -109,6 +110,9 @@ static void print(struct report *report, struct view *view)
 
 	pick(report, view);
 	report->begun = true;
+	/* No need to say how to let go. */
+	if (report->format->for_people && (report->opts.given & OPT_UNFREEZE))
+		view->records.frozen = 0;
 	if (report->opts.output) {
 		stream->out = buffer_open(&file);
 		report->format->print(stream, view);

@@ -22,6 +22,7 @@
 #define CHARTS_MIN	24
 #define BAR_MAX		30
 #define FIXED_LINES	5	/* two of title, two of headings, one of keys */
+#define RECALL_BYTES	(4 << 20)	/* a larger history takes too long to read */
 #define FRAME_MS	100	/* a serial line could not keep up with more */
 
 enum order { BY_PLACE, HIGHEST_FIRST, LOWEST_FIRST, NR_ORDERS };
@@ -218,7 +219,7 @@ static void put_subtitle(const struct top *top)
 
 static void put_headings(const struct top *top, const struct scale *scale)
 {
-	char low[SHORT_NUMBER_MAX], high[SHORT_NUMBER_MAX], *text;
+	char *text;
 
 	printf("%-*s%c", PLACE_WIDTH - 1, "scope", top->first_column ? '<' : ' ');
 	for (int i = top->first_column; i < top->end_column; i++) {
@@ -236,9 +237,7 @@ static void put_headings(const struct top *top, const struct scale *scale)
 		text_put_field(stdout, metric_of(top, i)->unit, -top->columns[i].width);
 		putchar(' ');
 	}
-	snprintf(low, sizeof(low), "%g", scale->low);
-	snprintf(high, sizeof(high), "%g", scale->high);
-	text = xasprintf(" %s to %s", low, high);
+	text = xasprintf(" %g to %g", scale->low, scale->high);
 	text_put_field(stdout, strlen(text) <= top->bar_width + 1 ? text : "", top->bar_width + 2);
 	free(text);
 	text = xasprintf("last %d windows", top->spark_width);
@@ -330,6 +329,8 @@ static void recall(struct top *top)
 {
 	struct view history;
 
+	if ((u64)top->view.size * top->view.records.depth > RECALL_BYTES)
+		return;
 	view_read(&history, NULL, true);
 	view_pick_windows(&history, TRAIL_LENGTH);
 	pick(top, &history);
