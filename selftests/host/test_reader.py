@@ -420,6 +420,14 @@ class Files(ReaderCase):
         self.error(2, "show", "nothing", "-o", target)
         self.assertEqual(target.read_bytes(), bytes(machine()))
 
+    def test_output_to_stdout_can_be_appended(self):
+        self.put("snapshot", machine())
+        log = self.put("log", "earlier\n")
+        with open(log, "a") as file:
+            subprocess.check_call([self.reader, "--dir", self.dir,
+                                   "-o", "/dev/stdout"], stdout=file)
+        self.assertEqual(log.read_text(), "earlier\n" + self.output())
+
     def test_a_followed_file_goes_when_nothing_can_renew_it(self):
         self.put("snapshot", machine())
         self.put("generation", "100\n")

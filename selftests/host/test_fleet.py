@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0
+# The fleet examples, on Debian's Prometheus and node_exporter, on loopback.
+# kernels: 6.12
+import json
+import re
+import shlex
+import urllib.error
+import urllib.parse
+
+import vm
+from fake_module import ReaderCase, Records, samples
+from prometheus import fetch, promtool, serving, until
+
+FLEET = vm.ROOT / "userspace/packaging/fleet"
+RULES = FLEET / "pmetrics.rules.yml"
+TEXTFILE = "/var/lib/prometheus/node-exporter/pmetrics.prom"
+
+
+def appliance():
+    return vm.Guest("zen", needs=["reader"], smp="1", forward=8080, files={
+        "/www/cgi-bin/metrics": FLEET / "pmetrics.cgi",
+        "/etc/init.d/textfile": FLEET / "pmetrics-textfile.init"})
+
+
+class Fleet(ReaderCase):
+    def test_promtool_takes_the_rules_and_the_configuration(self):
+        self.assertEqual(promtool("check", "rules", RULES), "")
+        self.assertEqual(promtool("check", "config", FLEET / "prometheus.yml"),
+                         "")
+
+    def test_each_alert_fires_for_its_own_machine_alone(self):
+        def events(instance, instructions):
+            name = ('pmetrics_system_events_total{{job="j",instance="{}",'
+                    'event="{}"}}').format
+            return {name(instance, "cycles"): "0+100x50",
+                    name(instance, "instructions"): f"0+{instructions}x50"}
+
+        series = events("well", 200) | events("PmetricsLowIpc", 20)
+        for alert, name, bad, good in (
+                ("Stalled", "windows_total", "5x50", "0+60x50"),
+                ("NoData", "missing_values", "4x50", "1x50"),
+                ("LowCoverage", "coverage_ratio", "0.05x50", "1x50"),
+                ("Alarm", "alarms_total", "0x42 1x7", "3x50")):
+            series[f'pmetrics_{name}{{instance="Pmetrics{alert}"}}'] = bad
+            series[f'pmetrics_{name}{{instance="well"}}'] = good
+        tests = self.put("tests.yml", json.dumps({
+            "rule_files": [str(RULES)], "tests": [{
+                "interval": "1m",
+                "input_series": [{"series": name, "values": values}
+                                 for name, values in series.items()],
+                "promql_expr_test": [{
+                    "expr": 'count by (alertname, instance) '
+                            '(ALERTS{alertstate="firing"})',
+                    "eval_time": "45m",
+                    "exp_samples": [
+                        {"labels": f'{{alertname="{name}",instance="{name}"}}',
+                         "value": 1} for name in
+                        re.findall(r"alert: (\w+)", RULES.read_text())]}]}]}))
+        self.assertEqual(promtool("test", "rules", tests), "")
+
+    def test_node_exporter_takes_what_the_units_command_writes(self):
+        r = Records()
+        r.value(r.metric("idle", "%"), "system", 25)
+        r.total(r.event("cycles"), "cpu0", 4000)
+        self.put("snapshot", r)
+        self.put("generation", "100\n")
+        unit = (FLEET / "pmetrics-textfile.service").read_text()
+        command = re.search("ExecStart=pmetrics (.*)", unit)[1].replace(
+            "${SCOPES}", re.search(r"SCOPES=(\S+)", unit)[1]).replace(
+            "${OUTPUT}", f"{self.dir}/pmetrics.prom")
+        self.call(*shlex.split(command), "--count", 1)
+        with serving("prometheus-node-exporter", "--collector.textfile",
+                     "--collector.disable-defaults",
+                     f"--collector.textfile.directory={self.dir}",
+                     ready="/metrics") as port:
+            got = samples(fetch(port, "/metrics"))
+        self.assertEqual(got["node_textfile_scrape_error"], "0")
+        self.assertEqual(got["pmetrics_system_idle_ratio"], "0.25")
+        self.assertEqual(got['pmetrics_system_events_total{event="cycles"}'],
+                         "4000")
+
+    def test_prometheus_gives_the_true_ipc_of_two_guests(self):
+        """9e9 instructions in 3e9 cycles, and 1e8 in 1e9: 2.275, not 1.55."""
+        busy, idle = (self.enterContext(appliance()) for _ in range(2))
+        for guest, instructions, cycles in ((busy, "9G", "3G"),
+                                            (idle, "100M", "1G")):
+            guest.sh(f"""
+                sim 'cpu: rate 0xc0 {instructions}' 'cpu: rate 0x76 {cycles}'
+                chmod +x /www/cgi-bin/metrics
+                httpd -p 8080 -h /www -u user </dev/null >/dev/null 2>&1""")
+        with self.assertRaises(urllib.error.HTTPError) as failure:
+            fetch(idle.port, "/cgi-bin/metrics")
+        self.assertEqual(failure.exception.code, 503)
+        self.assertIn(b"modprobe", failure.exception.read())
+        for guest in (busy, idle):
+            guest.sh("pm_load gid=1000 interval_ms=100")
+
+        # The shipped files, with shorter times and only our guests as targets.
+        self.put(RULES.name, RULES.read_text().replace("[5m]", "[6s]"))
+        config = (FLEET / "prometheus.yml").read_text().replace("15s", "1s")
+        config = config[:config.index("      - targets:")] + (
+            f"      - targets: [127.0.0.1:{busy.port}, "
+            f"127.0.0.1:{idle.port}]\n")
+        port = self.enterContext(serving(
+            "prometheus", f"--config.file={self.put('config.yml', config)}",
+            f"--storage.tsdb.path={self.dir}/data", ready="/-/ready"))
+
+        def query(expression):
+            reply = fetch(port, "/api/v1/query?query=" +
+                          urllib.parse.quote(expression))
+            return sorted(float(result["value"][1]) for result in
+                          json.loads(reply)["data"]["result"])
+
+        def is_true():
+            seen[:] = query("job:pmetrics_ipc:ratio_rate5m")
+            return seen and abs(seen[0] / 2.275 - 1) < 0.01
+
+        seen = []
+        self.assertTrue(until(is_true), seen)
+        print(f"# the fleet's IPC is {seen[0]:.4f}, and should be 2.275")
+        low, high = query("instance:pmetrics_ipc:ratio_rate5m")
+        self.assertAlmostEqual(low, 0.1, delta=0.002)
+        self.assertAlmostEqual(high, 3, delta=0.06)
+
+        with self.subTest("the init script"):
+            idle.sh(f"""
+                service() {{ sh /etc/init.d/textfile $1; }}
+                service start; service start; service status
+                rm {TEXTFILE}
+                eventually grep -qs pmetrics_system_ipc {TEXTFILE}
+                service stop
+                wait_windows 3
+                [ ! -e {TEXTFILE} ]
+                not service status""")
