@@ -36,11 +36,28 @@ static u64 evaluation_cost(const struct pm_duty *duty)
 	return cost;
 }
 
+/* What the watcher spends on an alarm's formula in all the scopes of a wider level. */
+static u64 watching_cost(const struct pm_plan *plan, const struct pm_metric *formula,
+			 unsigned int level)
+{
+	const unsigned int *nr_online = plan->machine.topology.nr_online;
+	const struct pm_variant *variant;
+	u64 cost = 0;
+
+	pm_for_each_variant(variant, plan, formula)
+		if (variant->program && level != PMETRICS_SCOPE_CPU)
+			cost = max(cost, (u64)nr_online[level] * variant->program->cost +
+					 (u64)nr_online[PMETRICS_SCOPE_CPU] * PM_VALUE_COST *
+					 (variant->program->nr_inputs + 1));
+	return cost;
+}
+
 int pm_time_windows(struct pm_build *build)
 {
 	struct pm_plan *plan = build->plan;
 	unsigned int kind, shortest, length, rounds;
 	u64 reads, uncore_reads, cost = 0;
+	const struct pm_alarm *alarm;
 	bool polled = false;
 
 	/* At worst one CPU owns every box. */
@@ -53,6 +70,10 @@ int pm_time_windows(struct pm_build *build)
 				       PM_COUNTERS_MAX);
 		cost = max(cost, reads * PM_READ_COST + evaluation_cost(&plan->duties[kind]));
 	}
+
+	for (alarm = plan->alarms; alarm < plan->alarms + plan->nr_alarms; alarm++)
+		cost += watching_cost(plan, &alarm->raise, alarm->level) +
+			watching_cost(plan, &alarm->clear, alarm->level);
 
 	shortest = max_t(u64, plan->turns * MIN_SLICE_MS,
 			 div_u64(cost, PM_EXPIRY_BUDGET) * MS_PER_EXPIRY);
