@@ -3,7 +3,7 @@
 #include "plan/build.h"
 
 #define MIN_SLICE_MS	10U
-#define MAX_ROUNDS	8U	/* more follow phases better, and cost wake-ups */
+#define MAX_ROUNDS	32U	/* with fewer, a set can see one phase of a workload all window */
 #define POLL_MS		500U
 #define FIRST_WINDOW_MS	50U
 #define FIRST_SLICE_MS	25U
