@@ -16,7 +16,8 @@ ARM64 = ARCHES["arm64"]
 ICOUNT = "-icount shift=0,sleep=off"
 INTERVAL_MS = 10
 TIMEOUT_S = 900
-WARM_UP = 20  # samples
+SETTLE = 6000  # intervals after a boot
+WARM_UP = 100  # samples
 
 # Prints the bytes in slab objects, larger allocations, vmalloc and per-CPU
 # areas. Unless the caches are shrunk first, free objects pass for used ones.
@@ -72,9 +73,10 @@ class Bench(vm.Guest):
     @cached_property
     def idle_per_ns(self) -> float:
         """Wait out the work that follows a boot, then watch the idle guest."""
-        _, idle = self.readings(
-            f"meter sleep 20000; meter sleep {self.samples * INTERVAL_MS}")
-        return idle.instructions / idle.ns
+        *_, short, long = self.readings("\n".join(
+            f"meter sleep {samples * INTERVAL_MS}" for samples in
+            (SETTLE, WARM_UP, WARM_UP, WARM_UP + 4 * self.samples)))
+        return (long.instructions - short.instructions) / (long.ns - short.ns)
 
     def less_idle(self, reading: Reading) -> float:
         return reading.instructions - self.idle_per_ns * reading.ns

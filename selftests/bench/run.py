@@ -183,7 +183,7 @@ def cpus(samples: int) -> None:
                   "default as on x86, 5 events": "load=five_events"}
     ours, floor, memory = {}, {}, {}
     for n in (4, 40):
-        with Bench(n, samples // 4, FILES) as guest:
+        with Bench(n, samples // 2, FILES) as guest:
             floor[n] = guest.floor_sample()
             ours[n] = guest.pmetrics_sample("four", FOUR)
             memory[n] = [guest.memory(text) for text in selections.values()]
@@ -209,7 +209,7 @@ def expiry(samples: int) -> None:
         "--cpuid", cpuid)}
     script = f"""
         pm_load cpuid={cpuid} load=server 'selected=*'
-        sleep {max(samples // 200, 2)}
+        sleep {max(samples // 800, 2)}
         cd /sys/kernel/debug/pmetrics
         grep -c '^system' values
         awk 'NR > 1 {{ print $6 }}' cost
@@ -255,7 +255,7 @@ def main() -> None:
                                      description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART",
                         help=f"of: {' '.join(names)} (default: all)")
-    parser.add_argument("--samples", type=int, default=1000,
+    parser.add_argument("--samples", type=int, default=4000,
                         help="to average over (default: %(default)s)")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(names):
