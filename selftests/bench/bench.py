@@ -19,21 +19,25 @@ TIMEOUT_S = 900
 SETTLE = 6000  # intervals after a boot
 WARM_UP = 100  # samples
 
-# Prints the bytes in slab objects, larger allocations, vmalloc and per-CPU
-# areas. Unless the caches are shrunk first, free objects pass for used ones.
-MEMORY = r"""
-memory() {
-    sleep 5
-    echo 2 >/proc/sys/vm/drop_caches
-    sleep 5
-    for cache in /sys/kernel/slab/*; do
-        [ -L "$cache" ] || echo 1 >"$cache/shrink"
-    done
-    echo 1 >/proc/sys/vm/stat_refresh
-    awk '/^(Slab|VmallocUsed|Percpu):/ { bytes += $2 * 1024 }
-         /: slabdata/ { bytes += $2 * $4 - $6 * $15 * 4096 }
-         END { printf "%.0f\n", bytes }' /proc/meminfo /proc/slabinfo
-}
+HEAP_EVENTS = ["kmalloc", "kfree", "kmem_cache_alloc", "kmem_cache_free",
+               "percpu_alloc_percpu", "percpu_free_percpu"]
+# Sums what was allocated before the mark "unloading" and freed after it.
+HEAP_SUM = r"""awk '
+    function field(name) {
+        match($0, " " name "=[0-9a-f]+")
+        return substr($0, RSTART + length(name) + 2,
+                      RLENGTH - length(name) - 2)
+    }
+    /unloading/ { unloading = 1 }
+    / bytes_alloc=/ { size[field("ptr")] = unloading ? 0 : field("bytes_alloc")
+                      next }
+    / ptr=/ { address = field("ptr")
+              if (unloading) bytes += size[address]
+              delete size[address] }
+    END { print bytes }'"""
+# Stacks are left out: each CPU caches those of processes that have ended.
+VMALLOC_PAGES = r"""awk '/ pages=/ && !/copy_process|kernel_clone/ {
+    sub(/.* pages=/, ""); pages += $1 } END { print pages }' /proc/vmallocinfo
 """
 
 
@@ -112,22 +116,28 @@ class Bench(vm.Guest):
                 ' values
             cd /; pm_unload""")
 
-    def memory(self, parameters: str) -> int:
-        """Return the bytes that loading pmetrics takes."""
-        before, after = map(int, self.sh(f"""{MEMORY}
-            pm_load {parameters}; pm_unload
-            memory; pm_load {parameters}; memory; pm_unload
-            """, TIMEOUT_S).split())
-        return after - before
-
-    def trace(self, events: list[str], script: str) -> list[str]:
-        """Return the lines that ftrace records during a script."""
+    def trace(self, events: list[str], script: str,
+              through: str = "cut -c 25-130") -> list[str]:
+        """Return a script's output, then what ftrace recorded, filtered."""
         text = self.sh(f"""
             cd /sys/kernel/tracing
-            echo 0 >tracing_on; echo >trace; echo 0 >options/irq-info
+            echo 0 >tracing_on; echo 4096 >buffer_size_kb; echo >trace
+            echo 0 >options/irq-info; echo 0 >options/hash-ptr
             for event in {" ".join(events)}; do echo $event >>set_event; done
-            sleep 1; echo 1 >tracing_on; {script}; echo 0 >tracing_on
-            echo >set_event; cut -c 25-130 trace; head -3 trace""", TIMEOUT_S)
-        if not re.search(r"entries-written: (\d+)/\1 ", text):
+            sleep 1; echo 1 >tracing_on
+            {script}
+            echo 0 >tracing_on; echo >set_event
+            {through} <trace; grep -m 1 entries-written trace""", TIMEOUT_S)
+        *lines, counts = text.splitlines()
+        if not re.search(r"entries-written: (\d+)/\1 ", counts):
             raise vm.Error("the trace lost events")
-        return text.splitlines()
+        return lines
+
+    def memory(self, parameters: str) -> int:
+        """Return the bytes that pmetrics takes at load and frees at unload."""
+        self.sh(f"pm_load {parameters}; pm_unload")
+        loaded, unloaded, heap = map(int, self.trace(HEAP_EVENTS, f"""
+            pm_load {parameters}; sleep 5; {VMALLOC_PAGES}
+            sleep 5; echo unloading >trace_marker
+            pm_unload; sleep 5; {VMALLOC_PAGES}""", HEAP_SUM))
+        return (loaded - unloaded) * 4096 + heap
