@@ -330,12 +330,16 @@ void pm_timer_start(struct pm_sampler *sampler, u64 window, enum pmetrics_reason
 {
 	const struct pm_run *run = sampler->run;
 	unsigned int ticks = run->plan->first_window.ticks;
+	u64 frozen = atomic64_read(&pm_frozen);
 	ktime_t now;
 
 	if (window < atomic64_read(&sampler->first_window)) {
 		atomic64_set(&sampler->ring.latest, window - 1);
 		atomic64_set(&sampler->first_window, window);
 	}
+	/* A frozen history needs its part of the gap marked, however long ago that was. */
+	if (frozen && frozen < window && frozen > pm_ring_latest(&sampler->ring))
+		mark_gap(sampler, frozen + 1, gap, run->depth);
 	mark_gap(sampler, window, gap, run->depth);
 
 	sampler->phase = PM_PHASE_IDLE;
