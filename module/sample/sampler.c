@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Builds one CPU's counters, meters and ring from the plan. */
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "sample/run.h"
 
@@ -156,8 +157,9 @@ struct pm_sampler *pm_sampler_new(struct pm_run *run, unsigned int cpu, unsigned
 
 	sampler->ring.depth = run->depth;
 	sampler->ring.slot_size = pm_slot_size(run->plan, kind, sampler->owner);
-	sampler->ring.slots = allocate(sampler, run->depth + PM_SPARE_SLOTS,
-				       sampler->ring.slot_size);
+	/* kvzalloc() would round it up to a power of two, and so past the cap on rings. */
+	sampler->ring.slots = vzalloc_node(array_size(run->depth + PM_SPARE_SLOTS,
+						      sampler->ring.slot_size), cpu_to_node(cpu));
 	sampler->frame = allocate(sampler, sampler->duty->frame_size, sizeof(struct pm_num));
 	if (sampler->ring.slots && sampler->frame && !wire(sampler))
 		return sampler;
@@ -168,7 +170,7 @@ struct pm_sampler *pm_sampler_new(struct pm_run *run, unsigned int cpu, unsigned
 void pm_sampler_free(struct pm_sampler *sampler)
 {
 	pm_sampler_close(sampler);
-	kvfree(sampler->ring.slots);
+	vfree(sampler->ring.slots);
 	kvfree(sampler->frame);
 	kvfree(sampler->meters);
 	kvfree(sampler->sources);
