@@ -216,6 +216,14 @@ static int add_metric(const struct pm_plan *plan, const struct pm_metric *metric
 	return 0;
 }
 
+/* Whoever may read a directory can have inotify tell of each sysfs_notify() in it. */
+static int set_alarm_dir_mode(const struct pm_alarm *alarm)
+{
+	const struct attribute dir = { .name = alarm->raise.name };
+
+	return sysfs_chmod_file(&alarms->kobj, &dir, alarm->raise.energy ? 0711 : 0755);
+}
+
 static int add_alarm(const struct pm_alarm *alarm)
 {
 	struct pm_dir *dir = new_dir(&alarm_type, &alarms->kobj, alarm->raise.name, NULL);
@@ -227,7 +235,7 @@ static int add_alarm(const struct pm_alarm *alarm)
 		dir->guarded[i].attr.mode = pm_guarded_mode(alarm->raise.energy);
 		ret = sysfs_create_file(&dir->kobj, &dir->guarded[i].attr);
 	}
-	return ret;
+	return ret || !alarm->raise.energy ? ret : set_alarm_dir_mode(alarm);
 }
 
 static int add_files(const struct pm_plan *plan, const struct pm_plan *old)
@@ -295,8 +303,12 @@ static void remove_alarm(const struct pm_alarm *alarm, const struct pm_plan *kep
 	/* A redefinition starts it afresh, which those who poll should see. */
 	for (i = 0; stays->identity != alarm->identity && i < ARRAY_SIZE(dir->guarded); i++)
 		sysfs_notify(&dir->kobj, NULL, dir->guarded[i].attr.name);
-	for (i = 0; stays->raise.energy != alarm->raise.energy && i < ARRAY_SIZE(dir->guarded); i++)
+	if (stays->raise.energy == alarm->raise.energy)
+		return;
+	for (i = 0; i < ARRAY_SIZE(dir->guarded); i++)
 		set_mode(dir, &dir->guarded[i], stays->raise.energy);
+	if (set_alarm_dir_mode(stays))
+		pr_warn("pmetrics: could not change the mode of %s\n", stays->raise.name);
 }
 
 /* Also undoes an add_files() that stopped halfway, so any of these may be missing. */
