@@ -88,6 +88,7 @@ extern const struct pm_listener pm_tree_listener;
 struct kobject *pm_tree_init(kgid_t gid);
 void pm_tree_exit(void);
 umode_t pm_guarded_mode(bool energy);
+void pm_wake_removed(struct kernfs_node *file);
 
 /* files.c */
 extern const struct attribute_group *pm_scope_groups[];

@@ -170,6 +170,9 @@ int pm_settings_init(struct kobject *top)
 /* Waits for writes that are under way. */
 void pm_settings_exit(struct kobject *top)
 {
+	struct kernfs_node *generation = sysfs_get_dirent(top->sd, generation_attr.attr.name);
+
 	sysfs_remove_group(top, &group);
+	pm_wake_removed(generation);
 	pm_define_exit();
 }

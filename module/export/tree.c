@@ -290,6 +290,32 @@ static void remove_metric(const struct pm_plan *plan, const struct pm_metric *me
 	cond_resched();
 }
 
+/*
+ * Removing a file wakes nobody who polls it. This does, and their next read fails.
+ * It drops @file, which is from sysfs_get_dirent() before the removal, or NULL.
+ */
+void pm_wake_removed(struct kernfs_node *file)
+{
+	if (!file)
+		return;
+	sysfs_notify_dirent(file);
+	sysfs_put(file);
+}
+
+static void remove_alarm_dir(struct pm_dir *dir)
+{
+	struct kernfs_node *files[ARRAY_SIZE(pm_alarm_attrs)];
+	unsigned int i;
+
+	if (!dir)
+		return;
+	for (i = 0; i < ARRAY_SIZE(files); i++)
+		files[i] = sysfs_get_dirent(dir->kobj.sd, pm_alarm_attrs[i].attr.name);
+	remove_dir(dir);
+	for (i = 0; i < ARRAY_SIZE(files); i++)
+		pm_wake_removed(files[i]);
+}
+
 static void remove_alarm(const struct pm_alarm *alarm, const struct pm_plan *kept)
 {
 	const struct pm_alarm *stays = kept ? pm_plan_alarm(kept, alarm->raise.name) : NULL;
@@ -297,7 +323,7 @@ static void remove_alarm(const struct pm_alarm *alarm, const struct pm_plan *kep
 	unsigned int i;
 
 	if (!stays) {
-		remove_dir(dir);
+		remove_alarm_dir(dir);
 		return;
 	}
 	/* A redefinition starts it afresh, which those who poll should see. */
