@@ -20,7 +20,7 @@ states()
 }
 
 prepare_feed
-pm_load interval_ms=50 history=4000 selected=ghz "define=$FED
+pm_load interval_ms=50 history=2000 selected=ghz "define=$FED
 alarm high = level > 10; clear level < 8; windows 2
 alarm plain = level > 10
 alarm wide = level > 10; clear level < 8; windows 2; scope system"

@@ -50,7 +50,8 @@ expect_steady cpu0/ipc 0.6 1% "and values still come"
 pm_unload
 
 prepare_feed
-pm_load interval_ms=100 history=1000 selected=level,ipc,ghz,upi_bw_read "define=$FED"
+# Short enough that the rings of all the plans below are kept.
+pm_load interval_ms=100 history=510 selected=level,ipc,ghz,upi_bw_read "define=$FED"
 mark_log
 echo "before the step" >/dev/kmsg
 sim "cpu: step 0xf7 100 cpus=1"
@@ -82,6 +83,7 @@ expect_eq "a wider scope has no value for them" "$(records "$PM/history" | awk '
 	END { for (window in missed) if (window in has) print window }')" ""
 
 mark=$(value generation)
+settle
 early()
 {
 	records "$PM/history" | awk -v last="$mark" '$5 <= last' | sort | md5sum
@@ -107,7 +109,7 @@ set_online 2 0
 settle
 set_online 2 1
 expect_eq "it outlasts a change of uncore owner" "$(early)" "$early"
-pm_write selected ipc,branch
+pm_write selected ipc,ghz
 settle
 pm_write define "metric ipc = 42"
 pm_write interval_ms 120
