@@ -85,4 +85,5 @@ coverage:
 	@set -f; $(HARNESS) coverage $(T)
 
 fuzz:
+	@selftests/vm/install-packages clang libclang-rt-dev
 	@$(MAKE) -C selftests/fuzz
