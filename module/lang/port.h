@@ -59,6 +59,9 @@ typedef long long s64;
 #ifndef __aligned
 #define __aligned(n)	__attribute((__aligned__(n)))
 #endif
+#ifndef __always_inline
+#define __always_inline	inline
+#endif
 #define noinline_for_stack __attribute((__noinline__))
 
 #define check_mul_overflow __builtin_mul_overflow
