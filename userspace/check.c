@@ -1,40 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmetrics check: would the module take this file? */
-#include <getopt.h>
-
 #include "check.h"
 #include "commands.h"
-#include "util.h"
+#include "options.h"
 
 /* More kinds of core than any file tells apart. */
 #define PMUS_MAX 16
 
 void parse_file_options(struct file_options *options, int argc, char **argv, bool needs_counts)
 {
-	static const struct option names[] = {
-		{ "counts", required_argument, NULL, 'n' },
-		{ "cpuid", required_argument, NULL, 'c' },
-		{ "pmu", required_argument, NULL, 'p' },
-		{ }
-	};
-	int option;
+	struct options opts;
 
-	*options = (struct file_options){ .target.any_identifier = true };
-	while ((option = getopt_long(argc, argv, ":", names + !needs_counts, NULL)) != -1) {
-		if (option == 'n')
-			options->counts = optarg;
-		else if (option == 'c')
-			options->target.cpuid = optarg;
-		else if (option == 'p')
-			options->target.pmu = optarg;
-		else
-			die(STATUS_USAGE, "%s %s; see 'pmetrics %s --help'", argv[optind - 1],
-			    option == ':' ? "needs a value" : "is not an option", argv[0]);
-	}
-	if (optind != argc - 1 || (needs_counts && !options->counts))
-		die(STATUS_USAGE, "%s needs one FILE%s; see 'pmetrics %s --help'", argv[0],
-		    needs_counts ? " and --counts COUNTS" : "", argv[0]);
-	options->path = argv[optind];
+	options_parse(&opts, argc, argv, OPT_CPUID | OPT_PMU | (needs_counts ? OPT_COUNTS : 0));
+	options_expect(&opts, 1, 1, "a file");
+	if (needs_counts && !opts.counts)
+		die(STATUS_USAGE, "eval needs --counts COUNTS");
+	*options = (struct file_options){
+		.path = opts.operands[0],
+		.counts = opts.counts,
+		.target = { .cpuid = opts.cpuid, .pmu = opts.pmu, .any_identifier = true },
+	};
 }
 
 struct pm_defs *read_definitions(const char *path, bool (*known)(const char *label))

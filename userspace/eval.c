@@ -182,9 +182,10 @@ static int env_literal(struct pm_env *env, enum pm_literal literal, u64 *value,
 static unsigned int env_source_count(struct pm_env *env, int id)
 {
 	struct pm_error why;
-	u64 value;
+	u64 value = 0;
 
-	return whole_count("source_count", &value, &why) || value > UINT_MAX ? 0 : value;
+	whole_count("source_count", &value, &why);
+	return value <= UINT_MAX ? value : 0;
 }
 
 static int set_time(struct pm_num *time, const char *name, bool used, struct pm_error *why)
