@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Scaling, coverage and totals, exactly, from readings of a made-up counter. */
+#include <kunit/test.h>
+
+#include "sample/meter.c"
+
+#define MS	((u64)NSEC_PER_MSEC)
+
+struct rig {
+	struct perf_event event;
+	struct pm_counter counter;
+	struct pm_meter meter;
+	atomic64_t total;
+};
+
+static int rig_init(struct kunit *test)
+{
+	struct rig *rig = kunit_kzalloc(test, sizeof(*rig), GFP_KERNEL);
+
+	if (!rig)
+		return -ENOMEM;
+	rig->counter.event = &rig->event;
+	rig->meter = (struct pm_meter){
+		.counter = &rig->counter,
+		.total = &rig->total,
+		.rate_shift = 11,
+		.first_box = true,
+		.steady = true,
+	};
+	test->priv = rig;
+	return 0;
+}
+
+/* A window in which the counter moves by @events while it runs for @running_ns. */
+static struct pm_count window(struct kunit *test, u64 length_ns, s64 events, u64 running_ns)
+{
+	struct pm_meter *meter = &((struct rig *)test->priv)->meter;
+	const struct pm_progress progress = {
+		meter->last.count + events, meter->last.running_ns + running_ns,
+	};
+	struct pm_count count;
+
+	advance(meter, &progress, meter->last_ns + length_ns);
+	meter->last = progress;
+	meter->last_ns += length_ns;
+	pm_meters_harvest(meter, 1, length_ns, &count);
+	return count;
+}
+
+static u64 total(struct kunit *test)
+{
+	return atomic64_read(&((struct rig *)test->priv)->total);
+}
+
+static void each_count_is_scaled_by_its_own_time(struct kunit *test)
+{
+	struct pm_count a = window(test, 100 * MS, 1000000, 25 * MS);
+	struct pm_count b = window(test, 100 * MS, 1000000, 50 * MS);
+
+	KUNIT_EXPECT_EQ(test, a.value, 4000000);
+	KUNIT_EXPECT_EQ(test, b.value, 2000000);
+	pm_quality_add(&b.quality, a.quality);
+	KUNIT_EXPECT_EQ(test, b.quality.coverage, 2500);
+	KUNIT_EXPECT_TRUE(test, b.quality.disturbed);
+}
+
+static void count_times_time_may_pass_64_bits(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, window(test, 10000 * MS, 4000000000, 5000 * MS).value, 8000000000);
+}
+
+static void a_total_is_the_sum_of_scaled_windows(struct kunit *test)
+{
+	window(test, 100 * MS, 1000, 25 * MS);
+	KUNIT_EXPECT_EQ(test, total(test), 4000);
+	window(test, 100 * MS, 1000, 100 * MS);
+	KUNIT_EXPECT_EQ(test, total(test), 5000);
+}
+
+static void never_running_differs_from_counting_nothing(struct kunit *test)
+{
+	struct pm_count zero = window(test, 100 * MS, 0, 100 * MS);
+
+	KUNIT_EXPECT_EQ(test, zero.value, 0);
+	KUNIT_EXPECT_EQ(test, zero.quality.coverage, PMETRICS_FULL_COVERAGE);
+	KUNIT_EXPECT_EQ(test, window(test, 100 * MS, 0, 0).quality.coverage, 0);
+}
+
+static void a_step_back_or_a_leap_spoils_one_window(struct kunit *test)
+{
+	static const s64 steps[] = { -1000, BIT_ULL(48), BIT_ULL(48) - 1000 };
+	struct pm_count count;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(steps); i++) {
+		count = window(test, 60000 * MS, steps[i], 60000 * MS);
+		KUNIT_EXPECT_EQ(test, count.quality.coverage, 0);
+		KUNIT_EXPECT_EQ(test, count.quality.reason, PMETRICS_REASON_IMPLAUSIBLE);
+		KUNIT_EXPECT_EQ(test, window(test, 100 * MS, 5000, 100 * MS).value, 5000);
+	}
+	KUNIT_EXPECT_EQ(test, total(test), 3 * 5000);
+}
+
+static struct kunit_case meter_cases[] = {
+	KUNIT_CASE(each_count_is_scaled_by_its_own_time),
+	KUNIT_CASE(count_times_time_may_pass_64_bits),
+	KUNIT_CASE(a_total_is_the_sum_of_scaled_windows),
+	KUNIT_CASE(never_running_differs_from_counting_nothing),
+	KUNIT_CASE(a_step_back_or_a_leap_spoils_one_window),
+	{}
+};
+
+static struct kunit_suite meter_suite = {
+	.name = "pmetrics_meter",
+	.init = rig_init,
+	.test_cases = meter_cases,
+};
+
+kunit_test_suite(meter_suite);
