@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Answers questions about fixed point, one a line. Numbers are 48 hex digits:
+ *
+ *	apply OP A B | format DIGITS A | parse TEXT | ns NS | muldiv A B C
+ */
+#include "lang/num.h"
+
+static struct pm_num read_number(void)
+{
+	struct pm_num n;
+	u64 hi;
+
+	if (scanf(" %16llx%16llx%16llx", &hi, &n.lo, &n.frac) != 3)
+		exit(1);
+	n.hi = hi;
+	return n;
+}
+
+static u64 read_integer(void)
+{
+	u64 value;
+
+	if (scanf("%llu", &value) != 1)
+		exit(1);
+	return value;
+}
+
+static void print_number(const struct pm_num *n)
+{
+	printf("%016llx%016llx%016llx\n", (u64)n->hi, n->lo, n->frac);
+}
+
+int main(void)
+{
+	char word[256], text[PM_NUM_TEXT_MAX];
+	struct pm_num a, b, *result;
+	u64 x, y;
+
+	while (scanf("%255s", word) == 1) {
+		if (!strcmp(word, "apply")) {
+			x = read_integer();
+			a = read_number();
+			b = read_number();
+			/* Programs reuse either operand's place for the result. */
+			result = a.lo & 1 ? &a : &b;
+			pm_num_apply(result, &a, &b, x);
+			print_number(result);
+		} else if (!strcmp(word, "format")) {
+			x = read_integer();
+			a = read_number();
+			pm_num_format_digits(text, &a, x);
+			puts(text);
+		} else if (!strcmp(word, "parse") && scanf("%255s", word) == 1) {
+			if (pm_num_parse(&a, word, word + strlen(word)) == word + strlen(word))
+				print_number(&a);
+			else
+				puts("refused");
+		} else if (!strcmp(word, "ns")) {
+			pm_num_set_ns(&a, read_integer());
+			print_number(&a);
+		} else {
+			x = read_integer();
+			y = read_integer();
+			printf("%llu\n", pm_mul_div(x, y, read_integer()));
+		}
+	}
+	return 0;
+}
