@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-# The reader's builds for other machines, and its manual.
-# packages: qemu-user mandoc
+# The reader's size, its builds for other machines, and its manual.
+# packages: musl-tools qemu-user mandoc
 import re
+import subprocess
 
 import vm
 from fake_module import ReaderCase, Records
@@ -19,6 +20,17 @@ class Build(ReaderCase):
                          self.put("saved", r))
         self.assertIn(f'_x_bytes{{cpu="3"}} -{2**70}250000\n', text)
         self.assertIn(f'event="cycles"}} {2**64 - 1}\n', text)
+
+    def test_it_fits_128_kib_with_musl(self):
+        output = cache.BUILD / "reader-musl"
+        done = subprocess.run(
+            ["make", "-s", "-C", SOURCE, f"O={output}", "CC=musl-gcc",
+             "LDFLAGS=-static -s"], capture_output=True, text=True)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        size = (output / "pmetrics").stat().st_size
+        print(f"# the stripped static reader has {size} bytes with musl")
+        self.assertLessEqual(size, 128 * 1024)
+        self.check_it_reads(output / "pmetrics")
 
     def test_arm64(self):
         self.check_it_reads("qemu-aarch64", build.reader(arch.ARCHES["arm64"]))
