@@ -4,10 +4,14 @@
  * alarms of wider scopes and traces their values, reports alarms, and wakes
  * those who poll. If it is starved it catches up from the rings.
  */
+#include <linux/delay.h>
+#include <linux/ratelimit.h>
+
 #include "sample/read.h"
 #include "sample/watch.h"
 
 #define PATIENCE	3	/* windows for which a CPU that is stuck holds it back */
+#define REPORT_BURST	256	/* a second; the rest come a millisecond apart */
 
 atomic64_t pm_awaited;
 static const struct pm_news *news;
@@ -72,18 +76,37 @@ static void watch_windows(const struct pm_state *state, u64 finished)
 				step_wide_alarm(state, i, window);
 }
 
+/*
+ * A report costs a uevent, so alarms that flap by the thousand would take a whole
+ * CPU. Their changes are merged while they wait. An unload must not have to.
+ */
+static void pace_reports(const struct pm_state *state)
+{
+	static struct ratelimit_state burst =
+		RATELIMIT_STATE_INIT_FLAGS(burst, HZ, REPORT_BURST, RATELIMIT_MSG_ON_RELEASE);
+
+	if (!__ratelimit(&burst) && state == rcu_access_pointer(pm_published) && state->now.run &&
+	    !READ_ONCE(state->now.run->halted))
+		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
+}
+
 static void report_alarms(const struct pm_state *state)
 {
 	const struct pm_plan *plan = state->now.plan;
 	struct pm_alarm_change change;
 	const struct pm_scope *scope;
-	unsigned int i, level;
+	unsigned int i, level, n;
 
 	for (i = 0; i < plan->nr_alarms; i++) {
 		level = plan->alarms[i].level;
-		pm_for_each_scope_in(scope, &plan->machine.topology, level, level)
-			while (pm_alarm_next_report(state->alarms[i], scope->id, &change))
+		pm_for_each_scope_in(scope, &plan->machine.topology, level, level) {
+			/* A later change brings a later pass, so one alarm cannot hold up the rest. */
+			for (n = 0; n < 2 && pm_alarm_next_report(state->alarms[i], scope->id,
+								  &change); n++) {
 				news->alarm_report(&change, plan->alarms[i].raise.energy);
+				pace_reports(state);
+			}
+		}
 		cond_resched();
 	}
 }
