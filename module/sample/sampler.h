@@ -81,6 +81,7 @@ struct pm_cost {
  * @covered: all its inputs were counted for the whole window
  * @cursor: the place within the phase
  * @overworked: the last window that ended before the one before was done with
+ * @paid_at: when the CPU has had its due for slow expiries
  * @cost: of the timer
  * @worker: switches sets
  * @turn: how often it has; the worker's alone
@@ -126,6 +127,7 @@ struct pm_sampler {
 	bool covered;
 	unsigned int cursor;
 	atomic64_t overworked;
+	ktime_t paid_at;
 	struct pm_cost cost;
 
 	struct work_struct worker;

@@ -21,6 +21,10 @@
 #define MIN_PAUSE_NS	(50 * NSEC_PER_USEC)
 #define MAX_PAUSE_NS	(2 * NSEC_PER_MSEC)
 
+/* Slow expiries are paid for later. The credit covers a few that a host held up. */
+#define MAX_CHARGE_NS	(100 * NSEC_PER_MSEC)
+#define CREDIT_NS	(500 * NSEC_PER_MSEC)
+
 #define ALARM_COST	100
 #define TRACE_COST	2000
 
@@ -281,6 +285,15 @@ static void work(struct pm_sampler *sampler)
 	}
 }
 
+/* When the next expiry may come, if slow ones are to take only a quarter of the CPU. */
+static ktime_t pay_for_slow_expiry(struct pm_sampler *sampler, ktime_t start, u64 spent)
+{
+	sampler->paid_at = max(sampler->paid_at, start) + 4 * min_t(u64, spent, MAX_CHARGE_NS);
+	if (sampler->paid_at - CREDIT_NS > max(sampler->window_end, start + (s64)spent))
+		atomic64_set(&sampler->overworked, sampler->window);
+	return sampler->paid_at - CREDIT_NS;
+}
+
 static enum hrtimer_restart expire(struct hrtimer *timer)
 {
 	struct pm_sampler *sampler = container_of(timer, struct pm_sampler, timer);
@@ -303,6 +316,8 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 	sampler->cost.worst_ns = max(sampler->cost.worst_ns, spent);
 
 	earliest = end + clamp_t(u64, 3 * spent, MIN_PAUSE_NS, MAX_PAUSE_NS);
+	if (unlikely(3 * spent > MAX_PAUSE_NS))
+		earliest = max(earliest, pay_for_slow_expiry(sampler, start, spent));
 	hrtimer_set_expires(timer, sampler->phase == PM_PHASE_IDLE ?
 				   max(sampler->next_tick, earliest) : earliest);
 	return HRTIMER_RESTART;
