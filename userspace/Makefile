@@ -36,6 +36,13 @@ $(O)/pmetrics: $(OBJECTS)
 $(O)/obj/%.o: %.c $(O)/obj/commands
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
+# check knows the catalog's names. Its whole text would not fit the reader.
+CATALOG := $(wildcard ../module/catalog/*.metrics)
+catalog_names = $(patsubst %,"%\0",$(sort $(shell awk '$$1 == "$(1)" { print $$2 }' $(CATALOG))))
+$(O)/obj/check.o: $(CATALOG)
+$(O)/obj/check.o: private PM_CFLAGS += -DCATALOG_EVENTS='$(call catalog_names,event)' \
+	-DCATALOG_METRICS='$(call catalog_names,metric)'
+
 $(O)/obj/lang/%.o: ../module/lang/%.c $(O)/obj/commands
 	$(COMPILE) -MMD -MP -c -o $@ $<
 

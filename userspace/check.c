@@ -2,6 +2,7 @@
 /* pmetrics check: would the module take this file? */
 #include "check.h"
 #include "commands.h"
+#include "lang/nearest.h"
 #include "options.h"
 
 /* More kinds of core than any file tells apart. */
@@ -36,6 +37,14 @@ struct pm_defs *read_definitions(const char *path, bool (*known)(const char *lab
 	return defs;
 }
 
+static bool is_in_catalog(const char *label)
+{
+	int metric = pm_list_find(CATALOG_METRICS, label, label + strlen(label));
+
+	return (metric >= 0 && !strcmp(pm_list_at(CATALOG_METRICS, metric), label)) ||
+	       pm_list_find(CATALOG_EVENTS, label, label + strcspn(label, ":")) >= 0;
+}
+
 /* Adds the PMUs that @filter names to @pmus. A glob stands for a name that it matches. */
 static size_t add_pmus(const char **pmus, size_t n, const struct pm_filter *filter)
 {
@@ -63,7 +72,7 @@ int cmd_check(int argc, char **argv)
 	size_t nr_pmus = 1;
 
 	parse_file_options(&options, argc, argv, false);
-	defs = read_definitions(options.path, NULL);
+	defs = read_definitions(options.path, is_in_catalog);
 
 	/* Each kind of core has references of its own, and so cycles of its own. */
 	pmus[0] = options.target.pmu ?: "";

@@ -119,8 +119,7 @@ static noinline_for_stack int check_event(struct walk *w, const struct pm_def *d
 	struct pm_event_spec spec;
 	struct pm_error why;
 
-	/* Most are a PMU and its terms, where no chain starts. */
-	if (strpbrk(def->formula, "/@") || pm_view_expand(w->view, def->name, &spec, &why) != -ELOOP)
+	if (pm_view_expand(w->view, def->name, &spec, &why) != -ELOOP)
 		return 0;
 	return pm_fail_at(&place, place.start, "%s", why.text);
 }
@@ -130,7 +129,8 @@ static int walk_all(struct walk *w, const struct pm_defs *defs)
 	int ret = 0;
 	u32 id;
 
-	for (id = 1; !ret && id <= pm_defs_count(defs); id++) {
+	/* Newest first, so that an error is in the user's change. */
+	for (id = pm_defs_count(defs); !ret && id; id--) {
 		const struct pm_entry *entry = &defs->entries[id];
 
 		if (w->view->slots[entry->slot] != id || w->heights[id] != UNSEEN)

@@ -124,6 +124,7 @@ u32 pm_value_event(struct pm_compiler *c, const char *label)
 
 	if (value)
 		return value;
+	cond_resched();
 	id = pm_view_expand(c->view, label, &spec, &c->why) ?:
 	     c->env->event(c->env, &spec, &c->why);
 	return remember(c, label, id < 0 ? pm_value_unavailable(c, id) : pm_value_of_id(c, id));

@@ -6,6 +6,7 @@
 #include "limb.h"
 
 #define NS_PER_SECOND	1000000000U
+#define DOUBLE_BITS	53
 
 static void set_special(struct pm_num *n, s64 which)
 {
@@ -305,6 +306,39 @@ static bool less(const struct pm_num *a, const struct pm_num *b)
 	return a->lo != b->lo ? a->lo < b->lo : a->frac < b->frac;
 }
 
+/*
+ * 1 / 10 * 100 is a few steps above 10. Where such a step would change a result,
+ * the fraction is first rounded to the bits that perf's doubles would have.
+ */
+static void round_as_double(struct pm_num *r, const struct pm_num *n)
+{
+	u64 x[LIMBS + 1] = { 0 }, step;
+	bool negative = pm_num_unpack(x, n);
+	int spare = (x[1] ? 64 + fls64(x[1]) : fls64(x[0])) - DOUBLE_BITS;
+
+	if (!x[2] && spare > 0) {
+		step = 1ULL << (spare < 63 ? spare : 63);
+		x[0] += step / 2;
+		if (x[0] < step / 2)
+			pm_limbs_increment(x + 1, LIMBS - 1);
+		x[0] &= -step;
+	}
+	pm_num_pack(r, x, negative);
+}
+
+static noinline_for_stack void apply_stepwise(struct pm_num *r, const struct pm_num *a,
+					      const struct pm_num *b, enum pm_op op)
+{
+	struct pm_num x, y;
+
+	round_as_double(&x, a);
+	round_as_double(&y, b);
+	if (op == PM_OP_MOD)
+		modulo(r, &x, &y);
+	else
+		pm_num_set_u64(r, op == PM_OP_LESS ? less(&x, &y) : less(&y, &x));
+}
+
 static bool is_true(const struct pm_num *n)
 {
 	return pm_num_is_number(n) && !pm_num_is_zero(n);
@@ -349,13 +383,9 @@ static noinline_for_stack void apply_general(struct pm_num *r, const struct pm_n
 			divide(r, a, b);
 		break;
 	case PM_OP_MOD:
-		modulo(r, a, b);
-		break;
 	case PM_OP_LESS:
-		pm_num_set_u64(r, less(a, b));
-		break;
 	case PM_OP_GREATER:
-		pm_num_set_u64(r, less(b, a));
+		apply_stepwise(r, a, b, op);
 		break;
 	case PM_OP_MIN:
 		*r = less(a, b) ? *a : *b;

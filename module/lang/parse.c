@@ -262,10 +262,11 @@ static int check_name(const struct pm_place *place, enum pm_def_type type, struc
 
 	if (span_len(name) > max)
 		return pm_fail_at(place, name.s, "a name is limited to %u bytes", max);
+	/* An event named cpu would lend its terms to every cpu/.../. The rest are file names. */
 	if (pm_formula_reserves(name.s, name.end) ||
-	    (type != PM_DEF_EVENT && (pm_word_is(name.s, name.end, "cpus") ||
-				      pm_word_is(name.s, name.end, ".") ||
-				      pm_word_is(name.s, name.end, ".."))))
+	    (type == PM_DEF_EVENT ? !pm_list_find("cpu\0", name.s, name.end) :
+	     pm_word_is(name.s, name.end, "cpus") || pm_word_is(name.s, name.end, ".") ||
+	     pm_word_is(name.s, name.end, "..")))
 		return pm_fail_at(place, name.s, "'%.*s' is reserved, and cannot be a name",
 				  pm_quoted(span_len(name)), name.s);
 	return 0;

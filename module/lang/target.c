@@ -24,7 +24,7 @@ static int parse_key(const char **s, const char *end)
 
 static bool is_glob_char(char c)
 {
-	return c > ' ' && c <= '~' && !strchr(",=\"'|()", c);
+	return c > ' ' && c <= '~' && !strchr(",=\"'|()+:", c);
 }
 
 static int parse_globs(struct pm_filter *filter, const char *s, const char *end,
@@ -53,6 +53,9 @@ static int parse_globs(struct pm_filter *filter, const char *s, const char *end,
 			*out++ = *s;
 		}
 		*out++ = '\0';
+		/* As pasted from perf's mapfile.csv, which would never match. */
+		if (s < end && strchr("|()+:", *s))
+			return pm_fail_at(place, s, "this takes globs, not regular expressions");
 		if (in_class)
 			return pm_fail_expected(place, s, end, "']'");
 		s = pm_skip_blanks(s, end);

@@ -3,6 +3,8 @@
 #include "glob.h"
 #include "set.h"
 
+#define PMU_NAME_MAX	64	/* no PMU has a longer one, and long globs are slow */
+
 struct pm_view *pm_view_new(const struct pm_defs *defs, const struct pm_target *target)
 {
 	const struct pm_filter *filter = NULL;
@@ -39,9 +41,14 @@ u32 pm_view_metric(const struct pm_view *view, const struct pm_def *user, const 
 {
 	u32 metric = pm_view_find(view, PM_DEF_METRIC, name);
 
-	/* "metric faults = faults / duration_time" is no cycle. */
-	if (view->defs->entries[metric].def == user &&
-	    (pm_builtin_event(name) || pm_defs_find(view->defs, PM_DEF_EVENT, name, NULL)))
+	/*
+	 * An event keeps its name in every metric, so that "metric uops = uops / duration_time"
+	 * is no cycle, and changes nothing for the others that count uops.
+	 */
+	if (metric && user->type == PM_DEF_METRIC &&
+	    (pm_builtin_event(name) ||
+	     pm_defs_find(view->defs, PM_DEF_EVENT, name,
+			  view->defs->entries[metric].def == user ? NULL : view->target)))
 		return 0;
 	return metric;
 }
@@ -66,7 +73,7 @@ static bool is_box_of(const char *box, const char *pmu)
 	size_t len = strlen(pmu);
 
 	if (strncmp(box, pmu, len))
-		return pm_glob_match(pmu, box, false);
+		return len + strlen(box) <= 2 * PMU_NAME_MAX && pm_glob_match(pmu, box, false);
 	return !box[len + strspn(box + len, "_0123456789")];
 }
 
@@ -158,8 +165,10 @@ static const struct pm_def *next_level(struct expansion *x, struct pm_error *why
 			x->builtin = tsc ? "tsc" : head;
 		return NULL;
 	}
-	if (!event->nr_terms || (!pm_view_find(x->view, PM_DEF_EVENT, head) &&
-				 pm_defs_find(x->view->defs, PM_DEF_EVENT, head, NULL)))
+	/* With terms it is a PMU, unless it is some other event's name. */
+	def = x->defs[x->depth];
+	if (!event->nr_terms || (pm_defs_find(x->view->defs, PM_DEF_EVENT, head, NULL) &&
+				 (!def || strcasecmp(def->name, head))))
 		return ERR_PTR(fail_undefined(x, head, why));
 
 	if (!accept_pmu(x, head) || !event->terms[0].bare)
@@ -203,8 +212,8 @@ int pm_view_expand(struct pm_view *view, const char *label, struct pm_event_spec
 			break;
 		if (x.depth == PM_EVENT_DEPTH_MAX)
 			return pm_fail(why, -ELOOP,
-				       "events defined by events are limited to a depth of %u",
-				       PM_EVENT_DEPTH_MAX);
+				       "events defined by events are limited to a depth of %u, which %.160s passes",
+				       PM_EVENT_DEPTH_MAX, label);
 		x.defs[++x.depth] = def;
 		place = pm_def_place(def, false, why);
 	}

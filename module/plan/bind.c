@@ -174,6 +174,8 @@ static int link_variant(struct pm_build *build, struct pm_metric *metric, unsign
 	int ret;
 
 	program = pm_env_link(build, kind, &variant->node, 1, &variant->inputs);
+	if (program == ERR_PTR(-E2BIG))
+		pm_error_append(build->err, ", at %s", metric->name);
 	if (IS_ERR(program))
 		return PTR_ERR(program);
 

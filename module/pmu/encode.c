@@ -148,9 +148,26 @@ static bool apply_generic(struct encoder *e, const char *name)
 	return true;
 }
 
+/* A generic event takes no terms, but the PMU may have it under another name: cpu-cycles. */
+static const struct pm_pmu_file *find_generic_alias(const struct pm_pmu *pmu, const char *name)
+{
+	const struct pm_pmu_file *alias;
+	u64 config, its_config;
+	u32 type, its_type;
+
+	if (pmu->class != PM_PMU_CORE || !pm_generic_event(name, &type, &config))
+		return NULL;
+	for (alias = pmu->aliases; alias; alias = alias->next)
+		if (pm_generic_event(alias->name, &its_type, &its_config) && its_type == type &&
+		    its_config == config)
+			break;
+	return alias;
+}
+
 static int apply_term(struct encoder *e, const struct pm_term *term)
 {
 	int ret = set_field(e, term->name, term->bare ? 1 : term->value);
+	const struct pm_pmu_file *twin;
 	const char *alias;
 
 	if (ret <= 0)
@@ -164,6 +181,9 @@ static int apply_term(struct encoder *e, const struct pm_term *term)
 		return apply_alias(e, term->name, alias);
 	if (e->spec->nr_terms == 1 && apply_generic(e, term->name))
 		return 0;
+	twin = find_generic_alias(e->pmu, term->name);
+	if (twin)
+		return apply_alias(e, twin->name, twin->text);
 	if (term->name[0] == 'r' && !kstrtou64(term->name + 1, 16, &e->encoding->config[0]))
 		return 0;
 	return pm_fail(e->why, -ENOENT, "%s has no event %s", e->pmu->name, term->name);

@@ -16,7 +16,8 @@ static const struct pm_pmu_file aliases[] = {
 	{ &aliases[1], "loads", "event=0xcd,umask=0x1,ldlat=3" },
 	{ &aliases[2], "port", "event=0x10,umask=?" },
 	{ &aliases[3], "margin", "event=0x7" },
-	{ NULL, "margin.snapshot", "1" },
+	{ &aliases[4], "margin.snapshot", "1" },
+	{ NULL, "cpu-cycles", "event=0x3c" },
 };
 
 static const struct pm_pmu core = {
@@ -53,6 +54,7 @@ static const struct encode_row {
 	{ &core, { BARE("cycles") }, PM_MOD_GUEST | PM_MOD_HOST, "hardware/config=0x0/" },
 	{ &core, { BARE("cycles") }, PM_MOD_KERNEL | PM_MOD_HOST | PM_MOD_HV,
 	  "hardware/config=0x0/kHh" },
+	{ &core, { BARE("cycles"), BARE("edge") }, 0, "cpu/config=0x4003c/H" },
 	{ &atom, { BARE("instructions") }, 0, "hardware/config=0xa00000001/H" },
 	{ &unfiltered, { { "event", 1 } }, 0, "old/config=0x1/" },
 	{ &unfiltered, { { "event", 1 } }, PM_MOD_USER, "old cannot filter as e asks" },

@@ -258,7 +258,7 @@ static const struct row errors[] = {
 	{ "metric m = cpu@chip\\=?@", "line 1, column 22: '?' is not supported" },
 	{ "metric a = 1; metric m = a:u", "line 1, column 26: 'a' is a metric" },
 	{ "metric a = b; metric b = a", "line 1, column 26: cycle among metrics: b -> a -> b" },
-	{ "event a = b; event b = a", "line 1, column 11: cycle among events: a -> b -> a" },
+	{ "event a = b; event b = a", "line 1, column 24: cycle among events: b -> a -> b" },
 	{ "metric cpus = 1", "line 1, column 8: 'cpus' is reserved" },
 	{ "metric .. = 1", "line 1, column 8: '..' is reserved" },
 	{ "metric a/b = 1", "line 1, column 9: expected '=', found '/'" },

@@ -97,6 +97,23 @@ class Values(Case):
         self.assertEqual((values["m"], values["n"]),
                          ("13.000000", "-6.000000"))
 
+    def test_round_values_compare_as_in_doubles(self):
+        for formula in ("0.7 * ten % 10", "0.9 * ten % 10",
+                        "one / ten * 100 > 10", "one / 3 * 3 < 1",
+                        "one / ten * 100 > 9.99999999999"):
+            wanted = eval(formula, {"one": 1, "ten": 10})
+            self.assertEqual(self.value(formula, "one\t1\nten\t10"),
+                             f"{wanted:.6f}", formula)
+
+    def test_a_metric_does_not_take_over_an_events_name(self):
+        text = ("event uops = cpu/event=1/; metric uops = 7; metric faults = 8"
+                "; metric a = uops; metric b = faults; metric c = 9\n"
+                "for cpuid=other; event c = cpu/event=2/\n"
+                "for all; metric d = c")
+        values = self.evaluate(text, "", "--cpuid", "this")
+        self.assertEqual([values[name] for name in "abd"],
+                         ["nan", "nan", "9.000000"])
+
     def test_modifiers_keep_their_case(self):
         self.assertEqual(self.value("CYCLES:H", "cycles:h\t1\ncycles:H\t2"),
                          "2.000000")
@@ -166,6 +183,21 @@ class Files(Case):
                      "line 9, column 16: unknown name 'usre'; "
                      "did you mean 'user'?")
 
+    def test_check_knows_the_catalog(self):
+        self.accepted("metric m = ipc * UOPS:k; alarm a = upi_bw_read > 2")
+        self.refused("metric m = IPC", "unknown name 'IPC'")
+
+    def test_what_could_only_mislead_is_refused(self):
+        self.refused("event CPU = cycles", "'CPU' is reserved")
+        self.refused("for cpuid=AuthenticAMD-25-[[:xdigit:]]+",
+                     "column 29: this takes globs, not regular expressions")
+
+    def test_a_cycle_among_events_is_blamed_on_the_newest(self):
+        for terms in ("", "/cmask=1/"):
+            self.refused(f"event a = cycles\nevent b = a{terms}\n"
+                         f"event a = b{terms}",
+                         "line 3, column 11: cycle among events: a -> b -> a")
+
     def test_cycles_are_found_for_each_kind_of_core(self):
         text = ("for pmu=cpu_core; metric a = b; metric b = {}\n"
                 "for pmu=cpu_atom; metric a = 1; metric b = a\n")
@@ -192,6 +224,8 @@ class Limits(Case):
                  lines("metric m{next} = m{i}", n - 1)),
                 (8, lambda n: "event e0 = cycles\n" +
                  lines("event e{next} = e{i}", n - 1)),
+                (8, lambda n: "event e0 = cpu/event=1/\n" +
+                 lines("event e{next} = e{i}/cmask=1/", n - 1)),
                 (256, lambda n: lines("for cpuid={i}; metric m = 1", n)),
                 (32768, lambda n: lines("metric m{i} = 1", n)),
                 (131072, lambda n: lines("event e{i} = p/t/", n))]:
@@ -241,6 +275,11 @@ def rounded(value):
     return Fraction(steps if value > 0 else -steps, 2**64)
 
 
+def stepwise(function):
+    """Its operands are first rounded to doubles."""
+    return strict(lambda a, b: function(float(a), float(b)))
+
+
 divide = strict(lambda a, b: rounded(Fraction(a) / b) if b else None)
 
 # perf's operators, with their precedence. None is NaN.
@@ -248,13 +287,13 @@ OPERATORS = {
     "|": (1, lambda a, b: 1 if a or b else None if None in (a, b) else 0),
     "^": (2, strict(lambda a, b: int(bool(a) != bool(b)))),
     "&": (3, lambda a, b: 0 if 0 in (a, b) else None if None in (a, b) else 1),
-    "<": (4, strict(lambda a, b: int(a < b))),
-    ">": (4, strict(lambda a, b: int(a > b))),
+    "<": (4, stepwise(lambda a, b: int(a < b))),
+    ">": (4, stepwise(lambda a, b: int(a > b))),
     "+": (5, strict(lambda a, b: a + b)),
     "-": (5, strict(lambda a, b: a - b)),
     "*": (6, strict(lambda a, b: rounded(a * b))),
     "/": (6, divide),
-    "%": (6, strict(lambda a, b: int(a) - int(b) * int(Fraction(
+    "%": (6, stepwise(lambda a, b: int(a) - int(b) * int(Fraction(
         int(a), int(b))) if int(b) else None)),
 }
 FUNCTIONS = {

@@ -25,7 +25,17 @@ def nearest(a, b):
     return magnitude if (a < 0) == (b < 0) else -magnitude
 
 
+def coarse(n):
+    """53 significant bits, but never fewer than halves."""
+    spare = abs(n).bit_length() - 53
+    if spare <= 0 or abs(n) >> 128:
+        return n
+    step = 1 << min(spare, 63)
+    return nearest(n, step) * step
+
+
 def modulo(a, b):
+    a, b = coarse(a), coarse(b)
     if abs(b) < ONE:
         return None
     return (abs(a) // ONE) % (abs(b) // ONE) * (ONE if a > 0 else -ONE)
@@ -39,8 +49,8 @@ OPERATIONS = [
     lambda a, b: nearest(a * ONE, b) if b else None,
     lambda a, b: nearest(a * ONE, b) if b else 0,
     modulo,
-    lambda a, b: ONE * (a < b),
-    lambda a, b: ONE * (a > b),
+    lambda a, b: ONE * (coarse(a) < coarse(b)),
+    lambda a, b: ONE * (coarse(a) > coarse(b)),
     min,
     max,
     lambda a, b: ONE * (bool(a) and bool(b)),
