@@ -39,9 +39,7 @@ struct pm_defs *read_definitions(const char *path, bool (*known)(const char *lab
 
 static bool is_in_catalog(const char *label)
 {
-	int metric = pm_list_find(CATALOG_METRICS, label, label + strlen(label));
-
-	return (metric >= 0 && !strcmp(pm_list_at(CATALOG_METRICS, metric), label)) ||
+	return pm_list_has(CATALOG_METRICS, label) ||
 	       pm_list_find(CATALOG_EVENTS, label, label + strcspn(label, ":")) >= 0;
 }
 

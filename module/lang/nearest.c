@@ -105,6 +105,13 @@ int pm_list_find(const char *words, const char *s, const char *end)
 	return -1;
 }
 
+bool pm_list_has(const char *words, const char *word)
+{
+	while (*words && strcmp(words, word))
+		words += strlen(words) + 1;
+	return *words;
+}
+
 const char *pm_list_at(const char *words, unsigned int i)
 {
 	while (i--)

@@ -22,6 +22,8 @@ int pm_nearest_suggest(const struct pm_nearest *nearest, struct pm_error *err);
 /* The position of [@s, @end) in such a list, in any case, or -1. */
 int pm_list_find(const char *words, const char *s, const char *end);
 const char *pm_list_at(const char *words, unsigned int i);
+/* In just this case. */
+bool pm_list_has(const char *words, const char *word);
 
 /* Fails with "unknown WHAT 'x'", and the nearest of @words. */
 int pm_fail_unknown(const struct pm_place *place, const char *s, const char *end,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What names mean on one machine, and the expansion of events down to a PMU's terms. */
 #include "glob.h"
+#include "nearest.h"
 #include "set.h"
 
 #define PMU_NAME_MAX	64	/* no PMU has a longer one, and long globs are slow */
@@ -37,20 +38,26 @@ u32 pm_view_find(const struct pm_view *view, enum pm_def_type type, const char *
 	return view->defs ? view->slots[pm_defs_slot(view->defs, type, name)] : 0;
 }
 
+/*
+ * An event keeps its name in every metric, so that "metric uops = uops / duration_time"
+ * is no cycle, and changes nothing for the others that count uops. A name that is
+ * the event's only in other letter case, as perf's Instructions, is the metric.
+ */
 u32 pm_view_metric(const struct pm_view *view, const struct pm_def *user, const char *name)
 {
 	u32 metric = pm_view_find(view, PM_DEF_METRIC, name);
+	const struct pm_def *event;
+	bool is_event;
 
-	/*
-	 * An event keeps its name in every metric, so that "metric uops = uops / duration_time"
-	 * is no cycle, and changes nothing for the others that count uops.
-	 */
-	if (metric && user->type == PM_DEF_METRIC &&
-	    (pm_builtin_event(name) ||
-	     pm_defs_find(view->defs, PM_DEF_EVENT, name,
-			  view->defs->entries[metric].def == user ? NULL : view->target)))
-		return 0;
-	return metric;
+	if (!metric || user->type != PM_DEF_METRIC)
+		return metric;
+	event = view->defs->entries[pm_view_find(view, PM_DEF_EVENT, name)].def;
+	if (view->defs->entries[metric].def == user)
+		is_event = pm_builtin_event(name) || pm_defs_find(view->defs, PM_DEF_EVENT, name, NULL);
+	else
+		is_event = pm_list_has(pm_generic_names, name) ||
+			   !strcmp(event ? event->name : "TSC", name);
+	return is_event ? 0 : metric;
 }
 
 static bool is_core_pmu(const struct pm_view *view, const char *pmu)

@@ -184,7 +184,7 @@ static const struct row formulas[] = {
 	{ "strcmp_cpuid_str(GenuineIntel\\-6\\-97)", "1.000000" },
 	{ "cycles / 1e9; unit 1e3MHz", "0.00100000" },
 	{ "4k.x; unit 2; metric 4k.x = 3; unit 100%", "6.000000" },
-	{ "faults; metric faults = faults / duration_time", "2000.000000" },
+	{ "faults; metric faults = faults / duration_time", "1000.000000" },
 	{ "max(none@x@, 1)", "no PMU named none" },
 	{ "cycles * #slots", "no slots" },
 	{ "x; for pmu=cpu_core; event x = cpu/event=1/", "event x is not defined for this CPU" },

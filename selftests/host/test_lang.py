@@ -109,10 +109,10 @@ class Values(Case):
         text = ("event uops = cpu/event=1/; metric uops = 7; metric faults = 8"
                 "; metric a = uops; metric b = faults; metric c = 9\n"
                 "for cpuid=other; event c = cpu/event=2/\n"
-                "for all; metric d = c")
+                "for all; metric d = c; metric Cycles = 5; metric e = Cycles")
         values = self.evaluate(text, "", "--cpuid", "this")
-        self.assertEqual([values[name] for name in "abd"],
-                         ["nan", "nan", "9.000000"])
+        self.assertEqual([values[name] for name in "abde"],
+                         ["nan", "nan", "9.000000", "5.000000"])
 
     def test_modifiers_keep_their_case(self):
         self.assertEqual(self.value("CYCLES:H", "cycles:h\t1\ncycles:H\t2"),
