@@ -22,6 +22,7 @@ struct encoder {
 	const struct pm_pmu *pmu;
 	const struct pm_event_spec *spec;
 	struct pm_error *why;
+	u64 fields[PM_CONFIG_WORDS];	/* the bits that fields have set */
 };
 
 static const char *find_file(const struct pm_pmu_file *file, const char *name, const char *suffix)
@@ -61,7 +62,8 @@ static int set_field(struct encoder *e, const char *name, u64 value)
 		word = match_string(word_names, PM_CONFIG_WORDS, name);
 		if (word < 0)
 			return match_string(ignored_terms, ARRAY_SIZE(ignored_terms), name) < 0;
-		e->encoding->config[word] = value;
+		/* As in perf, a whole word adds to its fields. */
+		e->encoding->config[word] = value | e->fields[word];
 		return 0;
 	}
 
@@ -71,9 +73,11 @@ static int set_field(struct encoder *e, const char *name, u64 value)
 			       e->pmu->name, name);
 	for_each_set_bit(bit, bits, 64) {
 		e->encoding->config[word] &= ~BIT_ULL(bit);
-		e->encoding->config[word] |= (rest & 1) << bit;
+		e->fields[word] &= ~BIT_ULL(bit);
+		e->fields[word] |= (rest & 1) << bit;
 		rest >>= 1;
 	}
+	e->encoding->config[word] |= e->fields[word];
 	if (rest)
 		return pm_fail(e->why, -ERANGE, "%s=%#llx in %s is too wide for %s (%s)", name,
 			       value, e->spec->label, e->pmu->name, format);

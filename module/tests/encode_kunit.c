@@ -48,6 +48,8 @@ static const struct encode_row {
 	{ &core, { BARE("loads"), { "umask", 0x80 } }, 0, "cpu/config=0x80cd,config1=0x3/H" },
 	{ &core, { BARE("port"), { "umask", 4 } }, 0, "cpu/config=0x410/H" },
 	{ &core, { { "config2", 9 }, { "period", 1 } }, 0, "cpu/config=0x0,config2=0x9/H" },
+	{ &core, { { "event", 0xc0 }, { "config", 0x200 } }, 0, "cpu/config=0x2c0/H" },
+	{ &core, { { "config1", 1 }, { "config1", 2 } }, 0, "cpu/config=0x0,config1=0x2/H" },
 	{ &core, { BARE("r1a8") }, 0, "cpu/config=0x1a8/H" },
 	{ &core, { BARE("instructions") }, PM_MOD_USER, "hardware/config=0x1/uH" },
 	{ &core, { BARE("cycles") }, PM_MOD_GUEST, "hardware/config=0x0/G" },
