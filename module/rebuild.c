@@ -82,10 +82,9 @@ static void take_over(struct pm_state *state, struct pm_state *old)
 		pm_run_start(run, state->now.plan->sampled, state->last_window + 1);
 	live_run = run;
 
-	/* The watcher may have missed windows or alarms that came before this. */
 	pm_state_publish(state, old, history);
 	cpus_read_unlock();
-	pm_watch_kick();
+	pm_watch_catch_up();
 	if (ended)
 		pm_run_close(ended);
 }

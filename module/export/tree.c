@@ -12,7 +12,7 @@
 #include "export/export.h"
 
 /*
- * Covers @dirs, and keeps a directory from going while the watcher notifies it.
+ * Covers @dirs, and keeps a directory from going while the reporter notifies it.
  * Comes after the control lock. No show or store takes it.
  */
 static DEFINE_MUTEX(tree_lock);

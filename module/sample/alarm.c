@@ -92,7 +92,7 @@ bool pm_alarm_step(struct pm_alarm_state *alarm, unsigned int id, u64 window,
 	return true;
 }
 
-/* The next change not yet reported. A watcher that was starved hears of the last two. */
+/* The next change not yet reported. A reporter that is behind hears of the last two. */
 bool pm_alarm_next_report(struct pm_alarm_state *alarm, unsigned int id,
 			  struct pm_alarm_change *change)
 {

@@ -9,7 +9,7 @@
  * @window: of the latest raise, and at [0] of the latest clear
  * @changes: how often it was raised or cleared; odd while it is raised
  * @streak: windows in a row that speak for a change
- * @reported: @changes when the watcher last looked; the watcher's alone
+ * @reported: @changes when the reporter last looked; the reporter's alone
  *
  * Written by that CPU's timer, or for a wider scope by the watcher.
  */

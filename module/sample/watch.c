@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The watcher: one unbound worker for what a timer cannot do. It steps the
- * alarms of wider scopes and traces their values, reports alarms, and wakes
- * those who poll. If it is starved it catches up from the rings.
+ * Two unbound workers for what a timer cannot do. The watcher steps the alarms
+ * of wider scopes, traces their values, and wakes those who poll; if it is
+ * starved it catches up from the rings. The reporter announces alarms, which can
+ * take seconds and must not cost the watcher a window.
  */
 #include <linux/delay.h>
 #include <linux/ratelimit.h>
@@ -111,6 +112,15 @@ static void report_alarms(const struct pm_state *state)
 	}
 }
 
+static void report(struct work_struct *work)
+{
+	struct pm_state *state = pm_state_get();
+
+	if (state)
+		report_alarms(state);
+	pm_state_put(state);
+}
+
 static void watch(struct work_struct *work)
 {
 	struct pm_state *state = pm_state_get();
@@ -121,7 +131,6 @@ static void watch(struct work_struct *work)
 	finished = pm_state_generation(state);
 	if (state->now.run)
 		watch_windows(state, finished);
-	report_alarms(state);
 
 	awaited = atomic64_read(&pm_awaited);
 	if (awaited && finished >= awaited) {
@@ -132,17 +141,19 @@ static void watch(struct work_struct *work)
 }
 
 static DECLARE_WORK(watcher, watch);
+static DECLARE_WORK(reporter, report);
 
-void pm_watch_kick(void)
+/* For a new state: they may have missed windows or alarms that came before it. */
+void pm_watch_catch_up(void)
 {
 	queue_work(pm_workqueue, &watcher);
+	queue_work(pm_workqueue, &reporter);
 }
 
 void pm_watch_alarm(const struct pm_alarm_change *change)
 {
 	news->alarm_changed(change);
-	if (change->alarm->level == PMETRICS_SCOPE_CPU)
-		pm_watch_kick();
+	queue_work(pm_workqueue, &reporter);
 }
 
 /* The last CPU to finish a window wakes the watcher. */
@@ -156,7 +167,7 @@ void pm_watch_check(const struct pm_sampler *sampler, u64 window)
 		pm_for_each_sampler(other, cpu, run, cpu_possible_mask)
 			if (READ_ONCE(other->member) && pm_ring_latest(&other->ring) < window)
 				return;
-	pm_watch_kick();
+	queue_work(pm_workqueue, &watcher);
 }
 
 /* The latest finished window. The next one after it will be announced. */
@@ -167,7 +178,7 @@ u64 pm_watch_generation(const struct pm_state *state)
 	atomic64_cmpxchg(&pm_awaited, 0, generation + 1);
 	smp_mb();	/* the waiter, then the windows; pairs with pm_watch_window() */
 	if (pm_state_generation(state) != generation)
-		pm_watch_kick();
+		queue_work(pm_workqueue, &watcher);
 	return generation;
 }
 
@@ -180,4 +191,5 @@ void pm_watch_init(const struct pm_news *listener)
 void pm_watch_exit(void)
 {
 	cancel_work_sync(&watcher);
+	cancel_work_sync(&reporter);
 }

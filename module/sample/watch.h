@@ -8,7 +8,7 @@
 /**
  * struct pm_news - how the layers above hear of things
  * @alarm_changed: at once, in the timer or the watcher; must not sleep
- * @alarm_report: afterwards, in the watcher, with whether it is for root alone
+ * @alarm_report: afterwards, in the reporter, with whether it is for root alone
  * @window_finished: in the watcher, once for each pm_watch_generation()
  */
 struct pm_news {
@@ -22,7 +22,7 @@ extern atomic64_t pm_awaited;
 
 void pm_watch_init(const struct pm_news *news);
 void pm_watch_exit(void);
-void pm_watch_kick(void);
+void pm_watch_catch_up(void);
 void pm_watch_alarm(const struct pm_alarm_change *change);
 void pm_watch_check(const struct pm_sampler *sampler, u64 window);
 u64 pm_watch_generation(const struct pm_state *state);
