@@ -136,6 +136,20 @@ static void mark_offline(struct pm_topology *topology, const struct pm_scope *of
 			BIT(offline->level);
 }
 
+/* A CPU that went offline before the load still knows its package, if it ever ran. */
+static bool is_in_unseen_package(unsigned int cpu)
+{
+	int package = topology_physical_package_id(cpu);
+	unsigned int other;
+
+	if (places[cpu].seen || package < 0)
+		return false;
+	for_each_possible_cpu(other)
+		if (places[other].seen && places[other].hardware_id[PMETRICS_SCOPE_PACKAGE] == package)
+			return false;
+	return true;
+}
+
 /* Needs cpus_read_lock(), which a module has no way to assert. */
 int pm_topology_scan(struct pm_topology *topology, struct pm_arena *arena)
 {
@@ -168,6 +182,11 @@ int pm_topology_scan(struct pm_topology *topology, struct pm_arena *arena)
 				mark_offline(topology, scope);
 		}
 	}
+
+	for_each_present_cpu(cpu)
+		if (is_in_unseen_package(cpu))
+			topology->scopes[topology->first[PMETRICS_SCOPE_SYSTEM]].offline_levels |=
+				BIT(PMETRICS_SCOPE_PACKAGE);
 	return 0;
 }
 

@@ -195,6 +195,13 @@ static void add_counts(struct tally *tally, const struct pm_sampler *sampler,
 		tally->inputs[i].hi += tally->inputs[i].lo < value;
 	}
 
+	/* It joined late, and is scaled up further than a late timer would explain. */
+	if (unlikely(length < reading->length_ns - reading->length_ns / 4) && i)
+		pm_quality_add(&tally->quality, (struct pm_quality){
+			.coverage = pm_mul_div(length, PMETRICS_FULL_COVERAGE, reading->length_ns) ?: 1,
+			.disturbed = true,
+		});
+
 	if (own) {
 		tally->nr_counting++;
 		/* On a hybrid it is no better than on the kind of core where it fits worst. */

@@ -56,6 +56,16 @@ done
 check "software events and rotation survive it" eventually has_value cpu1/context_switches
 expect_steady cpu1/branch_miss 2
 
+pm_write selected ipc
+pm_write interval_ms 2000
+set_online 1 0
+wait_windows 1
+sleep 1.2
+set_online 1 1
+wait_windows 1
+expect_match "a CPU that joins late lowers the coverage of its core" \
+	"$(past core0/ipc | tail -n 2 | cut -d ' ' -f 3 | xargs)" "*estimated*"
+
 set_online 1 0
 pm_unload
 expect_eq "unloading with a CPU offline closes every event" "$(sim_sum open)" 0

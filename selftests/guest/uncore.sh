@@ -64,4 +64,11 @@ pm_write selected upi_bw
 pm_write interval_ms 500
 taskset -p 3 $$ >/dev/null
 check "with a late timer, a rate uses the measured window" within_windows late_window_is_right
+
+pm_unload
+set_online 2 0
+set_online 3 0
+pm_load interval_ms=100 selected=upi_bw
+expect_steady package0/upi_bw_read 12800
+expect_no_data system/upi_bw_read "a package that went offline before the load is missed too"
 finish
