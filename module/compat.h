@@ -42,6 +42,17 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 #define pm_bus_type typeof(*((struct device *)NULL)->bus)
 
+/* The clock of a CPU's event, when local_clock() is @now. Interrupts are off on that CPU. */
+static inline u64 pm_event_clock(const struct perf_event *event, u64 now)
+{
+#ifdef PM_HAVE_PERF_TIME_CTX	/* from Kbuild */
+	now += READ_ONCE(event->ctx->time.offset);
+	return event->attr.exclude_guest ? now - READ_ONCE(event->ctx->timeguest.time) : now;
+#else
+	return now + READ_ONCE(event->ctx->timeoffset);
+#endif
+}
+
 /* Where @attr keeps configN, or NULL if this kernel has no such word. */
 static inline __u64 *pm_attr_config(struct perf_event_attr *attr, unsigned int n)
 {

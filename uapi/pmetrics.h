@@ -161,7 +161,8 @@ struct pmetrics_value {
  * @reserved: zero
  *
  * Each count is in one record only: that of its CPU, or for an uncore event that
- * of its package, or of the system. The state is OK, or NO_DATA if denied.
+ * of its package, or of the system. The state is OK, or NO_DATA if it is denied
+ * or has never been counted there. It stands still while it is not counted.
  */
 struct pmetrics_total {
 	__u32 id;

@@ -166,12 +166,13 @@ static void write_totals(struct writer *w, const struct pm_plan *plan)
 			.total = { .id = row->id, .instance = scope->id },
 		};
 
-		if (plan->totals[row->id].event->energy && !w->root) {
-			record.state = PMETRICS_STATE_NO_DATA;
+		if (plan->totals[row->id].event->energy && !w->root)
 			record.reason = PMETRICS_REASON_DENIED;
-		} else {
-			record.total.count = pm_sum_read(w->state->sums[row->id], scope->cpus);
-		}
+		else if (!pm_sum_read(w->state->sums[row->id], scope->cpus, &record.total.count))
+			record.reason = cpumask_intersects(scope->cpus, plan->sampled) ?
+					PMETRICS_REASON_NOT_SCHEDULED : PMETRICS_REASON_NOT_SAMPLED;
+		if (record.reason)
+			record.state = PMETRICS_STATE_NO_DATA;
 		emit(w, &record);
 	}
 }

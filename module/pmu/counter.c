@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* With its header, the one file that touches struct perf_event. */
-#include <linux/sched/clock.h>
 #include <linux/smp.h>
 
 #include "pmu/counter.h"
 #include "pmu/topology.h"
-
-/* Reading perf's clock should not take longer than this; if it did, try again. */
-#define CALIBRATION_NS		(50 * NSEC_PER_USEC)
-#define CALIBRATION_TRIES	3
 
 int pm_counter_open(struct pm_counter *counter, const struct pm_encoding *encoding,
 		    unsigned int cpu)
@@ -77,29 +72,11 @@ pm_bus_type *pm_counter_find_bus(void)
 	return bus;
 }
 
-/*
- * perf brings an event's times up to date only when its state changes, from a
- * clock whose fields differ by version. One reading ties that clock to ours.
- */
-static void calibrate(struct pm_counter *counter)
-{
-	unsigned int tries = CALIBRATION_TRIES;
-	u64 before, after, enabled, running;
-
-	do {
-		before = cpu_clock(counter->cpu);
-		perf_event_read_value(counter->event, &enabled, &running);
-		after = cpu_clock(counter->cpu);
-	} while (after - before > CALIBRATION_NS && --tries);
-	counter->clock_offset = enabled - (before + (after - before) / 2);
-}
-
 void pm_counter_enable(struct pm_counter *counter)
 {
 	if (!counter->event || counter->enabled)
 		return;
 	perf_event_enable(counter->event);
-	calibrate(counter);
 	counter->enabled = true;
 }
 

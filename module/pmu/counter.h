@@ -8,13 +8,11 @@
 /**
  * struct pm_counter - one perf event on one CPU
  * @event: NULL unless it is open
- * @clock_offset: its enabled time less local_clock(), while it is enabled
  * @cpu: where it was opened
  * @enabled: by us; perf may still keep it off the hardware
  */
 struct pm_counter {
 	struct perf_event *event;
-	u64 clock_offset;
 	unsigned int cpu;
 	bool enabled;
 };
@@ -23,10 +21,15 @@ struct pm_counter {
  * struct pm_progress - how far a counter has come
  * @count: events since it was opened
  * @running_ns: time on the hardware since then
+ * @waiting_ns: time enabled, but off the hardware
+ *
+ * The times are on perf's clock, which stops while cgroups are switched or a guest
+ * has the PMU. Only their ratio can be set against another clock.
  */
 struct pm_progress {
 	u64 count;
 	u64 running_ns;
+	u64 waiting_ns;
 };
 
 pm_bus_type *pm_counter_find_bus(void);
@@ -54,19 +57,24 @@ static inline bool pm_counter_read(const struct pm_counter *counter, u64 now,
 				   struct pm_progress *progress)
 {
 	struct perf_event *event = counter->event;
+	u64 unbooked;
 
 	lockdep_assert_irqs_disabled();
 
 	if (unlikely(READ_ONCE(event->cpu) != counter->cpu))
 		return false;
 
+	/* perf brings an event's times up to date only when its state changes. */
+	unbooked = pm_event_clock(event, now) - event->tstamp;
+	progress->running_ns = event->total_time_running;
+	progress->waiting_ns = event->total_time_enabled - event->total_time_running;
+
 	/* In any other state the hardware counter is someone else's. */
 	if (likely(event->state == PERF_EVENT_STATE_ACTIVE && event->oncpu == counter->cpu)) {
 		event->pmu->read(event);
-		progress->running_ns = now + counter->clock_offset -
-				       (event->total_time_enabled - event->total_time_running);
+		progress->running_ns += unbooked;
 	} else {
-		progress->running_ns = event->total_time_running;
+		progress->waiting_ns += unbooked;
 	}
 	progress->count = local64_read(&event->count);
 	return true;

@@ -15,6 +15,7 @@
 static void advance(struct pm_meter *meter, const struct pm_progress *progress, u64 now)
 {
 	s64 running = progress->running_ns - meter->last.running_ns;
+	s64 waiting = progress->waiting_ns - meter->last.waiting_ns;
 	u64 count = progress->count - meter->last.count;
 	s64 span = now - meter->last_ns;
 
@@ -22,8 +23,10 @@ static void advance(struct pm_meter *meter, const struct pm_progress *progress, 
 	if (unlikely(count >> meter->rate_shift > span + UPDATE_LAG_NS))
 		meter->fault = PMETRICS_REASON_IMPLAUSIBLE;
 	meter->count += count;
-	meter->running_ns += clamp_t(s64, running, 0, span);
 	meter->open_ns += span;
+	if (likely(running > 0))
+		meter->running_ns += likely(waiting <= 0) ? span :
+				     pm_mul_div(span, running, running + waiting);
 }
 
 /*
@@ -34,7 +37,7 @@ u64 pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action
 {
 	struct pm_progress progress[PM_METER_BATCH] __uninitialized;
 	unsigned int i, tries = BATCH_TRIES;
-	u64 now, after = local_clock();
+	u64 now, after = local_clock(), took = 0, took_before;
 	struct pm_meter *meter;
 
 	do {
@@ -48,7 +51,10 @@ u64 pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action
 			}
 		}
 		after = local_clock();
-	} while (unlikely(after - now > BATCH_NS) && --tries);
+		took_before = took;
+		took = after - now;
+		/* Counters that are always this slow gain nothing from another try. */
+	} while (unlikely(took > BATCH_NS) && abs((s64)(took - took_before)) > took / 8 && --tries);
 
 	for (i = 0, meter = meters; i < n; i++, meter++) {
 		if (meter->open)
@@ -131,8 +137,8 @@ void pm_meters_harvest(struct pm_meter *meters, unsigned int n, u64 length_ns,
 				gain = meter->count;
 		}
 
-		if (meter->total)
-			atomic64_set(meter->total, atomic64_read(meter->total) + gain);
+		if (meter->total && count.quality.coverage)
+			pm_subtotal_add(meter->total, gain);
 		if (counts && meter->first_box) {
 			counts[meter->cell] = count;
 		} else if (counts) {

@@ -3,6 +3,7 @@
 #define PM_SAMPLE_METER_H
 
 #include "pmu/counter.h"
+#include "sample/sum.h"
 #include "sample/value.h"
 
 #define PM_METER_BATCH	16
@@ -28,7 +29,7 @@
  */
 struct pm_meter {
 	struct pm_counter *counter;
-	atomic64_t *total;
+	struct pm_subtotal *total;
 	struct pm_progress last;
 	u64 last_ns;
 	u64 count;

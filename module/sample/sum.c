@@ -77,14 +77,18 @@ void pm_sum_put(struct pm_sum *sum)
 	mutex_unlock(&sums_lock);
 }
 
-u64 pm_sum_read(const struct pm_sum *sum, const struct cpumask *cpus)
+/* Returns false if none of @cpus has ever counted the event. */
+bool pm_sum_read(const struct pm_sum *sum, const struct cpumask *cpus, u64 *total)
 {
+	bool counted = false;
 	unsigned int cpu;
-	u64 total = 0;
 
-	for_each_cpu(cpu, cpus)
-		total += atomic64_read(&sum->on_cpu[cpu]);
-	return total;
+	*total = 0;
+	for_each_cpu(cpu, cpus) {
+		counted |= READ_ONCE(sum->on_cpu[cpu].counted);
+		*total += atomic64_read(&sum->on_cpu[cpu].count);
+	}
+	return counted;
 }
 
 void pm_sums_exit(void)

@@ -4,6 +4,18 @@
 
 #include "plan/plan.h"
 
+/* One CPU's part. Until @counted is set, its 0 is no measurement. */
+struct pm_subtotal {
+	atomic64_t count;
+	bool counted;
+};
+
+static inline void pm_subtotal_add(struct pm_subtotal *subtotal, u64 count)
+{
+	atomic64_set(&subtotal->count, atomic64_read(&subtotal->count) + count);
+	WRITE_ONCE(subtotal->counted, true);
+}
+
 /**
  * struct pm_sum - an event's total since load, which outlives plans
  * @node: in the table
@@ -17,12 +29,12 @@ struct pm_sum {
 	struct list_head unused;
 	u64 key;
 	unsigned int users;
-	atomic64_t on_cpu[];
+	struct pm_subtotal on_cpu[];
 };
 
 struct pm_sum *pm_sum_get(const struct pm_event *event);
 void pm_sum_put(struct pm_sum *sum);
-u64 pm_sum_read(const struct pm_sum *sum, const struct cpumask *cpus);
+bool pm_sum_read(const struct pm_sum *sum, const struct cpumask *cpus, u64 *total);
 void pm_sums_exit(void);
 
 #endif

@@ -149,6 +149,8 @@ static int read_batch(struct pm_sampler *sampler)
 		begin_job(sampler, sampler->duty->jobs);
 	else if (n == left)
 		sampler->phase = PM_PHASE_IDLE;
+	else if (local_clock() - now > MAX_PAUSE_NS)
+		return PM_EXPIRY_BUDGET;	/* no estimate covers counters this slow */
 	return n * PM_READ_COST;
 }
 

@@ -10,7 +10,7 @@ struct rig {
 	struct perf_event event;
 	struct pm_counter counter;
 	struct pm_meter meter;
-	atomic64_t total;
+	struct pm_subtotal total;
 };
 
 static int rig_init(struct kunit *test)
@@ -37,6 +37,7 @@ static struct pm_count window(struct kunit *test, u64 length_ns, s64 events, u64
 	struct pm_meter *meter = &((struct rig *)test->priv)->meter;
 	const struct pm_progress progress = {
 		meter->last.count + events, meter->last.running_ns + running_ns,
+		meter->last.waiting_ns + length_ns - running_ns,
 	};
 	struct pm_count count;
 
@@ -49,7 +50,7 @@ static struct pm_count window(struct kunit *test, u64 length_ns, s64 events, u64
 
 static u64 total(struct kunit *test)
 {
-	return atomic64_read(&((struct rig *)test->priv)->total);
+	return atomic64_read(&((struct rig *)test->priv)->total.count);
 }
 
 static void each_count_is_scaled_by_its_own_time(struct kunit *test)
@@ -79,11 +80,27 @@ static void a_total_is_the_sum_of_scaled_windows(struct kunit *test)
 
 static void never_running_differs_from_counting_nothing(struct kunit *test)
 {
-	struct pm_count zero = window(test, 100 * MS, 0, 100 * MS);
+	struct rig *rig = test->priv;
+	struct pm_count zero;
 
+	KUNIT_EXPECT_EQ(test, window(test, 100 * MS, 0, 0).quality.coverage, 0);
+	KUNIT_EXPECT_FALSE(test, rig->total.counted);
+
+	zero = window(test, 100 * MS, 0, 100 * MS);
 	KUNIT_EXPECT_EQ(test, zero.value, 0);
 	KUNIT_EXPECT_EQ(test, zero.quality.coverage, PMETRICS_FULL_COVERAGE);
-	KUNIT_EXPECT_EQ(test, window(test, 100 * MS, 0, 0).quality.coverage, 0);
+	KUNIT_EXPECT_TRUE(test, rig->total.counted);
+}
+
+static void time_that_perfs_clock_skips_is_not_scaled_for(struct kunit *test)
+{
+	struct pm_meter *meter = &((struct rig *)test->priv)->meter;
+
+	advance(meter, &(struct pm_progress){ 1000, 60 * MS, 0 }, 100 * MS);
+	KUNIT_EXPECT_EQ(test, meter->running_ns, 100 * MS);
+	meter->running_ns = 0;
+	advance(meter, &(struct pm_progress){ 1000, 15 * MS, 45 * MS }, 100 * MS);
+	KUNIT_EXPECT_EQ(test, meter->running_ns, 25 * MS);
 }
 
 static void a_step_back_or_a_leap_spoils_one_window(struct kunit *test)
@@ -106,6 +123,7 @@ static struct kunit_case meter_cases[] = {
 	KUNIT_CASE(count_times_time_may_pass_64_bits),
 	KUNIT_CASE(a_total_is_the_sum_of_scaled_windows),
 	KUNIT_CASE(never_running_differs_from_counting_nothing),
+	KUNIT_CASE(time_that_perfs_clock_skips_is_not_scaled_for),
 	KUNIT_CASE(a_step_back_or_a_leap_spoils_one_window),
 	{}
 };

@@ -29,20 +29,41 @@ rivals_run()
 	[ "$(sim_sum rotations cpu 1)" -gt 0 ]
 }
 
+# With a cgroup event open, perf's clock stops at each switch between cgroups.
+make_perfs_clock_lose_time()
+{
+	mkdir -p /tmp/cgroup
+	mount -t cgroup -o perf_event none /tmp/cgroup || die "mount the cgroups"
+	mkdir /tmp/cgroup/a
+	mkfifo /tmp/ping /tmp/pong
+	taskset 2 dd bs=1 <>/tmp/ping 1<>/tmp/pong &
+	echo $! >/tmp/cgroup/a/tasks
+	echo >/tmp/ping
+	perf stat -C 1 -e ra4 -G a timeout 2 taskset 2 dd bs=1 </tmp/pong >/tmp/ping 2>/dev/null
+	kill $! 2>/dev/null
+	wait
+	rmdir /tmp/cgroup/a
+	umount /tmp/cgroup
+}
+
 # Other users want A's counter for three more events, and B's for one more.
 sim "cpu: rate 0xa 40M" "cpu: rate 0xb 20M" \
 	"cpu: constraint 0xa,0xa1-0xa3 0x1" "cpu: constraint 0xb,0xb1 0x2"
 pm_load cpus=1 interval_ms=500 selected=ratio,large "define=
 	metric ratio = cpu@event=0xa@ / cpu@event=0xb@
 	metric large = cpu@event=0xb@ / duration_time * 10"
+make_perfs_clock_lose_time
 perf stat -C 1 -e ra1,ra2,ra3,rb1 -o /dev/null sleep 600 &
 eventually rivals_run
 wait_windows 1
 sim "cpu: watch 0xa-0xb"
+first=$(value generation)
 wait_windows 4
 least=$(shares | awk '{ print ($1 < $2 ? $1 : $2) }')
 check "perf's rotation takes the counters away" between "$least" 5 60
 expect_near "coverage is the share of the event that ran least" "$(coverage)" "$least" 5
+expect_eq "no window is scaled by the wrong time" \
+	"$(strays cpu1/large 2e8 15 | awk -v first="$first" '$5 > first')" ""
 expect_steady cpu1/ratio 2 2% "the ratio is that of the rates"
 expect_state ratio "[se][cs][at]*: cpu1: *%*" "the status gives the coverage"
 
