@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+# suite: all
+# timeout: 3000
+# kernels: gcov
+"""The commands of the Buildroot, OpenWrt and Yocto recipes.
+
+The build systems themselves are not run. Each test reads our recipe, supplies
+the variables and module commands that its system would, and boots the result.
+"""
+
+import hashlib
+import re
+
+import vm
+from release import PACKAGING, ShippingCase, kernel, unpack_release
+from vm.cache import JOBS, run
+
+BUILDROOT = """
+qstrip = $(strip $(subst ",,$(1)))
+KCONFIG_ENABLE_OPT = echo $(1)=y >>$(TARGET_DIR)/config
+INSTALL = install
+TARGET_CONFIGURE_OPTS = CC=gcc CPPFLAGS=-D_LARGEFILE_SOURCE CFLAGS=-O1 \\
+    LDFLAGS=-static
+KBUILD = $(MAKE) -C $(LINUX_DIR) ARCH=x86_64 INSTALL_MOD_PATH=$(TARGET_DIR) \\
+    DEPMOD=true $(PMETRICS_MODULE_MAKE_OPTS) PWD=$(@D)/. M=$(@D)/.
+include $(BR2_EXTERNAL_PMETRICS_PATH)/external.mk
+
+%/.stamp_built:
+\tmkdir $(TARGET_DIR)
+\tcp -R $(PMETRICS_SITE)/. $(@D)
+\t$(PMETRICS_LINUX_CONFIG_FIXUPS)
+\t$(PMETRICS_BUILD_CMDS)
+\t$(KBUILD) modules
+\t$(PMETRICS_INSTALL_TARGET_CMDS)
+\t$(KBUILD) modules_install
+"""
+
+OPENWRT = """
+CP = cp -fpR
+INSTALL_DIR = install -d
+INSTALL_BIN = install
+TARGET_CC = gcc
+TARGET_CFLAGS = -Os
+TARGET_LDFLAGS = -static
+KERNEL_MAKE = $(MAKE) -C $(LINUX_DIR) ARCH=x86 CC=gcc cmd_syscalls=
+
+image:
+\t$(Build/Prepare)
+\t$(Build/Compile)
+\t$(call Package/pmetrics/install,$(IMAGE))
+\t$(eval $(KernelPackage/pmetrics))
+\tcp $(FILES) $(IMAGE)
+\techo $(PKG_VERSION) $(DEPENDS) >$(IMAGE)/control
+"""
+
+
+class Recipes(ShippingCase):
+    def setUp(self):
+        super().setUp()
+        self.tree = unpack_release(self.tmp / "release")
+        self.image = self.tmp / "image"
+        self.kernel = kernel("gcov")
+        self.pack = self.tmp / "site.metrics"
+        self.pack.write_text("metric packed = 6 * 7\n")
+
+    def assert_image_works(self, **metric):
+        module, = self.image.rglob("pmetrics.ko")
+        self.assert_works(self.kernel, module,
+                          self.image / "usr/bin/pmetrics", **metric)
+
+    def test_buildroot(self):
+        (self.tmp / "Makefile").write_text(BUILDROOT)
+        run("make", JOBS, "-C", self.tmp, f"{self.tmp}/build/.stamp_built",
+            f"BR2_EXTERNAL_PMETRICS_PATH={self.tree}/{PACKAGING}/buildroot",
+            "BR2_PACKAGE_PMETRICS_READER=y",
+            f'BR2_PACKAGE_PMETRICS_PACKS="{self.pack}"',
+            f"LINUX_DIR={self.kernel.headers}", f"TARGET_DIR={self.image}")
+        self.assertIn("CONFIG_PERF_EVENTS=y",
+                      (self.image / "config").read_text())
+        self.assert_image_works(metric="packed", value=42)
+
+    def test_openwrt(self):
+        (self.tmp / "rules.mk").write_text(OPENWRT)
+        (self.tmp / "kernel.mk").touch()
+        (self.tmp / "package.mk").touch()
+        feed = self.tmp / "feed"
+        feed.symlink_to(self.tree / PACKAGING / "openwrt")
+        run("make", JOBS, "-C", feed / "pmetrics", "image",
+            f"TOPDIR={self.tmp}", f"INCLUDE_DIR={self.tmp}",
+            f"PKG_BUILD_DIR={self.tmp}/build", f"IMAGE={self.image}",
+            f"LINUX_DIR={self.kernel.headers}")
+        self.assertRegex((self.image / "control").read_text(),
+                         r"^\d\S+ \+@KERNEL_PERF_EVENTS")
+        self.assert_image_works()
+
+    def test_yocto(self):
+        layer = self.tree / PACKAGING / "yocto/recipes-kernel"
+        self.assertIn("CONFIG_PERF_EVENTS=y",
+                      (layer / "linux/files/pmetrics.cfg").read_text())
+        common = (layer / "pmetrics/pmetrics.inc").read_text()
+        licence = hashlib.md5((self.tree / "COPYING").read_bytes())
+        self.assertIn(licence.hexdigest(), common)
+        work = self.tmp / "src"
+        work.mkdir()
+        run("cp", "-R", *re.findall(r"file://(\w+);subdir", common), work,
+            cwd=self.tree)
+
+        # module.bbclass gives the source tree, and the object tree as O.
+        extra, = re.findall(
+            r'EXTRA_OEMAKE \+= "(.*)"',
+            (layer / "pmetrics/pmetrics-module.bb").read_text())
+        run("sh", "-ec", f"""
+            PMETRICS_PACKS={self.pack}
+            oe_runmake() {{
+                eval make {JOBS} KERNEL_SRC={vm.kernel_source()} "{extra}" \\
+                    CC=gcc LD=ld O={self.kernel.headers} \\
+                    KBUILD_EXTRA_SYMBOLS= "$@"
+            }}
+            oe_runmake clean
+            oe_runmake KERNEL_VERSION={self.kernel.release} AR=ar
+            oe_runmake DEPMOD=echo MODLIB={self.image}/lib modules_install
+            """, cwd=work)
+
+        tasks = re.findall(r"(?ms)^do_\w+\(\) \{.*?^\}",
+                           (layer / "pmetrics/pmetrics.bb").read_text())
+        run("sh", "-ec", "\n".join([
+            f"S={work} D={self.image} bindir=/usr/bin",
+            "export CC=gcc CFLAGS=-O1 LDFLAGS=-static",
+            f'oe_runmake() {{ make {JOBS} "$@"; }}',
+            *tasks, "do_compile", "do_install"]))
+        self.assert_image_works(metric="packed", value=42)
