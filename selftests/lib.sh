@@ -134,15 +134,16 @@ pm_try_load()
 {
 	local parameter module=/lib/modules/pmetrics.ko
 
+	# modprobe quotes a value that has blanks; insmod leaves that to us.
+	if [ ! -e $module ]; then
+		modprobe pmetrics "$@"
+		return
+	fi
 	for parameter; do
 		shift
 		set -- "$@" "${parameter%%=*}=\"${parameter#*=}\""
 	done
-	if [ -e $module ]; then
-		insmod $module "$@"
-	else
-		modprobe pmetrics "$@"
-	fi
+	insmod $module "$@"
 }
 
 pm_unload()
