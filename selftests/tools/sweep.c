@@ -18,6 +18,7 @@
 #define NEVER		1000000
 #define PATIENCE	60	/* seconds */
 #define FAULT_DIR	"/sys/kernel/debug/"
+#define MODULE_TEXT	"0xffffffffa0000000"	/* and above, on x86-64 */
 
 /* A write, and the one that undoes it; with no file, a load and an unload. */
 static const struct change {
@@ -279,6 +280,8 @@ static void set_up(void)
 	make_it_fail = open_own("/proc/thread-self/make-it-fail");
 	must_put(FAULT_DIR "failslab/ignore-gfp-wait", kind == SLAB ? "N" : "Y");
 	must_put(FAULT_DIR "fail_page_alloc/ignore-gfp-wait", kind == PAGE ? "N" : "Y");
+	/* Spare the loader, which warns if it has no memory for a trace event's fields. */
+	must_put(FAULT_DIR "failslab/require-start", change->file ? "0" : MODULE_TEXT);
 
 	if (!change->file)
 		unload_module();
