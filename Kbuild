@@ -8,9 +8,7 @@ pm-top := $(abspath $(if $(wildcard $(src)/module/compat.h),$(src),$(srctree)/$(
 pm-objects = $(patsubst $(pm-top)/%.c,%.o,$(sort $(wildcard $(pm-top)/module/$(1)/*.c)))
 
 subdir-ccflags-y := -I$(pm-top)/module
-pm-if-header-has = $(shell grep -qw $(2) $(srctree)/include/linux/$(1) && echo -D$(3))
-subdir-ccflags-y += $(call pm-if-header-has,hrtimer.h,hrtimer_setup,PM_HAVE_HRTIMER_SETUP)
-subdir-ccflags-y += $(call pm-if-header-has,perf_event.h,perf_time_ctx,PM_HAVE_PERF_TIME_CTX)
+include $(pm-top)/module/compat.mk
 
 obj-$(CONFIG_PMETRICS) += pmetrics.o
 pmetrics-y := module/main.o module/control.o module/rebuild.o module/texts.o

@@ -12,7 +12,7 @@
 #include <linux/perf_event.h>
 #include <linux/sysfs.h>
 
-#ifndef PM_HAVE_HRTIMER_SETUP	/* from Kbuild */
+#ifndef PM_HAVE_HRTIMER_SETUP	/* from compat.mk */
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *),
 				 clockid_t clock, enum hrtimer_mode mode)
@@ -45,7 +45,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 /* The clock of a CPU's event, when local_clock() is @now. Interrupts are off on that CPU. */
 static inline u64 pm_event_clock(const struct perf_event *event, u64 now)
 {
-#ifdef PM_HAVE_PERF_TIME_CTX	/* from Kbuild */
+#ifdef PM_HAVE_PERF_TIME_CTX	/* from compat.mk */
 	now += READ_ONCE(event->ctx->time.offset);
 	return event->attr.exclude_guest ? now - READ_ONCE(event->ctx->timeguest.time) : now;
 #else
