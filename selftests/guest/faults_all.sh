@@ -1,9 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Fails each allocation and each event creation of a load, and of every kind of
-# write, in turn.
+# write, in turn. That takes hours under KASAN, so poisoned slabs stand in for it.
 # machines: plain
-# kernels: debug
+# kernels: gcov
+# cmdline: kmemleak=on slab_debug=FZP
 # timeout: 14400
 # suite: all
 

@@ -123,7 +123,7 @@ def configure(source: Path, output: Path, fragment: str, *args: str) -> None:
 def _own_kernel(name: str, arch: Arch) -> Kernel:
     if arch.name != "amd64":
         raise Error(f"the {name} kernel is built for amd64 only")
-    fragment = config_fragment("modular", name)
+    fragment = config_fragment("modular", name, "faults")
 
     def fill(output: Path) -> None:
         configure(kernel_source(), output, fragment)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# What must be gone once pmetrics is unloaded. Needs the debug kernel.
+# What must be gone once pmetrics is unloaded. Needs kmemleak.
 
 KMEMLEAK=/sys/kernel/debug/kmemleak
 

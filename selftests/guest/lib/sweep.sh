@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# Fault injection, through tools/sweep.c. Needs the debug kernel.
+# Fault injection, through tools/sweep.c. Needs the debug or the gcov kernel.
 
 # shellcheck source=/dev/null
 . "$(dirname "$0")/../lib.sh"
