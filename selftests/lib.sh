@@ -172,6 +172,21 @@ eventually()
 	done
 }
 
+prints()
+{
+	[ "$(shift; "$@")" = "$1" ]
+}
+
+# expect_output NAME TEXT COMMAND...: it prints that, once a rebuild has had its time
+expect_output()
+{
+	local name="$1" text="$2"
+
+	shift 2
+	eventually prints "$text" "$@"
+	expect_eq "$name" "$("$@")" "$text"
+}
+
 generation_reached()
 {
 	local generation

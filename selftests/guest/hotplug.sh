@@ -35,7 +35,7 @@ set_online 1 1
 eventually has_value cpu1/upc
 expect_steady cpu1/upc "1750 / 1050"
 expect_eq "other CPUs kept their events" "$(sim_sum opens cpu 2)" "$opens"
-expect_eq "no event has leaked" "$(sim_sum open)" "$open"
+expect_output "no event has leaked" "$open" sim_sum open
 
 pm_write define "metric halved = 1000 / 2 if #smt_on else 1000"
 pm_write selected +halved

@@ -28,5 +28,5 @@ expect_eq "the value is never late" $late 0
 expect_eq "and never outlives its CPU" $stale 0
 set_online 1 1
 eventually has_value cpu1/ipc
-expect_eq "no event has leaked" "$(sim_sum open)" "$open"
+expect_output "no event has leaked" "$open" sim_sum open
 finish

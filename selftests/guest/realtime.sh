@@ -30,6 +30,7 @@ restore()
 	kill "$hog"
 	[ ! "$server" ] || echo "$server" >$SERVER
 	echo "$throttle" >$THROTTLE
+	wait
 }
 
 throttle=$(cat $THROTTLE) server=$(cat $SERVER 2>/dev/null)
@@ -37,6 +38,10 @@ trap restore EXIT
 echo -1 >$THROTTLE
 [ ! "$server" ] || echo 0 >$SERVER || die "turn the fair server off"
 taskset -p 1 $$ >/dev/null
+# On PREEMPT_RT the console's interrupt is a thread, which the task would starve.
+for irq in /proc/irq/*/smp_affinity; do
+	echo 1 >"$irq"
+done 2>/dev/null
 
 pm_load interval_ms=200
 start_hog
@@ -57,7 +62,13 @@ records "$PM/snapshot" | grep ^cpu1/ >/tmp/values
 check "a starved CPU goes on counting one set" grep -q ' [0-9.]* ok 100' /tmp/values
 check "and has no data for the others" grep -q ' no-data ' /tmp/values
 expect_steady cpu0/upc 0.75 1% "the other CPU goes on rotating"
-check "a write does not wait for the starved CPU" timeout 20 sh -c "echo default >$PM/selected"
-expect_steady cpu1/upc 2 1% "and takes effect there"
+if matches "$(uname -v)" '*PREEMPT_RT*'; then
+	# There perf waits for RCU to release an event, and the task starves RCU's threads.
+	echo default >"$PM/selected" &
+else
+	check "a write does not wait for the starved CPU" \
+		timeout 20 sh -c "echo default >$PM/selected"
+fi
+expect_steady cpu1/ghz 2.1 1% "it takes effect there"
 check "the task still runs" hog_runs
 finish

@@ -3,6 +3,7 @@
 # shellcheck shell=dash
 # History and alarms go on while real-time tasks hold every CPU.
 # machines: icelake
+# kernels: 6.1 6.12
 # needs: perf
 
 # shellcheck source=/dev/null

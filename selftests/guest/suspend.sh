@@ -36,5 +36,5 @@ done
 expect_eq "no window across a suspend has a value" \
 	"$(past cpu0/ghz | awk '$2 != "-" && ($2 > 20 || $2 < 0.2)')" ""
 expect_eq "no alarm was raised" "$(value alarms/absurd/count)" 0
-expect_eq "no event has leaked" "$(sim_sum open)" "$open"
+expect_output "no event has leaked" "$open" sim_sum open
 finish

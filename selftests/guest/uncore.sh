@@ -44,7 +44,7 @@ expect_steady system/power_ram 40
 
 set_online 2 0
 expect_steady package1/upi_bw_read 12800 1% "bandwidth goes on when its owner leaves"
-expect_eq "on the new owner" "$(upi_cpus)" "0 0 3 3"
+expect_output "on the new owner" "0 0 3 3" upi_cpus
 expect_steady package1/mixed "800 / 1800"
 set_online 3 0
 check "a package that is offline has no data" eventually has_no_data package1/upi_bw_read

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 static void stop(int signal)
@@ -25,9 +26,29 @@ static void spin_in_kernel(void)
 	err(1, "/dev/urandom");
 }
 
-int main(int argc, char **argv)
+static long long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+/* It watches the clock: on PREEMPT_RT it starves the thread that would send SIGALRM. */
+static void spin_in_real_time(long ms)
 {
 	struct sched_param priority = { .sched_priority = 99 };
+	long long end = now_ms() + ms;
+
+	if (sched_setscheduler(0, SCHED_FIFO, &priority))
+		err(1, "SCHED_FIFO");
+	while (now_ms() < end)
+		continue;
+	exit(0);
+}
+
+int main(int argc, char **argv)
+{
 	struct itimerval timer = {};
 	long ms = argc == 3 ? atol(argv[2]) : 0;
 
@@ -39,14 +60,12 @@ int main(int argc, char **argv)
 	timer.it_value.tv_usec = ms % 1000 * 1000;
 	setitimer(ITIMER_REAL, &timer, NULL);
 
-	if (!strcmp(argv[1], "kernel")) {
+	if (!strcmp(argv[1], "kernel"))
 		spin_in_kernel();
-	} else if (!strcmp(argv[1], "fifo")) {
-		if (sched_setscheduler(0, SCHED_FIFO, &priority))
-			err(1, "SCHED_FIFO");
-	} else if (strcmp(argv[1], "user")) {
+	else if (!strcmp(argv[1], "fifo"))
+		spin_in_real_time(ms);
+	else if (strcmp(argv[1], "user"))
 		errx(2, "no load named %s", argv[1]);
-	}
 	for (;;)
 		continue;
 }
