@@ -123,7 +123,7 @@ static int probe_box(struct pm_trials *trials, const struct pm_site *site, unsig
 	if (site->cpu >= nr_cpu_ids)
 		return 0;
 
-	ret = pm_counter_open(&counter, &box->encoding, site->cpu);
+	ret = pm_counter_open(&counter, box->pmu, &box->encoding, site->cpu);
 	if (!ret)
 		pm_counter_close(&counter);
 	return remember(trials, question, ret);
@@ -171,17 +171,21 @@ static bool contains(const struct pm_site *const *sites, unsigned int n, const s
 	return false;
 }
 
-/* Returns 1 if it and all before it are on the hardware, 0 if not, or an error. */
+/*
+ * Adds @site's event, or @filler on the same box and CPU. Returns 1 if it and all
+ * before it are on the hardware, 0 if not, or an error.
+ */
 static int add(struct pm_trials *trials, const struct pm_site *site,
-	       const struct pm_encoding *encoding, unsigned int cpu)
+	       const struct pm_encoding *filler)
 {
 	struct pm_counter *counter = &trials->counters[trials->nr_open];
-	int ret = pm_counter_open(counter, encoding, cpu);
+	int ret = pm_counter_open(counter, site->box->pmu, filler ?: &site->box->encoding,
+				  site->cpu);
 
 	if (ret)
 		return ret;
-	trials->sites[trials->nr_open++] = site;
-	trials->make_room(cpu);
+	trials->sites[trials->nr_open++] = filler ? NULL : site;
+	trials->make_room(site->cpu);
 	pm_counter_enable(counter);
 	return pm_counters_scheduled(trials->counters, trials->nr_open);
 }
@@ -194,12 +198,12 @@ static int add_filler(struct pm_trials *trials, const struct pm_site *beside)
 
 	for (i = 0; i < ARRAY_SIZE(fillers); i++) {
 		pm_encode_hardware(&encoding, beside->box->pmu, fillers[i]);
-		ret = add(trials, NULL, &encoding, beside->cpu);
+		ret = add(trials, beside, &encoding);
 		if (ret >= 0 || ret == -ENOMEM)
 			return ret;
 	}
 	/* A PMU that knows no generic event gets one of ours again. */
-	return add(trials, NULL, &beside->box->encoding, beside->cpu);
+	return add(trials, beside, &beside->box->encoding);
 }
 
 static int try(struct pm_trials *trials, const struct pm_site *const *sites, unsigned int n,
@@ -220,7 +224,7 @@ static int try(struct pm_trials *trials, const struct pm_site *const *sites, uns
 	for (i = 0; ret > 0 && i < n; i++)
 		if (sites[i]->cpu < nr_cpu_ids &&
 		    !contains(trials->sites, trials->nr_open, sites[i]))
-			ret = add(trials, sites[i], &sites[i]->box->encoding, sites[i]->cpu);
+			ret = add(trials, sites[i], NULL);
 
 	if (ret <= 0)
 		pm_trials_end(trials);

@@ -5,8 +5,14 @@
 #include "pmu/counter.h"
 #include "pmu/topology.h"
 
-int pm_counter_open(struct pm_counter *counter, const struct pm_encoding *encoding,
-		    unsigned int cpu)
+/* A PMU may have left since it was scanned, and another have been given its type. */
+static bool is_impostor(const struct pmu *found, const struct pm_pmu *meant)
+{
+	return found->type == meant->type && strcmp(found->name, meant->name);
+}
+
+int pm_counter_open(struct pm_counter *counter, const struct pm_pmu *pmu,
+		    const struct pm_encoding *encoding, unsigned int cpu)
 {
 	/* Never pinned, so that the watchdog and guests come first. */
 	struct perf_event_attr attr = {
@@ -35,6 +41,10 @@ int pm_counter_open(struct pm_counter *counter, const struct pm_encoding *encodi
 	event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
+	if (is_impostor(event->pmu, pmu)) {
+		perf_event_release_kernel(event);
+		return -ENOENT;
+	}
 	*counter = (struct pm_counter){ .event = event, .cpu = cpu };
 	return 0;
 }
@@ -50,6 +60,7 @@ void pm_counter_close(struct pm_counter *counter)
 /* pmu_bus is not exported, but the software PMU's device is on it. */
 pm_bus_type *pm_counter_find_bus(void)
 {
+	static const struct pm_pmu software = { .name = "software", .type = PERF_TYPE_SOFTWARE };
 	const struct pm_encoding dummy = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = { PERF_COUNT_SW_DUMMY },
@@ -61,7 +72,7 @@ pm_bus_type *pm_counter_find_bus(void)
 
 	for_each_online_cpu(cpu) {
 		if (!pm_cpu_is_isolated(cpu))
-			ret = pm_counter_open(&counter, &dummy, cpu);
+			ret = pm_counter_open(&counter, &software, &dummy, cpu);
 		if (ret != -ENODEV)
 			break;
 	}

@@ -35,8 +35,8 @@ struct pm_progress {
 pm_bus_type *pm_counter_find_bus(void);
 
 /* These two take cpus_read_lock() for some PMUs, so the caller must not hold it. */
-int pm_counter_open(struct pm_counter *counter, const struct pm_encoding *encoding,
-		    unsigned int cpu);
+int pm_counter_open(struct pm_counter *counter, const struct pm_pmu *pmu,
+		    const struct pm_encoding *encoding, unsigned int cpu);
 void pm_counter_close(struct pm_counter *counter);
 
 void pm_counter_enable(struct pm_counter *counter);

@@ -187,7 +187,8 @@ int pm_sampler_open(struct pm_sampler *sampler)
 	sampler->epoch = pm_cpu_epoch(sampler->cpu);
 	sampler->opened = true;
 	for (source = sampler->sources; source < sampler->sources + sampler->nr_sources; source++) {
-		ret = pm_counter_open(&source->counter, &source->box->encoding, sampler->cpu);
+		ret = pm_counter_open(&source->counter, source->box->pmu, &source->box->encoding,
+				      sampler->cpu);
 		if (ret == -ENOMEM) {
 			pm_sampler_close(sampler);
 			return ret;

@@ -276,6 +276,11 @@ static int do_unblock(struct sim_command *cmd)
 	return add_rules(cmd, SIM_RULE_BLOCK, &(u64){ 0 }, 1);
 }
 
+static int do_slow_open(struct sim_command *cmd)
+{
+	return add_number_rules(cmd, SIM_RULE_SLOW_OPEN);
+}
+
 static int do_fail_open(struct sim_command *cmd)
 {
 	u8 error;
@@ -380,6 +385,7 @@ static const struct verb {
 	{ "unregister",	do_unregister,		0, NEEDS_PMU },
 	{ "block",	do_block,		1, NEEDS_PMU },
 	{ "unblock",	do_unblock,		1, NEEDS_PMU },
+	{ "slow_open",	do_slow_open,		2, NEEDS_PMU },
 	{ "fail_open",	do_fail_open,		2, NEEDS_PMU },
 	{ "fail_nth",	do_fail_nth,		2 },
 	{ "step",	do_step,		2, NEEDS_PMU },

@@ -168,6 +168,7 @@ static int sim_event_init(struct perf_event *event)
 	struct sim_box *box = pmu_to_box(event->pmu);
 	struct sim_unit *unit = box->unit;
 	struct sim_encoding code = {};
+	const struct sim_rule *slow;
 	struct sim_event *sim;
 	int err = decode(box, &event->attr, &code);
 
@@ -184,6 +185,10 @@ static int sim_event_init(struct perf_event *event)
 			return -EINVAL;
 		event->cpu = owner;
 	}
+
+	slow = sim_rule_find(box, SIM_RULE_SLOW_OPEN, &code, event->cpu);
+	if (slow && slow->values[0])
+		msleep(slow->values[0]);
 
 	sim = kzalloc(sizeof(*sim), GFP_KERNEL);
 	if (!sim)

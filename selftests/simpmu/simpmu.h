@@ -34,6 +34,7 @@ enum sim_rule_kind {
 	SIM_RULE_LEADER,
 	SIM_RULE_BLOCK,
 	SIM_RULE_FAIL_OPEN,
+	SIM_RULE_SLOW_OPEN,
 };
 
 /* What an event counts. @exclude has a bit for each of SIM_EXCLUDE_LETTERS. */
