@@ -10,7 +10,7 @@ from pathlib import Path
 import live
 import perf_data
 import vm
-from vm import arch, build, cache, kernels
+from vm import arch, build, cache, coverage, kernels
 
 MODELS = {"spr": "x86/sapphirerapids", "skx": "x86/skylakex",
           "zen4": "x86/amdzen4", "n2": "arm64/arm/neoverse-n2-v2",
@@ -30,7 +30,8 @@ def two_alarms():
 
 
 def module_with_packs():
-    kernel = kernels.get(kernels.DEFAULT, arch.ARCHES["amd64"])
+    kernel = kernels.get("gcov" if coverage.wanted() else kernels.DEFAULT,
+                         arch.ARCHES["amd64"])
     tree = cache.BUILD / f"packs-{kernel.headers.name}"
     with cache.locked(tree):
         build.mirror(tree)
