@@ -26,7 +26,8 @@ static enum cpuhp_state hotplug_state;
 /* Covered by pm_control_lock. The parts of @config are its own. */
 static struct pm_config config;
 static LIST_HEAD(holds);
-static enum { LOADING, RUNNING, SUSPENDED, STOPPED } phase;
+static bool started;
+static enum { RUNNING, SUSPENDED, STOPPED } phase;	/* can change before @started */
 
 static atomic_t rescans_done = ATOMIC_INIT(ARRAY_SIZE(rescan_ms));
 static atomic_t pmu_was_removed;
@@ -41,7 +42,7 @@ static int apply(const struct pm_config *next, bool restart, struct pm_error *er
 	struct pm_config effective = *next;
 
 	lockdep_assert_held(&pm_control_lock);
-	if (phase == LOADING)
+	if (!started)
 		return 0;
 	effective.enable &= phase == RUNNING;
 	return pm_rebuild(&effective, &holds, restart, err);
@@ -120,8 +121,10 @@ static int power_event(struct notifier_block *block, unsigned long action, void 
 	if (sleeps && phase == RUNNING) {
 		phase = SUSPENDED;
 		pm_halt();
-	} else if (!sleeps && phase == SUSPENDED) {
+	} else if (!sleeps && phase != STOPPED) {
+		/* Hibernation through /dev/snapshot may have been announced before the load. */
 		phase = RUNNING;
+		pm_halt();
 		replan_or_halt();
 	}
 	mutex_unlock(&pm_control_lock);
@@ -139,6 +142,15 @@ static int stop_for_good(struct notifier_block *block, unsigned long action, voi
 
 static struct notifier_block power_notifier = { .notifier_call = power_event };
 static struct notifier_block reboot_notifier = { .notifier_call = stop_for_good };
+
+/* A suspend that is under way has told its listeners already, so let it finish. */
+static void listen_for_suspend(void)
+{
+	unsigned int flags = lock_system_sleep();
+
+	register_pm_notifier(&power_notifier);
+	unlock_system_sleep(flags);
+}
 
 /* Frees the parts of @a that @b does not share. */
 static void drop_parts(const struct pm_config *a, const struct pm_config *b)
@@ -335,7 +347,7 @@ int pm_control_hold(struct pm_hold *hold, struct pm_error *err)
 	int ret;
 
 	mutex_lock(&pm_control_lock);
-	if (phase == LOADING) {
+	if (!started) {
 		ret = -EPROBE_DEFER;
 	} else if (!pm_defs_find(config.defs, PM_DEF_METRIC, hold->name, NULL)) {
 		ret = -ENOENT;
@@ -369,10 +381,10 @@ int pm_control_start(struct pm_error *err)
 	int ret;
 
 	mutex_lock(&pm_control_lock);
-	phase = RUNNING;
+	started = true;
 	ret = apply(&config, false, err);
 	if (ret)
-		phase = LOADING;
+		started = false;
 	mutex_unlock(&pm_control_lock);
 
 	if (!ret)
@@ -437,7 +449,7 @@ int pm_control_init(const struct pm_options *given, const struct pm_listener *li
 		goto exit_registry;
 	hotplug_state = ret;
 
-	register_pm_notifier(&power_notifier);
+	listen_for_suspend();
 	register_reboot_notifier(&reboot_notifier);
 	return 0;
 
@@ -465,7 +477,7 @@ void pm_control_exit(void)
 	cancel_replans();
 
 	mutex_lock(&pm_control_lock);
-	phase = LOADING;
+	started = false;
 	pm_state_publish(NULL, pm_current_state(), 0);
 	pm_trials_forget();
 	drop_parts(&config, &nothing);

@@ -334,6 +334,16 @@ static int do_stall(struct sim_command *cmd)
 	return err;
 }
 
+static int do_slow_suspend(struct sim_command *cmd)
+{
+	u16 ms;
+	int err = kstrtou16(cmd->args[0], 10, &ms);
+
+	if (!err)
+		sim_slow_suspend(ms);
+	return err;
+}
+
 static int do_read_cost(struct sim_command *cmd)
 {
 	u16 us;
@@ -392,6 +402,7 @@ static const struct verb {
 	{ "pin",	do_pin,			2, NEEDS_PMU },
 	{ "unpin",	do_unpin,		0 },
 	{ "stall",	do_stall,		1 },
+	{ "slow_suspend", do_slow_suspend,	1 },
 	{ "read_cost",	do_read_cost,		1, NEEDS_PMU },
 	{ "clear",	do_clear,		0 },
 	{ "watch",	do_watch,		1, NEEDS_PMU },

@@ -2,9 +2,11 @@
 /* What goes wrong on real machines: refusals, wild counts, rivals, late timers, suspend. */
 #include "simpmu.h"
 
+#include <linux/delay.h>
 #include <linux/platform_device.h>
 #include <linux/sched/clock.h>
 #include <linux/slab.h>
+#include <linux/suspend.h>
 
 #define COUNTER_BITS 48
 
@@ -21,6 +23,7 @@ struct step {
 static LIST_HEAD(pinned_events);	/* under sim_command_lock */
 static unsigned int opens_to_failure;	/* under sim_events_lock, with the next */
 static int nth_error;
+static unsigned int suspend_delay_ms;
 
 void sim_fail_nth(unsigned int nth, int error)
 {
@@ -149,6 +152,24 @@ static const struct dev_pm_ops power_ops = {
 	.resume = resume,
 };
 
+void sim_slow_suspend(unsigned int ms)
+{
+	WRITE_ONCE(suspend_delay_ms, ms);
+}
+
+static int delay_suspend(struct notifier_block *block, unsigned long action, void *unused)
+{
+	unsigned int ms = READ_ONCE(suspend_delay_ms);
+
+	if (action == PM_SUSPEND_PREPARE && ms) {
+		pr_info("holding up a suspend\n");
+		msleep(ms);
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block suspend_notifier = { .notifier_call = delay_suspend };
+
 static void report_leftovers(struct platform_device *pdev)
 {
 	struct sim_event *sim;
@@ -177,12 +198,15 @@ int sim_faults_init(void)
 	power_device = platform_device_register_simple("simpmu", PLATFORM_DEVID_NONE, NULL, 0);
 	if (IS_ERR(power_device))
 		platform_driver_unregister(&power_driver);
+	else
+		register_pm_notifier(&suspend_notifier);
 	return PTR_ERR_OR_ZERO(power_device);
 }
 
 /* Pinned events hold the module, so none is left by now. */
 void sim_faults_exit(void)
 {
+	unregister_pm_notifier(&suspend_notifier);
 	platform_device_unregister(power_device);
 	platform_driver_unregister(&power_driver);
 }

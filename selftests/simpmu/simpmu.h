@@ -186,6 +186,7 @@ void sim_step(struct sim_command *cmd, u64 delta);
 int sim_pin(struct sim_command *cmd, unsigned int count);
 void sim_unpin(void);
 void sim_stall(const struct cpumask *cpus, unsigned int ms);
+void sim_slow_suspend(unsigned int ms);
 
 /* report.c */
 struct seq_file;
