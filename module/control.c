@@ -376,6 +376,16 @@ void pm_control_release(struct pm_hold *hold)
 	mutex_unlock(&pm_control_lock);
 }
 
+/* A PMU that was announced just before we listened may still be finding its owners. */
+static void rescan_if_ownerless(void)
+{
+	const struct pm_pmu *pmu;
+
+	for (pmu = pm_current_state()->now.plan->machine.pmus; pmu; pmu = pmu->next)
+		if (pmu->class == PM_PMU_UNCORE && cpumask_empty(pmu->cpus))
+			pmus_changed(false);
+}
+
 int pm_control_start(struct pm_error *err)
 {
 	int ret;
@@ -385,6 +395,8 @@ int pm_control_start(struct pm_error *err)
 	ret = apply(&config, false, err);
 	if (ret)
 		started = false;
+	else
+		rescan_if_ownerless();
 	mutex_unlock(&pm_control_lock);
 
 	if (!ret)

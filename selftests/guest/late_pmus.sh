@@ -34,4 +34,13 @@ expect_status upi_bw_read "unavailable: *uncore_upi*" "a PMU that has left is mi
 sim "power: register" "uncore_upi: register"
 check "PMUs return under other types" eventually value_is system/upi_bw_read 25600 1%
 expect_steady system/power_pkg 200
+
+pm_unload
+sim "power: unregister"
+sim "power: register 2000" &
+eventually [ -e /sys/bus/event_source/devices/power ] || die "register a PMU"
+pm_load interval_ms=100 selected=power_pkg
+wait $!
+check "one that came just before the load gets its owners later" \
+	eventually value_is system/power_pkg 200 1%
 finish
