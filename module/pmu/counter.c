@@ -5,10 +5,14 @@
 #include "pmu/counter.h"
 #include "pmu/topology.h"
 
-/* A PMU may have left since it was scanned, and another have been given its type. */
+/*
+ * A PMU may have left since it was scanned, and another have been given its type.
+ * Its own name pointer is no use: amdgpu's points into a stack.
+ */
 static bool is_impostor(const struct pmu *found, const struct pm_pmu *meant)
 {
-	return found->type == meant->type && strcmp(found->name, meant->name);
+	return found->type == meant->type &&
+	       (!found->dev || strcmp(dev_name(found->dev), meant->name));
 }
 
 int pm_counter_open(struct pm_counter *counter, const struct pm_pmu *pmu,

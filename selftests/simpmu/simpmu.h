@@ -105,6 +105,7 @@ struct sim_box {
 	struct pmu pmu;
 	struct sim_unit *unit;
 	char name[SIM_NAME_LEN + 8];
+	char lent_name[SIM_NAME_LEN + 8];	/* only lasts the registration, as amdgpu's */
 	int index;
 	bool registered;
 	bool ready;			/* changes under the CPU hotplug lock */

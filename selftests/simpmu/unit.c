@@ -195,7 +195,9 @@ int sim_unit_register(struct sim_unit *unit, int index, unsigned int delay_ms)
 			continue;
 		sim_box_init_pmu(box);
 		set_ready(box, false);
-		err = perf_pmu_register(&box->pmu, box->name, unit->raw ? PERF_TYPE_RAW : -1);
+		strscpy(box->lent_name, box->name, sizeof(box->lent_name));
+		err = perf_pmu_register(&box->pmu, box->lent_name, unit->raw ? PERF_TYPE_RAW : -1);
+		strscpy(box->lent_name, "gone", sizeof(box->lent_name));
 		box->registered = !err;
 		if (!delay_ms)
 			set_ready(box, box->registered);
