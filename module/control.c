@@ -377,12 +377,14 @@ void pm_control_release(struct pm_hold *hold)
 }
 
 /* A PMU that was announced just before we listened may still be finding its owners. */
-static void rescan_if_ownerless(void)
+static void rescan_if_short_of_owners(void)
 {
+	const struct pm_machine *machine = &pm_current_state()->now.plan->machine;
+	unsigned int packages = machine->topology.nr_online[PMETRICS_SCOPE_PACKAGE];
 	const struct pm_pmu *pmu;
 
-	for (pmu = pm_current_state()->now.plan->machine.pmus; pmu; pmu = pmu->next)
-		if (pmu->class == PM_PMU_UNCORE && cpumask_empty(pmu->cpus))
+	for (pmu = machine->pmus; pmu; pmu = pmu->next)
+		if (pmu->class == PM_PMU_UNCORE && cpumask_weight(pmu->cpus) < packages)
 			pmus_changed(false);
 }
 
@@ -396,7 +398,7 @@ int pm_control_start(struct pm_error *err)
 	if (ret)
 		started = false;
 	else
-		rescan_if_ownerless();
+		rescan_if_short_of_owners();
 	mutex_unlock(&pm_control_lock);
 
 	if (!ret)
@@ -461,8 +463,9 @@ int pm_control_init(const struct pm_options *given, const struct pm_listener *li
 		goto exit_registry;
 	hotplug_state = ret;
 
-	listen_for_suspend();
+	/* In this order, a reboot either tells us or holds up the load. */
 	register_reboot_notifier(&reboot_notifier);
+	listen_for_suspend();
 	return 0;
 
 exit_registry:
