@@ -61,7 +61,7 @@ void pm_counter_close(struct pm_counter *counter)
 	counter->enabled = false;
 }
 
-/* pmu_bus is not exported, but the software PMU's device is on it. */
+/* pmu_bus is not exported, but the software PMU's device is on it. Opening checks for one. */
 pm_bus_type *pm_counter_find_bus(void)
 {
 	static const struct pm_pmu software = { .name = "software", .type = PERF_TYPE_SOFTWARE };
@@ -82,7 +82,7 @@ pm_bus_type *pm_counter_find_bus(void)
 	}
 	if (ret)
 		return ERR_PTR(ret);
-	bus = counter.event->pmu->dev ? counter.event->pmu->dev->bus : ERR_PTR(-ENODEV);
+	bus = counter.event->pmu->dev->bus;
 	pm_counter_close(&counter);
 	return bus;
 }
