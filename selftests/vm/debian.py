@@ -3,6 +3,7 @@
 
 import re
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,9 +18,22 @@ def install(*packages: str) -> None:
         raise Error(f"cannot install {' '.join(packages)}")
 
 
+def _source_lists(state: Path) -> list[str]:
+    """Return options that turn the host's Debian archives into source ones."""
+    archives = run("apt-get", "indextargets", "--no-release-info", "--format",
+                   "deb-src $(REPO_URI) $(RELEASE) main", "Component: main",
+                   "Identifier: Packages").splitlines()
+    state.mkdir(exist_ok=True)
+    (state / "sources.list").write_text("".join(
+        f"{line}\n" for line in sorted(set(archives)) if " bookworm" in line))
+    return [f"-oDir::Etc::SourceList={state}/sources.list",
+            "-oDir::Etc::SourceParts=-"]
+
+
 def _apt(arch: str, tool: str, *args: str, cwd: Path | None = None) -> str:
     """Run apt on private lists, which takes neither root nor multiarch."""
-    state = CACHE / f"apt-{arch}"
+    source = args[0] == "source"
+    state = CACHE / f"apt-{'source' if source else arch}"
     options = [f"-oAPT::Architecture={arch}", f"-oAPT::Architectures={arch}",
                f"-oDir::State::Lists={state}/lists", f"-oDir::Cache={state}",
                "-oDir::Cache::pkgcache=pkgcache.bin",
@@ -27,6 +41,8 @@ def _apt(arch: str, tool: str, *args: str, cwd: Path | None = None) -> str:
                "-oAcquire::Languages=none"]
     updated = state / "updated"
     with locked(state):
+        if source:
+            options += _source_lists(state)
         if (not updated.exists()
                 or time.time() - updated.stat().st_mtime > LISTS_MAX_AGE_S):
             (state / "lists/partial").mkdir(parents=True, exist_ok=True)
@@ -50,6 +66,16 @@ def unpack(arch: str, packages: Iterable[str], into: Path,
         run("sh", "-c", 'dpkg-deb --fsys-tarfile "$0" | tar x "$@"',
             deb, *only, cwd=into)
         deb.unlink()
+
+
+def unpack_source(package: str, into: Path) -> None:
+    """Make a directory of a package's source, with Debian's patches."""
+    install("dpkg-dev")
+    with tempfile.TemporaryDirectory() as downloads:
+        _apt("amd64", "apt-get", "source", "--download-only", package,
+             cwd=Path(downloads))
+        run("dpkg-source", "--no-copy", "--extract",
+            *Path(downloads).glob("*.dsc"), into)
 
 
 def with_libraries(arch: str, package: str) -> list[str]:

@@ -28,6 +28,9 @@ def _caveat(guest: Guest) -> str:
     if guest.machine.simulated:
         return ("The counters are SIMULATED: a test module stands in for the "
                 "PMU, and no value is a measurement of hardware.")
+    if guest.machine.platform:
+        return ("The PMU is MODELLED: the drivers are the kernel's own, but "
+                "the counts are made up, and are no measurement of hardware.")
     return "The CPU is emulated: no value is a measurement of hardware."
 
 

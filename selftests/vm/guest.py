@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from . import build, coverage, debian, initramfs, kernels
+from . import build, coverage, debian, initramfs, kernels, pmu_model
 from . import machine as machines
 from .cache import Error
 
@@ -122,10 +122,19 @@ class Guest:
         self._files |= files or {}
 
         log = "quiet" if expect_panic else SILENT
-        if arch.name == "amd64" and "-icount" not in self.machine.qemu + qemu:
+        emulator = arch.qemu.split()
+        if self.machine.platform:
+            emulator = [str(pmu_model.binary()), *pmu_model.OPTIONS.split()]
+            description = pmu_model.description(self.machine.platform,
+                                                self.machine.like)
+            qemu += f" -device pmu-model,description={description}"
+            cmdline = (f"tsc_early_khz={pmu_model.tsc_khz(self.machine.like)} "
+                       f"{cmdline}")
+        elif (arch.name == "amd64"
+              and "-icount" not in self.machine.qemu + qemu):
             cmdline = f"{_tsc_option()} {cmdline}"
         self._command = [
-            *arch.qemu.split(), "-accel", _accelerator(self.kernel),
+            *emulator, "-accel", _accelerator(self.kernel),
             "-m", "1024", "-nodefaults", "-no-user-config", "-no-reboot",
             "-display", "none", "-serial", "stdio",
             "-smp", smp or self.machine.smp,
@@ -135,6 +144,9 @@ class Guest:
         if self.machine.dtb:
             dtb = kernels.debian_file(self.kernel, self.machine.dtb)
             self._command += ["-dtb", str(dtb)]
+        if self.kernel.name in kernels.DEBIAN:
+            for driver in self.machine.drivers:
+                self._add_driver(driver)
         if forward:
             self._add_network(forward)
 
@@ -145,17 +157,21 @@ class Guest:
         self._files[f"{directory}/modules.dep"] = "".join(
             f"{name}:\n" for name in modules)
 
+    def _add_driver(self, name: str) -> None:
+        driver = kernels.debian_file(self.kernel, f"{name}.ko*")
+        self._files[f"/lib/{name}.ko"] = (lzma.decompress(driver.read_bytes())
+                                          if driver.suffix == ".xz" else driver)
+        self._setup.append(f"insmod /lib/{name}.ko")
+
     def _add_network(self, guest_port: int) -> None:
-        driver = kernels.debian_file(self.kernel, "e1000.ko*")
-        self._files["/lib/e1000.ko"] = (lzma.decompress(driver.read_bytes())
-                                        if driver.suffix == ".xz" else driver)
+        self._add_driver("e1000")
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self._command += [
             "-device", "e1000,netdev=net,romfile=", "-netdev",
             "user,id=net,restrict=on,"
             f"hostfwd=tcp:127.0.0.1:{self.port}-:{guest_port}"]
-        self._setup += ["insmod /lib/e1000.ko", "ip link set lo up",
+        self._setup += ["ip link set lo up",
                         "ip addr add 10.0.2.15/24 dev eth0",
                         "ip link set eth0 up"]
 

@@ -18,6 +18,9 @@ class Machine:
     cmdline: str
     dtb: str
     simulated: bool
+    platform: str
+    like: str
+    drivers: tuple[str, ...]
 
 
 def get(name: str) -> Machine:
@@ -27,8 +30,15 @@ def get(name: str) -> Machine:
         raise Error(f"no machine named {name}; "
                     f"there are: {' '.join(sorted(files))}")
     keys = header.read(files[name])
+    # One that runs on QEMU's PMU model is like one of the simulator's.
+    if "like" in keys:
+        like = header.read(files[keys["like"]])
+        keys["qemu"] = f"{like['qemu']} {keys.get('qemu', '')}"
+        keys.setdefault("smp", like["smp"])
     return Machine(name, keys.get("summary", name),
                    ARCHES[keys.get("arch", "amd64")], keys.get("qemu", ""),
                    keys.get("smp", "2"), keys.get("cmdline", ""),
                    keys.get("dtb", ""),
-                   files[name].is_relative_to(SELFTESTS / "simpmu"))
+                   files[name].is_relative_to(SELFTESTS / "simpmu"),
+                   keys.get("platform", ""), keys.get("like", ""),
+                   tuple(keys.get("drivers", "").split()))
