@@ -16,9 +16,13 @@
 #define DEFAULT_INTERVAL_MS	1000
 #define DEFAULT_RESERVE		2
 #define RETRY_MS		1000
+#define RECHECK_MS		2000
 
-/* A PMU is announced before it is usable, and Intel's uncore finds its owners later still. */
-static const unsigned int rescan_ms[] = { 50, 250, 2000 };
+/*
+ * A PMU is announced before it is usable, and Intel's uncore finds its owners
+ * later still. By the last of these, 3 s on, all of its family must have come.
+ */
+static const unsigned int rescan_ms[] = { 50, 250, 700, 2000 };
 
 static struct pm_options options;
 static enum cpuhp_state hotplug_state;
@@ -34,6 +38,8 @@ static atomic_t pmu_was_removed;
 
 static void follow_machine(struct work_struct *work);
 static void rescan(struct work_struct *work);
+static void recheck(struct work_struct *work);
+static DECLARE_DELAYED_WORK(recheck_work, recheck);
 static DECLARE_DELAYED_WORK(follow_work, follow_machine);
 static DECLARE_DELAYED_WORK(rescan_work, rescan);
 
@@ -45,6 +51,7 @@ static int apply(const struct pm_config *next, bool restart, struct pm_error *er
 	if (!started)
 		return 0;
 	effective.enable &= phase == RUNNING;
+	queue_delayed_work(pm_workqueue, &recheck_work, msecs_to_jiffies(RECHECK_MS));
 	return pm_rebuild(&effective, &holds, restart, err);
 }
 
@@ -73,6 +80,19 @@ static void follow_machine(struct work_struct *work)
 	mutex_unlock(&pm_control_lock);
 }
 
+/* Nothing tells us when other users of a PMU come and go, or a driver relents. */
+static void recheck(struct work_struct *work)
+{
+	bool worth_watching = false;
+
+	mutex_lock(&pm_control_lock);
+	if (started && pm_recheck(&worth_watching))
+		replan_or_halt();
+	else if (worth_watching)
+		queue_delayed_work(pm_workqueue, &recheck_work, msecs_to_jiffies(RECHECK_MS));
+	mutex_unlock(&pm_control_lock);
+}
+
 static void replan_soon(void)
 {
 	mod_delayed_work(pm_workqueue, &follow_work, 0);
@@ -82,9 +102,8 @@ static void rescan(struct work_struct *work)
 {
 	unsigned int done = atomic_inc_return(&rescans_done);
 
-	mutex_lock(&pm_control_lock);
-	pm_trials_forget_refusals();
-	mutex_unlock(&pm_control_lock);
+	if (done == ARRAY_SIZE(rescan_ms))
+		pm_registry_settle();
 	replan_soon();
 	if (done < ARRAY_SIZE(rescan_ms))
 		queue_delayed_work(pm_workqueue, &rescan_work, msecs_to_jiffies(rescan_ms[done]));
@@ -96,6 +115,7 @@ static void pmus_changed(bool removed)
 		atomic_set(&pmu_was_removed, 1);
 	atomic_set(&rescans_done, 0);
 	mod_delayed_work(pm_workqueue, &rescan_work, msecs_to_jiffies(rescan_ms[0]));
+	replan_soon();
 }
 
 static int cpu_came_up(unsigned int cpu)
@@ -173,10 +193,9 @@ static struct pm_config begin(void)
 static int finish(struct pm_config *next, int ret, bool restart, struct pm_error *err)
 {
 	if (!ret) {
-		/* Someone else's counting may have spoilt the answers; this is how to ask again. */
+		/* Firmware can take or free a counter unseen; this is how to ask again. */
 		if (restart)
 			pm_trials_forget();
-		pm_trials_trim();
 		ret = apply(next, restart, err);
 	}
 	if (!ret)
@@ -437,6 +456,7 @@ static void cancel_replans(void)
 {
 	cancel_delayed_work_sync(&rescan_work);
 	cancel_delayed_work_sync(&follow_work);
+	cancel_delayed_work_sync(&recheck_work);
 }
 
 int pm_control_init(const struct pm_options *given, const struct pm_listener *listener)

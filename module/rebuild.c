@@ -45,6 +45,7 @@ void pm_halt(void)
 	struct pm_run *run = live_run;
 
 	lockdep_assert_held(&pm_control_lock);
+	pm_trials_stop();
 	if (!run)
 		return;
 	cpus_read_lock();
@@ -138,6 +139,7 @@ int pm_rebuild(const struct pm_config *config, const struct list_head *holds, bo
 		ret = change_plan(plan, old, restart);
 		pm_plan_put(plan);
 	}
+	pm_trials_conclude(!ret);
 
 	/* Trials may have paused some CPUs. */
 	if (ret && live_run) {
@@ -147,4 +149,15 @@ int pm_rebuild(const struct pm_config *config, const struct list_head *holds, bo
 	}
 	pm_state_put(old);
 	return ret;
+}
+
+/* Mends what it can, and says whether a new plan is due, as pm_plan_outdated() does. */
+bool pm_recheck(bool *worth_watching)
+{
+	const struct pm_plan *plan = pm_current_state()->now.plan;
+
+	if (!live_run)
+		return false;
+	*worth_watching |= pm_run_mend(live_run, plan->sampled);
+	return pm_plan_outdated(plan, worth_watching);
 }

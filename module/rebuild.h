@@ -34,6 +34,7 @@ static inline struct pm_state *pm_current_state(void)
 void pm_rebuild_init(const struct pm_listener *listener, unsigned int history);
 int pm_rebuild(const struct pm_config *config, const struct list_head *holds, bool restart,
 	       struct pm_error *err);
+bool pm_recheck(bool *worth_watching);
 void pm_halt(void);
 void pm_cpu_going_down(unsigned int cpu);
 

@@ -71,6 +71,7 @@ enum pmetrics_reason {
 	PMETRICS_REASON_UNDEFINED,	/* the formula gives NaN */
 	PMETRICS_REASON_OVERFLOW,
 	PMETRICS_REASON_DENIED,		/* energy is for root alone */
+	PMETRICS_REASON_SETTLING,	/* uncore boxes are still arriving */
 };
 
 /**

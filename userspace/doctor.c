@@ -155,6 +155,16 @@ static void check_metrics(const struct view *view)
 		say(FAIL, "metrics", "none is measured; 'pmetrics list' says why");
 }
 
+/* "reserve" keeps counters free for others, but cannot keep these. */
+static void check_exclusive(void)
+{
+	char *text = sysfs_try_read("exclusive"), *rest = text, *event;
+
+	while ((event = strsep(&rest, "\t")) && rest)
+		say(WARN, "sharing", "%s holds %s", event, strsep(&rest, "\n"));
+	free(text);
+}
+
 /* Returns whether windows come, and often enough to wait for more. */
 static bool check_windows(struct window_watch *watch, const struct records *r)
 {
@@ -271,6 +281,7 @@ int cmd_doctor(int argc, char **argv)
 		window_watch_open(&watch);
 		view_read(&view, NULL, false);
 		check_metrics(&view);
+		check_exclusive();
 		if (check_windows(&watch, &view.records))
 			patience = window_patience_ms(view.records.period_ms);
 		view_free(&view);

@@ -24,6 +24,7 @@ static const struct {
 	[PMETRICS_REASON_UNDEFINED]	= { "undefined", "the formula is undefined, as in x / 0" },
 	[PMETRICS_REASON_OVERFLOW]	= { "overflow", "the formula overflows" },
 	[PMETRICS_REASON_DENIED]	= { "denied", "energy is for root alone" },
+	[PMETRICS_REASON_SETTLING]	= { "settling", "uncore boxes are still arriving" },
 };
 
 const char *scope_name(unsigned int scope)

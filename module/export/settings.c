@@ -116,6 +116,24 @@ static ssize_t frozen_show(const struct pm_state *state, const struct pm_dir *di
 	return sysfs_emit(buf, "%lld\n", atomic64_read(&pm_frozen));
 }
 
+static ssize_t exclusive_show(const struct pm_state *state, const struct pm_dir *dir,
+			      const struct pm_attr *attr, char *buf)
+{
+	const struct pm_plan *plan = state->now.plan;
+	const struct pm_event *event;
+	const char *what;
+	unsigned int i;
+	int len = 0;
+
+	for (i = 0; state->now.run && i < plan->nr_totals; i++) {
+		event = plan->totals[i].event;
+		what = pm_encoding_excludes(&event->boxes->encoding, event->boxes->pmu);
+		if (what && len + strlen(event->label) + strlen(what) + 2 < PAGE_SIZE)
+			len += sysfs_emit_at(buf, len, "%s\t%s\n", event->label, what);
+	}
+	return len;
+}
+
 static int thaw(const char *text, struct pm_error *err)
 {
 	if (strcmp(text, "0"))
@@ -131,6 +149,7 @@ static PM_ATTR(reserve, 0644, pm_control_set_reserve);
 static PM_ATTR(enable, 0644, pm_control_set_enable);
 static PM_ATTR(frozen, 0600, thaw);
 static PM_ATTR(generation, 0444, NULL);
+static PM_ATTR(exclusive, 0444, NULL);
 static PM_ATTR(last_error, 0444, NULL);
 
 static struct pm_attr undefine_attr = {
@@ -146,7 +165,7 @@ static struct pm_attr load_attr = {
 static struct attribute *attrs[] = {
 	&selected_attr.attr, &interval_ms_attr.attr, &cpus_attr.attr, &reserve_attr.attr,
 	&enable_attr.attr, &frozen_attr.attr, &generation_attr.attr, &last_error_attr.attr,
-	&undefine_attr.attr, &load_attr.attr, NULL,
+	&undefine_attr.attr, &load_attr.attr, &exclusive_attr.attr, NULL,
 };
 
 static pm_bin_attribute *bin_attrs[] = {

@@ -64,7 +64,6 @@ static void say_reason(struct seq_buf *out, const struct pm_state *state,
 				       event);
 		else
 			seq_buf_printf(out, "no counter was free for %s", event);
-		say(out, "; write to reserve to try again");
 		break;
 	case PMETRICS_REASON_OPEN_FAILED:
 		seq_buf_printf(out, "%s could not be opened", event);
@@ -73,6 +72,9 @@ static void say_reason(struct seq_buf *out, const struct pm_state *state,
 		break;
 	case PMETRICS_REASON_IMPLAUSIBLE:
 		seq_buf_printf(out, "the count of %s stepped back or leapt", event);
+		break;
+	case PMETRICS_REASON_SETTLING:
+		say(out, "uncore boxes are still arriving, and their sum could be too low");
 		break;
 	case PMETRICS_REASON_NO_OWNER:
 		if (reading->cpu < nr_cpu_ids)
@@ -228,6 +230,8 @@ static void say_worst(struct seq_buf *out, const struct pm_state *state, const s
 {
 	say_reading(out, state, &worst->query, &worst->reading);
 	note_reserve(out, worst);
+	if (state->now.plan->in_doubt && worst->reading.value.state != PMETRICS_STATE_OK)
+		say(out, "; someone else was counting, and a new plan follows when they stop");
 	note_timing(out, state);
 }
 

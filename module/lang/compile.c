@@ -183,6 +183,8 @@ static u32 compile_name(struct pm_compiler *c, const struct pm_unit *unit, enum 
 		return value;
 
 	boxes = env->source_count(env, event->id);
+	if (boxes == PM_SOURCES_PENDING)
+		return value;
 	if (boxes)
 		return pm_value_integer(c, boxes);
 	return pm_value_unavailable(c, pm_fail(&c->why, -ENOENT, "source_count(%s) is not known",
@@ -298,6 +300,18 @@ static bool run_tasks(struct pm_compiler *c)
 			return false;
 	}
 	return true;
+}
+
+int pm_compile_event(struct pm_compiler *c, const char *name)
+{
+	u32 value;
+
+	if (!pm_compiler_find(c, PM_DEF_EVENT, name))
+		return -ENOENT;
+	value = pm_value_event(c, name);
+	if (!value)
+		return -ENOMEM;
+	return pm_value(c, value)->kind == PM_VALUE_EVENT ? (int)pm_value(c, value)->id : -ENOENT;
 }
 
 int pm_compile(struct pm_compiler *c, const struct pm_def *def, bool clear, struct pm_error *why)

@@ -9,13 +9,16 @@
 #include "formula.h"
 #include "program.h"
 
+#define PM_SOURCES_PENDING	(~0U)
+
 /**
  * struct pm_env - the machine as one kind of core sees it
  * @target: what "for" lines and strcmp_cpuid_str() are matched against
  * @literal: gives the value of a literal
  * @event: gives an id >= 0. Called once for each label that a live branch or
  *	has_event() needs. @spec lives only for the call.
- * @source_count: the number of boxes a package that count an event, or 0 if unknown
+ * @source_count: the number of boxes a package that count an event; 0 if unknown,
+ *	or PM_SOURCES_PENDING if it is as unknown as the count itself will be
  * @counted: optional. Gives the id of a count that @label stands for whatever
  *	it is defined as, or a negative number.
  *
@@ -47,6 +50,9 @@ const struct pm_def *pm_compiler_find(const struct pm_compiler *c, enum pm_def_t
  * cause in @why.
  */
 int pm_compile(struct pm_compiler *c, const struct pm_def *def, bool clear, struct pm_error *why);
+
+/* The id that the environment gives the event defined as @name; -ENOENT or -ENOMEM. */
+int pm_compile_event(struct pm_compiler *c, const char *name);
 
 /* The @i-th metric that @node names directly in a live branch, or NULL past the last. */
 const struct pm_def *pm_node_reference(const struct pm_compiler *c, int node, unsigned int i);

@@ -196,6 +196,15 @@ static int link_variant(struct pm_build *build, struct pm_metric *metric, unsign
 	return 0;
 }
 
+/* The compiler passes on no more of a root cause than its words. */
+static void miss_refused_event(struct pm_plan *plan, const char *why)
+{
+	struct pm_refusal *refusal;
+
+	for (refusal = plan->refusals; refusal; refusal = refusal->next)
+		refusal->missed |= !strcmp(refusal->why, why);
+}
+
 static int enqueue(struct pm_build *build, struct pm_metric *metric)
 {
 	unsigned int kind;
@@ -208,9 +217,12 @@ static int enqueue(struct pm_build *build, struct pm_metric *metric)
 			       "more than %u metrics and alarm formulas would be measured",
 			       PM_MEASURED_MAX);
 	build->queue[build->nr_queued++] = metric;
-	for (kind = 0; !ret && kind < build->plan->machine.nr_kinds; kind++)
+	for (kind = 0; !ret && kind < build->plan->machine.nr_kinds; kind++) {
 		if (!metric->variants[kind].why)
 			ret = link_variant(build, metric, kind);
+		if (metric->variants[kind].why)
+			miss_refused_event(build->plan, metric->variants[kind].why);
+	}
 	return ret;
 }
 

@@ -22,9 +22,11 @@ struct pm_cell_draft;
  * @event: the part that outlives them
  * @node: in pm_build.by_hash
  * @site: where it is tried
- * @kind: the kind of core that counts it; any for an uncore event
  * @probed: @site is good
+ * @refusal: or else why not, once that is known
+ * @steady: it is on its counter all the time, though its PMU has sets that rotate
  * @lane: the PMU whose counters it needs, if those are limited
+ * @next_in_lane: in the order in which metrics need them
  * @place: its number in that lane
  * @mark: the last list of events that it was put on
  * @cells: in which it is counted
@@ -34,19 +36,24 @@ struct pm_event_draft {
 	struct pm_event event;
 	struct hlist_node node;
 	struct pm_site site;
-	unsigned int kind;
 	bool probed;
+	const struct pm_refusal *refusal;
+	bool steady;
 	struct pm_lane_draft *lane;
+	struct pm_event_draft *next_in_lane;
 	unsigned int place;
 	unsigned int mark;
 	struct pm_cell_draft *cells;
 	u32 counter;
 };
 
+#define PM_TWINS	2
+
 struct pm_kind_draft {
 	struct pm_env env;
 	struct pm_build *build;
 	struct pm_compiler *compiler;
+	const struct pm_event *twins[PM_TWINS];
 	unsigned int kind;
 };
 

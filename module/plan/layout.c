@@ -16,7 +16,7 @@ struct pm_cell_draft {
 static struct pm_cells *cells_of(struct pm_plan *plan, const struct pm_event_draft *draft)
 {
 	return draft->event.class == PM_PMU_UNCORE ? &plan->uncore :
-						     &plan->duties[draft->kind].cells;
+						     &plan->duties[draft->site.kind].cells;
 }
 
 /* Finds or numbers the cell for the input's event in its set. */
@@ -42,6 +42,14 @@ static int find_cell(struct pm_build *build, struct pm_input *input)
 	return 0;
 }
 
+/* An event that never rotates is enabled, and has its total, by a cell in the steady set. */
+static int find_steady_cell(struct pm_build *build, const struct pm_input *input)
+{
+	struct pm_input steady = { .event = input->event, .set = PM_STEADY_SET };
+
+	return pm_draft_of(input->event)->steady ? find_cell(build, &steady) : 0;
+}
+
 /* On a hybrid, one label is an event of each kind of core, and has one total. */
 static u32 find_total(struct pm_plan *plan, const struct pm_event_draft *draft)
 {
@@ -55,12 +63,12 @@ static u32 find_total(struct pm_plan *plan, const struct pm_event_draft *draft)
 			continue;
 		if (uncore || !total->kinds || total->event->energy != draft->event.energy)
 			return PM_NO_TOTAL;
-		total->kinds |= BIT(draft->kind);
+		total->kinds |= BIT(draft->site.kind);
 		return i;
 	}
 	plan->totals[plan->nr_totals] = (struct pm_total){
 		.event = &draft->event,
-		.kinds = uncore ? 0 : BIT(draft->kind),
+		.kinds = uncore ? 0 : BIT(draft->site.kind),
 	};
 	return plan->nr_totals++;
 }
@@ -105,7 +113,7 @@ static int lay_out_cells(struct pm_build *build)
 	for (i = 0; i < build->nr_queued; i++) {
 		pm_for_each_variant(variant, plan, build->queue[i]) {
 			pm_for_each_input(input, variant) {
-				if (find_cell(build, input))
+				if (find_cell(build, input) || find_steady_cell(build, input))
 					return -ENOMEM;
 				drafts[pm_draft_of(input->event)->counter] =
 					pm_draft_of(input->event);
@@ -215,8 +223,9 @@ static u64 sign_variant(u64 hash, const struct pm_variant *variant)
 	const struct pm_input *input;
 
 	hash = pm_hash_u64(hash, variant->program ? variant->signature : 0);
+	hash = pm_hash_u64(hash, variant->uncounted);
 	pm_for_each_input(input, variant)
-		hash = pm_hash_u64(hash, input->set);
+		hash = pm_hash_u64(hash, (u64)pm_draft_of(input->event)->steady << 32 | input->set);
 	return hash;
 }
 

@@ -5,7 +5,8 @@
  *
  * Each PMU, or family of boxes, is a lane and is packed on its own: whole groups
  * where they fit, else whole metrics, and last the events of metrics that fit no
- * set. The same plan asks the same questions, so planning again runs no trial.
+ * set. Before that, events on fixed counters are taken out of the rotation. The
+ * same plan asks the same questions, so planning again runs no trial.
  */
 #include <linux/bitmap.h>
 #include <linux/sort.h>
@@ -14,6 +15,9 @@
 
 /* With more sets than this, trials are rationed, to keep their number linear. */
 #define FEW_SETS	4
+
+#define STEADY_MAX	8
+#define IN_EVERY_SET	PM_SETS_MAX	/* in place of a set's index */
 
 struct event_list {
 	const struct pm_site *sites[PM_SET_MAX];
@@ -40,7 +44,8 @@ struct set {
 
 struct pm_lane_draft {
 	struct pm_lane_draft *next;
-	const struct pm_event_draft *first;
+	struct pm_event_draft *first, *last;
+	struct event_list steady;	/* besides those of each set */
 	struct set *sets, **tail;
 	unsigned int nr_sets;
 	unsigned int nr_events;
@@ -60,7 +65,7 @@ struct packer {
 	struct pm_lane_draft *lanes, *lane;
 	struct membership *members;
 	unsigned int nr_members;
-	struct event_list list, merged;
+	struct event_list list, merged, tried;
 	unsigned int mark;
 };
 
@@ -70,7 +75,7 @@ static bool same_lane(const struct pm_event_draft *a, const struct pm_event_draf
 	size_t len = pm_pmu_family_len(x);
 
 	if (a->event.class == PM_PMU_CORE || b->event.class == PM_PMU_CORE)
-		return a->event.class == b->event.class && a->kind == b->kind;
+		return a->event.class == b->event.class && a->site.kind == b->site.kind;
 	return len == pm_pmu_family_len(y) && !strncmp(x, y, len);
 }
 
@@ -78,7 +83,7 @@ static int join_lane(struct packer *p, struct pm_event_draft *draft)
 {
 	struct pm_lane_draft **link = &p->lanes, *lane;
 
-	if (draft->lane || draft->event.class == PM_PMU_LOCAL)
+	if (draft->lane || draft->event.class == PM_PMU_LOCAL || draft->event.settling)
 		return 0;
 	while (*link && !same_lane((*link)->first, draft))
 		link = &(*link)->next;
@@ -93,6 +98,9 @@ static int join_lane(struct packer *p, struct pm_event_draft *draft)
 		*link = lane;
 	}
 	draft->lane = *link;
+	if (draft->lane->last)
+		draft->lane->last->next_in_lane = draft;
+	draft->lane->last = draft;
 	draft->place = draft->lane->nr_events++;
 	return 0;
 }
@@ -112,7 +120,7 @@ static void list_input(struct packer *p, const struct pm_input *input)
 {
 	struct pm_event_draft *draft = pm_draft_of(input->event);
 
-	if (!is_pending(p, input) || draft->mark == p->mark)
+	if (!is_pending(p, input) || draft->steady || draft->mark == p->mark)
 		return;
 	draft->mark = p->mark;
 	if (p->list.n < PM_SET_MAX)
@@ -142,11 +150,18 @@ static void assign(struct packer *p, struct pm_metric *metric, unsigned int set)
 				input->set = set;
 }
 
+/* Beside the lane's steady events. */
 static int fits(struct packer *p, const struct event_list *list, unsigned int spare)
 {
+	struct event_list *tried = &p->tried;
+
 	cond_resched();
-	return list->n > PM_SET_MAX ? 0 :
-	       pm_trial_fits(&p->build->trials, list->sites, list->n, spare);
+	*tried = p->lane->steady;
+	if (tried->n + list->n > PM_SET_MAX)
+		return 0;
+	memcpy(&tried->sites[tried->n], list->sites, list->n * sizeof(*list->sites));
+	return pm_trial_fits(&p->build->trials, &p->lane->first->site, tried->sites,
+			     tried->n + list->n, spare);
 }
 
 static bool holds(const struct set *set, const struct pm_site *site)
@@ -342,12 +357,126 @@ static int spread_variant(struct packer *p, struct pm_variant *variant)
 			break;
 		list_start(p);
 		list_input(p, input);
+		if (is_pending(p, input) && !p->list.n)
+			input->set = IN_EVERY_SET;
 		ret = place(p);
 		if (ret >= 0)
 			input->set = ret;
 		ret = unless_full(ret);
 	}
 	return ret;
+}
+
+/* Returns how many general counters there are to be had, or an error. */
+static int count_general(struct packer *p)
+{
+	int n, ret;
+
+	list_start(p);
+	for (n = 0; n < PM_RESERVE_MAX; n++) {
+		ret = fits(p, &p->list, n + 1);
+		if (ret <= 0)
+			return ret ?: n;
+	}
+	return n;
+}
+
+static void make_steady(struct packer *p, const struct event_list *list)
+{
+	struct event_list *steady = &p->lane->steady;
+	unsigned int i;
+
+	for (i = 0; i < list->n; i++) {
+		steady->sites[steady->n++] = list->sites[i];
+		pm_draft_of(list->sites[i]->event)->steady = true;
+	}
+}
+
+/* Returns whether all metrics that fit a set would do so with @draft in every set, or an error. */
+static int is_in_no_ones_way(struct packer *p, struct pm_event_draft *draft)
+{
+	unsigned int i;
+	int ret;
+
+	for (i = 0; i < p->build->nr_queued; i++) {
+		list_start(p);
+		list_metric(p, p->build->queue[i]);
+		if (!p->list.n || p->list.n >= PM_SET_MAX || draft->mark == p->mark)
+			continue;
+		p->merged = p->list;
+		p->merged.sites[p->merged.n++] = &draft->site;
+		ret = fits(p, &p->merged, p->lane->spare);
+		if (ret > 0)
+			continue;
+		ret = ret ?: fits(p, &p->list, p->lane->spare);
+		if (ret)
+			return min(ret, 0);
+	}
+	return 1;
+}
+
+static int make_steady_if_it_leaves(struct packer *p, struct pm_event_draft *draft,
+				    unsigned int spare)
+{
+	const struct event_list alone = { { &draft->site }, 1 };
+	int ret;
+
+	if (draft->steady || p->lane->steady.n == STEADY_MAX)
+		return 0;
+	ret = fits(p, &alone, spare);
+	if (ret > 0)
+		ret = is_in_no_ones_way(p, draft);
+	if (ret > 0)
+		make_steady(p, &alone);
+	return ret;
+}
+
+static bool is_plain_cycles(const struct pm_event_draft *draft)
+{
+	const struct pm_box *box = draft->event.boxes;
+
+	return !(box->encoding.exclude & ~PM_MOD_GUEST) &&
+	       pm_encoding_is(&box->encoding, box->pmu, "cpu-cycles");
+}
+
+/*
+ * An event is on a fixed counter if it leaves all the general ones free. Where
+ * two want the same one, it goes to that which completes a metric.
+ */
+static int find_steady(struct packer *p)
+{
+	struct pm_build *build = p->build;
+	int ret = 0, general = count_general(p);
+	struct pm_event_draft *draft;
+	unsigned int i;
+
+	if (general < (int)p->lane->spare || general == PM_RESERVE_MAX)
+		return min(general, 0);
+
+	for (i = 0; ret >= 0 && i < build->nr_queued; i++) {
+		list_start(p);
+		list_metric(p, build->queue[i]);
+		if (!p->list.n || p->lane->steady.n + p->list.n > STEADY_MAX)
+			continue;
+		ret = fits(p, &p->list, general);
+		if (ret > 0)
+			make_steady(p, &p->list);
+	}
+	for (draft = p->lane->first; ret >= 0 && draft; draft = draft->next_in_lane)
+		ret = make_steady_if_it_leaves(p, draft, general);
+
+	/* The watchdog may have the fixed counter for cycles, which most sets need anyway. */
+	for (draft = p->lane->first; ret >= 0 && draft; draft = draft->next_in_lane)
+		if (p->lane->steady.n && is_plain_cycles(draft))
+			ret = make_steady_if_it_leaves(p, draft, p->lane->spare + 1);
+
+	for (i = 0; i < build->nr_queued; i++) {
+		list_start(p);
+		list_metric(p, build->queue[i]);
+		if (!p->list.n)
+			assign(p, build->queue[i], IN_EVERY_SET);
+	}
+	return min(ret, 0);
 }
 
 static int pack_lane(struct packer *p)
@@ -367,7 +496,8 @@ static int pack_lane(struct packer *p)
 	if (ret != -ENOSPC)
 		return unless_full(ret);
 
-	for (ret = 0, i = 0; !ret && i < build->nr_queued; i++)
+	ret = p->lane->first->event.class == PM_PMU_CORE ? find_steady(p) : 0;
+	for (i = 0; !ret && i < build->nr_queued; i++)
 		ret = pack_metric(p, build->queue[i]);
 	for (i = 0; i < build->nr_queued; i++)
 		pm_for_each_variant(variant, build->plan, build->queue[i])
@@ -453,7 +583,10 @@ static void settle_variant(struct pm_variant *variant)
 	pm_for_each_input(input, variant) {
 		if (input->set == PM_NO_SET)
 			continue;
-		input->set += pm_draft_of(input->event)->lane->first_set;
+		if (input->set == IN_EVERY_SET)
+			input->set = PM_STEADY_SET;
+		else
+			input->set += pm_draft_of(input->event)->lane->first_set;
 		if (input->event->class == PM_PMU_CORE && !variant->spread)
 			core_set = input->set;
 	}
@@ -466,7 +599,10 @@ static void settle_variant(struct pm_variant *variant)
 	variant->together = true;
 	pm_for_each_input(input, variant) {
 		variant->together &= input->set == variant->inputs->set;
-		variant->crowded_out |= input->set == PM_NO_SET;
+		if (input->event->settling)
+			variant->uncounted = PMETRICS_REASON_SETTLING;
+		else if (input->set == PM_NO_SET && !variant->uncounted)
+			variant->uncounted = PMETRICS_REASON_NO_COUNTER;
 	}
 }
 

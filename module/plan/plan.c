@@ -30,8 +30,10 @@ static int run_steps(struct pm_build *build, const struct list_head *holds)
 	int ret;
 
 	xa_init(&build->events);
+	pm_trials_begin(&build->trials);
 	ret = pm_env_init(build) ?: pm_bind(build, holds) ?: pm_pack(build) ?:
 	      pm_lay_out(build) ?: pm_list_rows(build) ?: pm_time_windows(build);
+	build->plan->in_doubt = build->trials.in_doubt;
 	pm_env_exit(build);
 	pm_arena_free(&build->scratch);
 	return ret;
@@ -109,6 +111,24 @@ const struct pm_alarm *pm_plan_alarm(const struct pm_plan *plan, const char *nam
 {
 	BUILD_BUG_ON(offsetof(struct pm_alarm, raise));
 	return bsearch(name, plan->alarms, plan->nr_alarms, sizeof(*plan->alarms), has_name);
+}
+
+/*
+ * Could a plan that is made now be better than the running one, or leave others
+ * more? Finding out disturbs no one. Sets @worth_watching if it could be so later.
+ */
+bool pm_plan_outdated(const struct pm_plan *plan, bool *worth_watching)
+{
+	const struct pm_refusal *refusal;
+
+	for (refusal = plan->refusals; refusal; refusal = refusal->next) {
+		if (!refusal->missed || refusal->site->cpu >= nr_cpu_ids)
+			continue;
+		*worth_watching = true;
+		if (!pm_site_try_open(refusal->site))
+			return true;
+	}
+	return pm_trials_outdated(worth_watching);
 }
 
 /* Is some uncore event read on @cpu? */

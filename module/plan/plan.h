@@ -86,7 +86,7 @@ struct pm_input {
  * @levels: a bit for each level of scope at which it has a value
  * @together: all its counts come from one set
  * @spread: some PMU has no set that holds its events
- * @crowded_out: one of its events is in no set at all
+ * @uncounted: if one of its events is in no set at all, the reason; else 0
  * @fitting_reserve: if it is spread, the largest reserve with which one would; else -1
  */
 struct pm_variant {
@@ -101,7 +101,7 @@ struct pm_variant {
 	u8 levels;
 	bool together;
 	bool spread;
-	bool crowded_out;
+	u8 uncounted;
 	s8 fitting_reserve;
 };
 
@@ -178,6 +178,20 @@ struct pm_row {
 };
 
 /**
+ * struct pm_refusal - an event that its PMU would not open
+ * @next: in the plan
+ * @site: where it was tried
+ * @why: as the status of a metric gives it
+ * @missed: a measured metric is unavailable for want of it
+ */
+struct pm_refusal {
+	struct pm_refusal *next;
+	const struct pm_site *site;
+	const char *why;
+	bool missed;
+};
+
+/**
  * struct pm_timing - a window, and the timer's ticks in it
  * @length_ms: the window
  * @ticks: slices of rotation, or reads of counters that could wrap; at least 1
@@ -209,6 +223,8 @@ struct pm_timing {
  * @turns: the most sets in one lane, or 1
  * @totals: one for each label of a counted event
  * @nr_totals: their number
+ * @refusals: events that did not open
+ * @in_doubt: it may be poorer than the PMUs allow, since someone else was counting
  * @rows: the values, by scope and then by name
  * @nr_rows: their number
  * @total_rows: the totals, by scope
@@ -244,6 +260,8 @@ struct pm_plan {
 	unsigned int turns;
 	struct pm_total *totals;
 	unsigned int nr_totals;
+	struct pm_refusal *refusals;
+	bool in_doubt;
 
 	struct pm_row *rows;
 	unsigned int nr_rows;
@@ -280,6 +298,7 @@ void pm_plan_put(struct pm_plan *plan);
 
 struct pm_metric *pm_plan_metric(const struct pm_plan *plan, const char *name);
 const struct pm_alarm *pm_plan_alarm(const struct pm_plan *plan, const char *name);
+bool pm_plan_outdated(const struct pm_plan *plan, bool *worth_watching);
 bool pm_plan_is_owner(const struct pm_plan *plan, unsigned int cpu);
 const struct pm_variant *pm_metric_in(const struct pm_metric *metric, const struct pm_scope *scope);
 bool pm_alarm_in(const struct pm_alarm *alarm, const struct pm_scope *scope);

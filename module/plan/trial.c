@@ -3,59 +3,90 @@
  * Learns what a PMU can do by asking it: does this event open, and do these fit
  * together with some counters to spare? That covers fixed counters, constraints
  * and the watchdog without knowing any of them. A trial can evict someone else's
- * events for a moment, so each question is asked once and its answer kept.
+ * events for a moment, so an answer is kept for as long as the PMU's other users
+ * give no reason to think that it would change.
  */
 #include <linux/hashtable.h>
 #include <linux/slab.h>
 
+#include "plan/lookout.h"
 #include "plan/trial.h"
 #include "pmu/hash.h"
 
 #define ANSWERS_KEPT	16384
+#define SCARCE_MAX	4	/* Intel's constrained events have counters 0 to 3 */
+#define TRIES		3
 
+/**
+ * struct answer - what a PMU said
+ * @node: in the table
+ * @question: a digest
+ * @lookout: the key of the one that watches over it; 0 for whether an event opens
+ * @value: 0 or an error for that, and else whether the events fit
+ * @in_doubt: they did not, but someone else was counting
+ */
 struct answer {
 	struct hlist_node node;
 	u64 question;
+	u64 lookout;
 	int value;
+	bool in_doubt;
 };
 
 /* Covered by the control lock. */
 static DEFINE_HASHTABLE(answers, 8);
 static unsigned int nr_answers;
+static unsigned int plan_number;
+static bool unanswered;		/* the running plan is to be made again in any case */
 
 /* Stand-ins for other users' events. Only the last ever has a fixed counter. */
 static const u64 fillers[] = {
 	PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_INSTRUCTIONS,
 };
 
-static bool recall(u64 question, int *value)
+static const struct answer *recall(u64 question)
 {
 	const struct answer *answer;
 
-	hash_for_each_possible(answers, answer, node, question) {
-		if (answer->question == question) {
-			*value = answer->value;
-			return true;
-		}
-	}
-	return false;
+	hash_for_each_possible(answers, answer, node, question)
+		if (answer->question == question)
+			return answer;
+	return NULL;
 }
 
-static int remember(const struct pm_trials *trials, u64 question, int value)
+static int remember(const struct pm_trials *trials, const struct answer *answer)
 {
-	struct answer *answer;
+	struct answer *copy;
 
 	/* If a CPU went away meanwhile the answer means nothing, and a new plan follows. */
-	if (value == -ENOMEM || !pm_topology_is_current(&trials->machine->topology))
-		return value;
-	answer = kmalloc(sizeof(*answer), GFP_KERNEL);
-	if (!answer)
+	if (answer->value == -ENOMEM || !pm_topology_is_current(&trials->machine->topology))
+		return answer->value;
+	copy = kmemdup(answer, sizeof(*answer), GFP_KERNEL);
+	if (!copy)
 		return -ENOMEM;
-	answer->question = question;
-	answer->value = value;
-	hash_add(answers, &answer->node, question);
+	hash_add(answers, &copy->node, copy->question);
 	nr_answers++;
-	return value;
+	return answer->value;
+}
+
+static void drop_answer(struct answer *answer)
+{
+	hash_del(&answer->node);
+	kfree(answer);
+	nr_answers--;
+}
+
+static void forget_outdated(u64 lookout, enum pm_outdated which)
+{
+	struct hlist_node *next;
+	struct answer *answer;
+	unsigned int bucket;
+
+	if (which == PM_NONE_OUTDATED)
+		return;
+	hash_for_each_safe(answers, bucket, next, answer, node)
+		if (answer->lookout == lookout && (answer->in_doubt || which == PM_ALL_OUTDATED))
+			drop_answer(answer);
 }
 
 void pm_trials_forget(void)
@@ -65,84 +96,193 @@ void pm_trials_forget(void)
 	unsigned int bucket;
 
 	hash_for_each_safe(answers, bucket, next, answer, node)
-		kfree(answer);
-	hash_init(answers);
-	nr_answers = 0;
+		drop_answer(answer);
 }
 
-/* A PMU refuses events for a while after it appears. Asking again disturbs no one. */
-void pm_trials_forget_refusals(void)
+/* Gives back the lookouts too. */
+void pm_trials_stop(void)
 {
-	struct hlist_node *next;
-	struct answer *answer;
-	unsigned int bucket;
-
-	hash_for_each_safe(answers, bucket, next, answer, node) {
-		if (answer->value >= 0)
-			continue;
-		hash_del(&answer->node);
-		kfree(answer);
-		nr_answers--;
-	}
+	pm_lookouts_sweep(0, forget_outdated);
 }
 
-void pm_trials_trim(void)
+/* Before each plan. */
+void pm_trials_begin(struct pm_trials *trials)
 {
+	plan_number = plan_number + 1 ?: 1;
+	unanswered = false;
 	if (nr_answers > ANSWERS_KEPT)
 		pm_trials_forget();
+	/* A refusal may have had a passing cause, and asking again disturbs no one. */
+	if (!cpumask_empty(trials->sampled))
+		forget_outdated(0, PM_DOUBTS_OUTDATED);
 }
 
-/* Picks the CPU for @site->box: a housekeeping one if there is any. */
-static void locate(const struct pm_trials *trials, struct pm_site *site, unsigned int kind)
+/* After each. One that was not taken may have used up news that the running one needs. */
+void pm_trials_conclude(bool plan_was_taken)
 {
+	if (plan_was_taken)
+		pm_lookouts_sweep(plan_number, forget_outdated);
+	else
+		unanswered = true;
+}
+
+/* Could a new plan come out otherwise? Sets @worth_watching if that could be so later. */
+bool pm_trials_outdated(bool *worth_watching)
+{
+	return pm_lookouts_see_change(worth_watching) || unanswered;
+}
+
+/*
+ * How good a place for @site's trials @cpu is: 0 if it is none. An isolated CPU
+ * is the last resort, even if that means one that is not sampled.
+ */
+static unsigned int suitability(const struct pm_trials *trials, const struct pm_site *site,
+				unsigned int cpu)
+{
+	bool sampled = cpumask_test_cpu(cpu, trials->sampled);
+
+	if (!cpumask_test_cpu(cpu, trials->machine->topology.online) ||
+	    !pm_pmu_covers(site->box->pmu, cpu) ||
+	    (site->event->class != PM_PMU_UNCORE && trials->machine->kind_of[cpu] != site->kind))
+		return 0;
+	return pm_cpu_is_isolated(cpu) ? sampled : 2 + sampled;
+}
+
+/* The best CPU for @site other than @except, or nr_cpu_ids if no sampled one will count it. */
+static unsigned int best_cpu(const struct pm_trials *trials, const struct pm_site *site,
+			     unsigned int except)
+{
+	unsigned int cpu, rating, best = nr_cpu_ids, best_rating = 0;
+	bool counted = false;
+
+	for_each_cpu(cpu, trials->machine->topology.online) {
+		rating = suitability(trials, site, cpu);
+		counted |= rating && cpumask_test_cpu(cpu, trials->sampled);
+		if (rating > best_rating && cpu != except) {
+			best = cpu;
+			best_rating = rating;
+		}
+	}
+	return counted ? best : nr_cpu_ids;
+}
+
+static u64 pmu_key(const struct pm_trials *trials, const struct pm_site *site)
+{
+	u64 key = pm_hash_str(0, site->box->pmu->name);
+
+	if (site->event->class == PM_PMU_UNCORE)
+		return key;
+	return pm_hash_str(key, trials->machine->kinds[site->kind].target.cpuid);
+}
+
+static int move_lookout(struct pm_lookout *lookout, const struct pm_site *site, unsigned int cpu,
+			bool only_if_quieter)
+{
+	const struct pm_pmu *pmu = site->box->pmu;
+	struct pm_encoding cycles;
+	int ret = -ENOENT;
+
+	/* The site's own event may be one that the PMU refuses. */
+	if (lookout->core) {
+		pm_encode_hardware(&cycles, pmu, PERF_COUNT_HW_CPU_CYCLES);
+		ret = pm_lookout_move(lookout, pmu, &cycles, cpu, only_if_quieter);
+	}
+	if (ret && ret != -ENOMEM)
+		ret = pm_lookout_move(lookout, pmu, &site->box->encoding, cpu, only_if_quieter);
+	return ret;
+}
+
+/* Someone who counts on the lookout's CPU alone must not decide the plan of them all. */
+static int step_aside(const struct pm_trials *trials, struct pm_lookout *lookout,
+		      const struct pm_site *site)
+{
+	struct pm_others now = pm_counter_others(&lookout->counter);
 	unsigned int cpu;
 
-	site->cpu = nr_cpu_ids;
-	for_each_cpu(cpu, trials->sampled) {
-		if (!pm_pmu_covers(site->box->pmu, cpu) ||
-		    (site->event->class != PM_PMU_UNCORE && trials->machine->kind_of[cpu] != kind))
-			continue;
-		site->cpu = cpu;
-		if (!pm_cpu_is_isolated(cpu))
-			break;
-	}
+	if (!lookout->core || (!now.flexible && now.pinned == lookout->others.pinned))
+		return 0;
+	cpu = best_cpu(trials, site, lookout->counter.cpu);
+	if (cpu >= nr_cpu_ids ||
+	    suitability(trials, site, cpu) < suitability(trials, site, lookout->counter.cpu))
+		return 0;
+	return move_lookout(lookout, site, cpu, true) == -ENOMEM ? -ENOMEM : 0;
 }
 
-static int probe_box(struct pm_trials *trials, const struct pm_site *site, unsigned int kind)
+/* The lookout of @site's PMU. On its first use in a plan, it drops what is out of date. */
+static struct pm_lookout *post_lookout(const struct pm_trials *trials, const struct pm_site *site)
 {
-	const struct pm_box *box = site->box;
-	struct pm_counter counter;
-	u64 question;
-	int ret;
+	u64 key = pmu_key(trials, site);
+	struct pm_lookout *lookout = pm_lookout_find(key);
+	enum pm_outdated outdated;
+	struct pm_others now;
+	int ret = 0;
 
-	question = pm_hash_str(site->event->hash, box->pmu->name);
-	if (site->event->class != PM_PMU_UNCORE)
-		question = pm_hash_str(question, trials->machine->kinds[kind].target.cpuid);
-	if (recall(question, &ret))
-		return ret;
+	if (!lookout)
+		lookout = pm_lookout_new(key, site->event->class == PM_PMU_CORE);
+	if (!lookout)
+		return ERR_PTR(-ENOMEM);
+	if (lookout->plan == plan_number)
+		return lookout;
+
+	if (pm_lookout_is_dead(lookout) || (!lookout->core && lookout->counter.cpu != site->cpu) ||
+	    suitability(trials, site, lookout->counter.cpu) < suitability(trials, site, site->cpu))
+		ret = move_lookout(lookout, site, site->cpu, false);
+	if (!ret)
+		ret = step_aside(trials, lookout, site);
+	if (ret)
+		return ERR_PTR(ret);
+
+	outdated = pm_lookout_compare(lookout, &now);
+	forget_outdated(key, outdated);
+	lookout->in_doubt &= outdated == PM_NONE_OUTDATED;
+	lookout->others = now;
+	lookout->plan = plan_number;
+	lookout->packed = false;
+	return lookout;
+}
+
+int pm_site_try_open(const struct pm_site *site)
+{
+	struct pm_counter counter;
+	int ret = pm_counter_open(&counter, site->box->pmu, &site->box->encoding, site->cpu);
+
+	if (!ret)
+		pm_counter_close(&counter);
+	return ret;
+}
+
+static int probe_box(struct pm_trials *trials, struct pm_site *site)
+{
+	struct answer answer = { .question = pm_hash_u64(site->event->hash, pmu_key(trials, site)) };
+	const struct answer *known = recall(answer.question);
+
+	site->cpu = best_cpu(trials, site, nr_cpu_ids);
+	if (site->cpu < nr_cpu_ids && site->event->class == PM_PMU_CORE &&
+	    post_lookout(trials, site) == ERR_PTR(-ENOMEM))
+		return -ENOMEM;
+	if (known)
+		return known->value;
 	if (site->cpu >= nr_cpu_ids)
 		return 0;
 
-	ret = pm_counter_open(&counter, box->pmu, &box->encoding, site->cpu);
-	if (!ret)
-		pm_counter_close(&counter);
-	return remember(trials, question, ret);
+	answer.value = pm_site_try_open(site);
+	answer.in_doubt = answer.value;
+	return remember(trials, &answer);
 }
 
 /* Finds a box on which @site->event opens, or returns the last one's error. */
-int pm_trial_probe(struct pm_trials *trials, struct pm_site *site, unsigned int kind)
+int pm_trial_probe(struct pm_trials *trials, struct pm_site *site)
 {
 	unsigned int i;
 	int ret = 0;
 
 	for (i = 0; i < site->event->nr_boxes; i++) {
 		site->box = &site->event->boxes[i];
-		locate(trials, site, kind);
 		/* Opening one of these patches kernel text, which interrupts every CPU. */
 		if (site->box->encoding.type == PERF_TYPE_SOFTWARE &&
 		    site->box->encoding.config[0] < PERF_COUNT_SW_MAX)
 			return 0;
-		ret = probe_box(trials, site, kind);
+		ret = probe_box(trials, site);
 		if (!ret || ret == -ENOMEM)
 			break;
 	}
@@ -152,6 +292,7 @@ int pm_trial_probe(struct pm_trials *trials, struct pm_site *site, unsigned int 
 static void close_at(struct pm_trials *trials, unsigned int i)
 {
 	pm_counter_close(&trials->counters[i]);
+	trials->nr_fillers -= !trials->sites[i];
 	trials->nr_open--;
 	trials->counters[i] = trials->counters[trials->nr_open];
 	trials->sites[i] = trials->sites[trials->nr_open];
@@ -172,91 +313,140 @@ static bool contains(const struct pm_site *const *sites, unsigned int n, const s
 }
 
 /*
- * Adds @site's event, or @filler on the same box and CPU. Returns 1 if it and all
- * before it are on the hardware, 0 if not, or an error.
+ * Adds @site's event, or @filler on the same box. Returns 1 if it and all before
+ * it are on the hardware. If not it is closed again, and this returns 0, or
+ * -EAGAIN if others may have come or gone unseen. Or it does not open.
  */
-static int add(struct pm_trials *trials, const struct pm_site *site,
-	       const struct pm_encoding *filler)
+static int add_event(struct pm_trials *trials, const struct pm_lookout *lookout,
+		     const struct pm_site *site, const struct pm_encoding *filler)
 {
+	unsigned int cpu = lookout->core ? lookout->counter.cpu : site->cpu;
 	struct pm_counter *counter = &trials->counters[trials->nr_open];
-	int ret = pm_counter_open(counter, site->box->pmu, filler ?: &site->box->encoding,
-				  site->cpu);
-
-	if (ret)
-		return ret;
-	trials->sites[trials->nr_open++] = filler ? NULL : site;
-	trials->make_room(site->cpu);
-	pm_counter_enable(counter);
-	return pm_counters_scheduled(trials->counters, trials->nr_open);
-}
-
-static int add_filler(struct pm_trials *trials, const struct pm_site *beside)
-{
-	struct pm_encoding encoding;
-	unsigned int i;
+	struct pm_others before, after;
+	unsigned long switches;
+	bool unseen;
 	int ret;
 
-	for (i = 0; i < ARRAY_SIZE(fillers); i++) {
-		pm_encode_hardware(&encoding, beside->box->pmu, fillers[i]);
-		ret = add(trials, beside, &encoding);
-		if (ret >= 0 || ret == -ENOMEM)
-			return ret;
-	}
-	/* A PMU that knows no generic event gets one of ours again. */
-	return add(trials, beside, &beside->box->encoding);
+	ret = pm_counter_open(counter, site->box->pmu, filler ?: &site->box->encoding, cpu);
+	if (ret)
+		return ret == -ENOMEM ? ret : -ENOENT;
+	trials->sites[trials->nr_open++] = filler ? NULL : site;
+	trials->nr_fillers += !!filler;
+	trials->make_room(cpu);
+
+	before = pm_counter_others(&lookout->counter);
+	switches = current->nvcsw + current->nivcsw;
+	pm_counter_enable(counter);
+	if (pm_counters_scheduled(trials->counters, trials->nr_open))
+		return 1;
+	unseen = switches != current->nvcsw + current->nivcsw;
+	after = pm_counter_others(&lookout->counter);
+
+	close_at(trials, trials->nr_open - 1);
+	if (unseen || !pm_others_equal(&before, &lookout->others) ||
+	    !pm_others_equal(&after, &lookout->others))
+		return -EAGAIN;
+	return 0;
 }
 
-static int try(struct pm_trials *trials, const struct pm_site *const *sites, unsigned int n,
-	       unsigned int spare)
+/* The first few stand for events that can have only some of the counters. */
+static int add_filler(struct pm_trials *trials, const struct pm_lookout *lookout,
+		      const struct pm_site *beside)
 {
+	const struct pm_event *scarce = lookout->core ? trials->scarce[beside->kind] : NULL;
+	struct pm_encoding encoding;
+	int ret = -ENOENT;
+	unsigned int i;
+
+	if (scarce && trials->nr_fillers < SCARCE_MAX)
+		ret = add_event(trials, lookout, beside, &scarce->boxes->encoding);
+	for (i = 0; ret == -ENOENT && i < ARRAY_SIZE(fillers); i++) {
+		pm_encode_hardware(&encoding, beside->box->pmu, fillers[i]);
+		ret = add_event(trials, lookout, beside, &encoding);
+	}
+	/* A PMU that knows no generic event gets one of ours again. */
+	return ret == -ENOENT ? add_event(trials, lookout, beside, &beside->box->encoding) : ret;
+}
+
+static int run_trial(struct pm_trials *trials, const struct pm_lookout *lookout,
+		     const struct pm_site *where, const struct pm_site *const *sites,
+		     unsigned int n, unsigned int spare)
+{
+	bool refill = trials->nr_fillers > spare;	/* they are not all alike */
 	unsigned int i;
 	int ret = 1;
 
-	for (i = trials->nr_open; i--;) {
-		if (!trials->sites[i] && spare)
-			spare--;
-		else if (!contains(sites, n, trials->sites[i]))
+	for (i = trials->nr_open; i--;)
+		if (trials->sites[i] ? !contains(sites, n, trials->sites[i]) : refill)
 			close_at(trials, i);
-	}
 
-	while (ret > 0 && spare--)
-		ret = add_filler(trials, sites[0]);
+	while (ret > 0 && trials->nr_fillers < spare)
+		ret = add_filler(trials, lookout, where);
 	for (i = 0; ret > 0 && i < n; i++)
 		if (sites[i]->cpu < nr_cpu_ids &&
 		    !contains(trials->sites, trials->nr_open, sites[i]))
-			ret = add(trials, sites[i], NULL);
-
-	if (ret <= 0)
-		pm_trials_end(trials);
+			ret = add_event(trials, lookout, sites[i], NULL);
 	return ret;
+}
+
+/* For this plan the events do not fit, and another is made soon. */
+static int leave_unanswered(struct pm_trials *trials, int error)
+{
+	if (error == -ENOMEM)
+		return error;
+	/* If one no longer opens, the next plan must find that out by itself. */
+	if (error != -EAGAIN)
+		forget_outdated(0, PM_ALL_OUTDATED);
+	unanswered = true;
+	trials->in_doubt = true;
+	return 0;
 }
 
 /**
  * pm_trial_fits() - can these be counted at once?
  * @trials: call pm_trials_end() before turning to another PMU
- * @sites: probed events of one PMU
- * @n: from 1 to PM_SET_MAX
- * @spare: how many general counters must be left over
+ * @where: a probed event of the PMU
+ * @sites: likewise
+ * @n: at most PM_SET_MAX
+ * @spare: how many general counters must be left over; at most PM_RESERVE_MAX
  *
  * Return: 1, 0 or -ENOMEM. Where nothing will be counted, everything fits.
  */
-int pm_trial_fits(struct pm_trials *trials, const struct pm_site *const *sites, unsigned int n,
-		  unsigned int spare)
+int pm_trial_fits(struct pm_trials *trials, const struct pm_site *where,
+		  const struct pm_site *const *sites, unsigned int n, unsigned int spare)
 {
-	u64 question = pm_hash_u64(0, spare);
+	struct answer answer = { .lookout = pmu_key(trials, where), .value = -EAGAIN };
+	struct pm_lookout *lookout = pm_lookout_find(answer.lookout);
+	const struct answer *known;
 	unsigned int i;
-	int ret;
 
-	/* A sum, since the order does not matter. */
-	for (i = 0; i < n; i++)
-		question += sites[i]->event->hash;
-	if (recall(question, &ret))
-		return ret;
-	if (sites[0]->cpu >= nr_cpu_ids)
+	if (where->cpu >= nr_cpu_ids)
 		return 1;
 
-	ret = try(trials, sites, n, spare);
-	if (ret < 0)
-		return ret == -ENOMEM ? ret : 0;
-	return remember(trials, question, ret);
+	/* A sum, since the order does not matter. */
+	answer.question = pm_hash_u64(answer.lookout, spare);
+	for (i = 0; i < n; i++)
+		answer.question += sites[i]->event->hash;
+
+	if (lookout || !recall(answer.question)) {
+		lookout = post_lookout(trials, where);
+		if (IS_ERR(lookout))
+			return leave_unanswered(trials, PTR_ERR(lookout));
+		lookout->packed = true;
+	}
+	known = recall(answer.question);
+	if (known) {
+		trials->in_doubt |= known->in_doubt;
+		return known->value;
+	}
+
+	for (i = 0; answer.value == -EAGAIN && i < TRIES; i++)
+		answer.value = run_trial(trials, lookout, where, sites, n, spare);
+	if (answer.value < 0)
+		return leave_unanswered(trials, answer.value);
+
+	answer.in_doubt = !answer.value && pm_lookout_sees_rivals(lookout);
+	lookout->in_doubt |= answer.in_doubt;
+	trials->in_doubt |= answer.in_doubt;
+	return remember(trials, &answer);
 }

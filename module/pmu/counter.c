@@ -3,6 +3,7 @@
 #include <linux/smp.h>
 
 #include "pmu/counter.h"
+#include "pmu/hash.h"
 #include "pmu/topology.h"
 
 /*
@@ -13,6 +14,12 @@ static bool is_impostor(const struct pmu *found, const struct pm_pmu *meant)
 {
 	return found->type == meant->type &&
 	       (!found->dev || strcmp(dev_name(found->dev), meant->name));
+}
+
+/* Never called, since we do not sample. It tells our events from everyone else's. */
+static void mark_of_ours(struct perf_event *event, struct perf_sample_data *data,
+			 struct pt_regs *regs)
+{
 }
 
 int pm_counter_open(struct pm_counter *counter, const struct pm_pmu *pmu,
@@ -42,7 +49,7 @@ int pm_counter_open(struct pm_counter *counter, const struct pm_pmu *pmu,
 			return -EOPNOTSUPP;
 	}
 
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, mark_of_ours, NULL);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	if (is_impostor(event->pmu, pmu)) {
@@ -125,4 +132,43 @@ bool pm_counters_scheduled(const struct pm_counter *counters, unsigned int n)
 
 	smp_call_function_single(counters->cpu, count_active, &census, true);
 	return census.active == n;
+}
+
+/* By what it counts, so that the same command run again is no change. */
+static u64 digest_event(const struct perf_event *event)
+{
+	const u64 words[] = {
+		event->attr.type, event->attr.config, event->attr.config1,
+		data_race(event->state) > PERF_EVENT_STATE_OFF,
+	};
+
+	return pm_hash(0, words, sizeof(words));
+}
+
+/*
+ * Who else counts on the PMU and CPU of an open counter. A task's events come
+ * after ours unless they are pinned, as a guest's are. It interrupts no CPU.
+ */
+struct pm_others pm_counter_others(const struct pm_counter *counter)
+{
+	struct perf_event_context *ctx = READ_ONCE(counter->event->ctx), *task_ctx;
+	const struct pmu *pmu = counter->event->pmu;
+	struct pm_others others = {};
+	struct perf_event *event;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
+		if (event->pmu != pmu || event->overflow_handler == mark_of_ours)
+			continue;
+		*(event->attr.pinned ? &others.pinned : &others.flexible) += digest_event(event);
+		others.nr++;
+	}
+	task_ctx = data_race(container_of(ctx, struct perf_cpu_context, ctx)->task_ctx);
+	if (task_ctx && pmu->task_ctx_nr == perf_hw_context &&
+	    !RB_EMPTY_ROOT(&task_ctx->pinned_groups.tree)) {
+		others.flexible++;
+		others.nr++;
+	}
+	rcu_read_unlock();
+	return others;
 }

@@ -32,6 +32,23 @@ struct pm_progress {
 	u64 waiting_ns;
 };
 
+/**
+ * struct pm_others - the events of a PMU on one CPU that are not ours
+ * @pinned: a digest of what the pinned ones count, or 0 if there are none
+ * @flexible: likewise for the rest, and for pinned ones of the task that is running
+ * @nr: how many there are
+ */
+struct pm_others {
+	u64 pinned;
+	u64 flexible;
+	unsigned int nr;
+};
+
+static inline bool pm_others_equal(const struct pm_others *a, const struct pm_others *b)
+{
+	return a->pinned == b->pinned && a->flexible == b->flexible;
+}
+
 pm_bus_type *pm_counter_find_bus(void);
 
 /* These two take cpus_read_lock() for some PMUs, so the caller must not hold it. */
@@ -42,6 +59,7 @@ void pm_counter_close(struct pm_counter *counter);
 void pm_counter_enable(struct pm_counter *counter);
 void pm_counter_disable(struct pm_counter *counter);
 bool pm_counters_scheduled(const struct pm_counter *counters, unsigned int n);
+struct pm_others pm_counter_others(const struct pm_counter *counter);
 
 /**
  * pm_counter_read() - read a counter on its own CPU, with interrupts off

@@ -240,6 +240,46 @@ bool pm_encoding_is_generic(const struct pm_encoding *encoding)
 	return encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE;
 }
 
+/* Is it the event that a core PMU calls @name, by alias or as a generic one? */
+bool pm_encoding_is(const struct pm_encoding *encoding, const struct pm_pmu *pmu, const char *name)
+{
+	const struct pm_term term = { .name = name, .bare = true };
+	const struct pm_event_spec spec = {
+		.label = name,
+		.pmu = pm_encoding_is_generic(encoding) ? NULL : pmu->name,
+		.terms = &term,
+		.nr_terms = 1,
+	};
+	struct pm_encoding named;
+	struct pm_error ignored;
+
+	return !pm_encode(&named, pmu, &spec, &ignored) && named.type == encoding->type &&
+	       !memcmp(named.config, encoding->config, sizeof(named.config));
+}
+
+/*
+ * What the event takes of an Intel core that "reserve" cannot keep free, since
+ * there is only one of it, or two. NULL if it needs no more than a counter.
+ */
+const char *pm_encoding_excludes(const struct pm_encoding *encoding, const struct pm_pmu *pmu)
+{
+	static const u8 offcore_events[] = { 0x2a, 0x2b, 0xb7, 0xbb };
+	const char *offcore = "one of the two offcore response MSRs";
+	u8 code = encoding->config[0];
+
+	if (!find_file(pmu->formats, "offcore_rsp", ""))
+		return NULL;
+	if (encoding->type == PERF_TYPE_HW_CACHE)
+		return code == PERF_COUNT_HW_CACHE_LL || code == PERF_COUNT_HW_CACHE_NODE ?
+		       offcore : NULL;
+	if (encoding->config[1])
+		return memchr(offcore_events, code, sizeof(offcore_events)) ?
+		       offcore : "the MSR that filters it";
+	if (pm_encoding_is(encoding, pmu, "ref-cycles") || pm_encoding_is(encoding, pmu, "slots"))
+		return "the one fixed counter that counts it";
+	return NULL;
+}
+
 /* As perf would take it: "cpu/config=0xc1/uH". */
 size_t pm_encoding_print(char *buf, size_t size, const struct pm_encoding *encoding,
 			 const struct pm_pmu *pmu)

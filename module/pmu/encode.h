@@ -25,6 +25,8 @@ int pm_encode(struct pm_encoding *encoding, const struct pm_pmu *pmu,
 	      const struct pm_event_spec *spec, struct pm_error *why);
 void pm_encode_hardware(struct pm_encoding *encoding, const struct pm_pmu *pmu, u64 id);
 bool pm_encoding_is_generic(const struct pm_encoding *encoding);
+bool pm_encoding_is(const struct pm_encoding *encoding, const struct pm_pmu *pmu, const char *name);
+const char *pm_encoding_excludes(const struct pm_encoding *encoding, const struct pm_pmu *pmu);
 size_t pm_encoding_print(char *buf, size_t size, const struct pm_encoding *encoding,
 			 const struct pm_pmu *pmu);
 

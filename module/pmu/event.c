@@ -115,6 +115,21 @@ static int find_owners(struct pm_event *event, const struct pm_topology *topolog
 	return 0;
 }
 
+static u64 hash_box(u64 hash, const struct pm_box *box)
+{
+	return pm_hash(pm_hash_str(hash, box->pmu->name), &box->encoding, sizeof(box->encoding));
+}
+
+/* Has an event of a core PMU counted as @twin is, with the modifiers that it had. */
+void pm_event_recode(struct pm_event *event, const struct pm_encoding *twin)
+{
+	u32 exclude = event->boxes->encoding.exclude;
+
+	event->boxes->encoding = *twin;
+	event->boxes->encoding.exclude = exclude;
+	event->hash = hash_box(0, event->boxes);
+}
+
 static int add_box(struct pm_event *event, const struct pm_pmu *pmu,
 		   const struct pm_event_spec *spec, struct pm_error *why)
 {
@@ -130,8 +145,8 @@ static int add_box(struct pm_event *event, const struct pm_pmu *pmu,
 	if (ret)
 		return ret;
 
-	event->hash = pm_hash(pm_hash_str(event->hash, pmu->name), &box->encoding,
-			      sizeof(box->encoding));
+	event->hash = hash_box(event->hash, box);
+	event->settling |= pmu->settling && pmu->class == PM_PMU_UNCORE;
 	event->energy |= pmu->energy;
 	/* The local ones, such as msr, are 64 bits wide. */
 	event->polled |= pmu->no_interrupt && pmu->class != PM_PMU_LOCAL;

@@ -23,6 +23,7 @@ struct pm_box {
  * @spans: a bit for each level at which a box goes on counting with no CPU online
  * @energy: for root alone
  * @polled: a counter could wrap unseen unless it is read often
+ * @settling: its boxes are still arriving, so their sum could be too low
  */
 struct pm_event {
 	const char *label;
@@ -35,11 +36,13 @@ struct pm_event {
 	u8 spans;
 	bool energy;
 	bool polled;
+	bool settling;
 };
 
 int pm_event_find(struct pm_event *event, const struct pm_machine *machine,
 		  const struct pm_kind *kind, const struct pm_event_spec *spec,
 		  struct pm_arena *arena, struct pm_error *why);
+void pm_event_recode(struct pm_event *event, const struct pm_encoding *twin);
 size_t pm_pmu_family_len(const char *name);
 
 #endif

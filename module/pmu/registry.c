@@ -18,6 +18,15 @@ static DEFINE_MUTEX(scan_lock);
 static pm_bus_type *pmu_bus;
 static void (*report_change)(bool removed);
 
+/* By type, the PMUs that pm_registry_settle() has seen. No machine has this many. */
+#define TYPES_MAX	4096
+static DECLARE_BITMAP(settled, TYPES_MAX);
+
+static unsigned int settled_bit(struct device *dev)
+{
+	return ((const struct pmu *)dev_get_drvdata(dev))->type % TYPES_MAX;
+}
+
 struct scan {
 	struct pm_arena *arena;
 	const struct pm_pmu **tail;
@@ -131,6 +140,7 @@ static int copy_pmu(struct device *dev, void *data)
 	scan->dev = dev;
 	pmu->name = keep(scan, dev_name(dev));
 	pmu->type = source->type;
+	pmu->settling = !test_bit(settled_bit(dev), settled);
 	pmu->no_exclude = source->capabilities & PERF_PMU_CAP_NO_EXCLUDE;
 	pmu->no_interrupt = source->capabilities & PERF_PMU_CAP_NO_INTERRUPT;
 	pmu->extended_type = source->capabilities & PERF_PMU_CAP_EXTENDED_HW_TYPE;
@@ -173,11 +183,26 @@ int pm_registry_scan(struct pm_arena *arena, const struct pm_pmu **pmus)
 	return ret;
 }
 
+static int settle_pmu(struct device *dev, void *unused)
+{
+	set_bit(settled_bit(dev), settled);
+	return 0;
+}
+
+/* The PMUs that are there now are taken to be all of their families. */
+void pm_registry_settle(void)
+{
+	mutex_lock(&scan_lock);
+	bus_for_each_dev(pmu_bus, NULL, NULL, settle_pmu);
+	mutex_unlock(&scan_lock);
+}
+
 static int bus_event(struct notifier_block *block, unsigned long action, void *dev)
 {
 	if (action == BUS_NOTIFY_DEL_DEVICE || action == BUS_NOTIFY_REMOVED_DEVICE) {
 		/* Wait for a scan that may have this PMU in hand. */
 		mutex_lock(&scan_lock);
+		clear_bit(settled_bit(dev), settled);
 		mutex_unlock(&scan_lock);
 	}
 	if (action == BUS_NOTIFY_ADD_DEVICE || action == BUS_NOTIFY_REMOVED_DEVICE)
@@ -191,12 +216,16 @@ static struct notifier_block bus_notifier = { .notifier_call = bus_event };
 int pm_registry_init(void (*changed)(bool removed))
 {
 	pm_bus_type *bus = pm_counter_find_bus();
+	int ret;
 
 	if (IS_ERR(bus))
 		return PTR_ERR(bus);
 	pmu_bus = bus;
 	report_change = changed;
-	return bus_register_notifier(pmu_bus, &bus_notifier);
+	ret = bus_register_notifier(pmu_bus, &bus_notifier);
+	if (!ret)
+		pm_registry_settle();
+	return ret;
 }
 
 void pm_registry_exit(void)

@@ -34,6 +34,7 @@ enum pm_pmu_class {
  * @no_interrupt: nothing notices when a counter wraps
  * @extended_type: generic events can be addressed to it
  * @energy: it counts Joules, which are for root alone
+ * @settling: it has only just come, and more of its family may follow
  */
 struct pm_pmu {
 	const struct pm_pmu *next;
@@ -49,6 +50,7 @@ struct pm_pmu {
 	bool no_interrupt;
 	bool extended_type;
 	bool energy;
+	bool settling;
 };
 
 static inline bool pm_pmu_covers(const struct pm_pmu *pmu, unsigned int cpu)
@@ -63,6 +65,7 @@ static inline struct cpumask *pm_cpumask_alloc(struct pm_arena *arena)
 
 int pm_registry_init(void (*changed)(bool removed));
 void pm_registry_exit(void);
+void pm_registry_settle(void);
 int pm_registry_scan(struct pm_arena *arena, const struct pm_pmu **pmus);
 
 #endif

@@ -9,6 +9,9 @@
 #define BATCH_NS	(200 * NSEC_PER_USEC)
 #define BATCH_TRIES	3
 
+/* Readings that are late by less than this part of a window are as good as on time. */
+#define SHARP		256
+
 /* Some counters, such as RAPL's, move only once a millisecond. */
 #define UPDATE_LAG_NS	(2 * NSEC_PER_MSEC)
 
@@ -30,10 +33,10 @@ static void advance(struct pm_meter *meter, const struct pm_progress *progress, 
 }
 
 /*
- * Brings at most PM_METER_BATCH meters up to one moment, which it returns. Call
- * it on their CPU, with interrupts off.
+ * Brings at most PM_METER_BATCH meters up to one moment, the start of the span
+ * that it returns. Call it on their CPU, with interrupts off.
  */
-u64 pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action action)
+struct pm_span pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action action)
 {
 	struct pm_progress progress[PM_METER_BATCH] __uninitialized;
 	unsigned int i, tries = BATCH_TRIES;
@@ -65,21 +68,25 @@ u64 pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action
 		meter->last_ns = now;
 		meter->open = action != PM_METERS_CLOSE;
 	}
-	return now;
+	return (struct pm_span){ now, after };
 }
 
 struct visit {
 	struct pm_meter *meters;
 	unsigned int n;
 	enum pm_meter_action action;
-	u64 now;
+	u64 first_ns;
 };
 
 static void visit_batch(void *data)
 {
 	struct visit *visit = data;
+	struct pm_span span = pm_meters_read(visit->meters, visit->n, visit->action);
+	unsigned int i;
 
-	visit->now = pm_meters_read(visit->meters, visit->n, visit->action);
+	visit->first_ns = visit->first_ns ?: span.from_ns;
+	for (i = 0; visit->action == PM_METERS_OPEN && i < visit->n; i++)
+		visit->meters[i].late_ns = span.to_ns - visit->first_ns;
 }
 
 /* The same for any number, from a task on any CPU. Returns the first batch's time. */
@@ -88,16 +95,14 @@ u64 pm_meters_visit(unsigned int cpu, struct pm_meter *meters, unsigned int n,
 {
 	struct visit visit = { .action = action };
 	unsigned int done = 0;
-	u64 first = 0;
 
 	do {
 		visit.meters = meters + done;
 		visit.n = min_t(unsigned int, n - done, PM_METER_BATCH);
 		smp_call_function_single(cpu, visit_batch, &visit, true);
-		first = first ?: visit.now;
 		done += visit.n;
 	} while (done < n);
-	return first;
+	return visit.first_ns;
 }
 
 static struct pm_count scale(const struct pm_meter *meter, u64 length_ns)
@@ -117,8 +122,21 @@ static struct pm_count scale(const struct pm_meter *meter, u64 length_ns)
 	};
 }
 
-/* Ends the window: adds to totals, fills in @counts unless NULL, and starts from zero. */
-void pm_meters_harvest(struct pm_meter *meters, unsigned int n, u64 length_ns,
+/* A count that seems to cover the window does so only as far as it was read on time. */
+static void allow_for_blur(struct pm_quality *quality, u64 blur_ns, u64 length_ns)
+{
+	if (quality->coverage < PM_OK_COVERAGE)
+		return;
+	quality->coverage -= min_t(u64, pm_mul_div(blur_ns, PMETRICS_FULL_COVERAGE, length_ns),
+				   quality->coverage - 1);
+	quality->blurred = quality->coverage < PM_OK_COVERAGE;
+}
+
+/*
+ * Ends the window, within @late_ns of which the meters were read: adds to totals,
+ * fills in @counts unless NULL, and starts from zero.
+ */
+void pm_meters_harvest(struct pm_meter *meters, unsigned int n, u64 length_ns, u64 late_ns,
 		       struct pm_count *counts)
 {
 	struct pm_meter *meter;
@@ -136,6 +154,10 @@ void pm_meters_harvest(struct pm_meter *meters, unsigned int n, u64 length_ns,
 			if (gain && meter->steady && meter->running_ns == meter->open_ns)
 				gain = meter->count;
 		}
+
+		if (unlikely(meter->late_ns + late_ns > length_ns / SHARP))
+			allow_for_blur(&count.quality, meter->late_ns + late_ns, length_ns);
+		meter->late_ns = late_ns;
 
 		if (meter->total && count.quality.coverage)
 			pm_subtotal_add(meter->total, gain);

@@ -17,6 +17,7 @@
  * @count: events so far
  * @running_ns: time on the hardware so far
  * @open_ns: time for which its set was on so far
+ * @late_ns: by when, after the window's start, it had been read
  * @cell: the place of its cell among a slot's counts
  * @fault: why @count is no good, or 0
  * @rate_shift: log2 of the most events that a nanosecond could plausibly hold
@@ -35,6 +36,7 @@ struct pm_meter {
 	u64 count;
 	u64 running_ns;
 	u64 open_ns;
+	u64 late_ns;
 	u32 cell;
 	u8 fault;
 	u8 rate_shift;
@@ -49,10 +51,16 @@ enum pm_meter_action {
 	PM_METERS_CLOSE,
 };
 
-u64 pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action action);
+/* The readings of a batch were taken between these two times. */
+struct pm_span {
+	u64 from_ns;
+	u64 to_ns;
+};
+
+struct pm_span pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action action);
 u64 pm_meters_visit(unsigned int cpu, struct pm_meter *meters, unsigned int n,
 		    enum pm_meter_action action);
-void pm_meters_harvest(struct pm_meter *meters, unsigned int n, u64 length_ns,
+void pm_meters_harvest(struct pm_meter *meters, unsigned int n, u64 length_ns, u64 late_ns,
 		       struct pm_count *counts);
 
 #endif

@@ -205,7 +205,7 @@ static void add_counts(struct tally *tally, const struct pm_sampler *sampler,
 	if (own) {
 		tally->nr_counting++;
 		/* On a hybrid it is no better than on the kind of core where it fits worst. */
-		if (own->crowded_out || (!own->together && !tally->variant->crowded_out))
+		if (own->uncounted || (!own->together && !tally->variant->uncounted))
 			tally->variant = own;
 	}
 }

@@ -53,8 +53,7 @@ static void switch_sets(struct pm_sampler *sampler, u32 from, u32 to)
 	visit_set(sampler, from, PM_METERS_CLOSE);
 	for_each_meter(meter, sampler, from) {
 		source = source_of(meter);
-		/* One that takes no counter may be in the steady set too. */
-		if (source->turn != sampler->turn && source->event->class != PM_PMU_LOCAL)
+		if (source->turn != sampler->turn && !source->steady)
 			pm_counter_disable(&source->counter);
 	}
 	enable_set(sampler, to);
@@ -114,7 +113,7 @@ void pm_rotation_stop(struct pm_sampler *sampler)
 	for_each_lane(lane, sampler)
 		visit_set(sampler, set_at(lane, sampler->turn), PM_METERS_CLOSE);
 	pm_meters_harvest(sampler->meters, sampler->set_start[sampler->run->plan->nr_sets],
-			  end - sampler->window_start_ns, NULL);
+			  end - sampler->window_start_ns, 0, NULL);
 
 	for (i = 0; i < sampler->nr_sources; i++)
 		pm_counter_disable(&sampler->sources[i].counter);

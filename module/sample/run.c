@@ -121,10 +121,33 @@ int pm_run_open(struct pm_run *run, const struct pm_plan *plan)
 		if (!sampler)
 			return -ENOMEM;
 		smp_store_release(&run->samplers[cpu], sampler);	/* see pm_run_sampler() */
-		if (!sampler->opened && pm_sampler_open(sampler))
+		if (!sampler->opened && pm_sampler_open(sampler)) {
+			pm_sampler_close(sampler);
 			return -ENOMEM;
+		}
 	}
 	return 0;
+}
+
+/* Gives CPUs the counters that they were refused. Returns whether it is worth trying again. */
+bool pm_run_mend(struct pm_run *run, const struct cpumask *cpus)
+{
+	struct pm_sampler *sampler;
+	bool broken = false;
+	unsigned int cpu;
+
+	pm_for_each_sampler(sampler, cpu, run, cpus) {
+		if (!pm_sampler_can_mend(sampler, &broken))
+			continue;
+		cpus_read_lock();
+		pm_run_pause(run, cpu);
+		cpus_read_unlock();
+		pm_sampler_open(sampler);
+		cpus_read_lock();
+		pm_run_resume(run, cpumask_of(cpu));
+		cpus_read_unlock();
+	}
+	return broken;
 }
 
 /*

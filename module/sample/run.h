@@ -81,6 +81,7 @@ void pm_run_put(struct pm_run *run);
 
 bool pm_run_suits(const struct pm_run *run, const struct pm_plan *plan);
 int pm_run_open(struct pm_run *run, const struct pm_plan *plan);
+bool pm_run_mend(struct pm_run *run, const struct cpumask *cpus);
 void pm_run_close_dead(struct pm_run *run);
 void pm_run_close(struct pm_run *run);
 

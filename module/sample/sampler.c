@@ -79,6 +79,7 @@ static void wire_cell(struct wiring *wiring, const struct pm_cell *cell, unsigne
 		source = &sampler->sources[wiring->sources[cell->counter] - 1 + boxes];
 		source->event = event;
 		source->box = &event->boxes[i];
+		source->steady |= cell->set == PM_STEADY_SET || event->class == PM_PMU_LOCAL;
 		sampler->meters[wiring->next[cell->set]++] = (struct pm_meter){
 			.counter = &source->counter,
 			.total = cell->total == PM_NO_TOTAL ? NULL :
@@ -178,25 +179,49 @@ void pm_sampler_free(struct pm_sampler *sampler)
 	kfree(sampler);
 }
 
-/* Opens the counters, disabled. One that a driver refuses only makes its metrics no-data. */
+#define for_each_source(source, sampler)					\
+	for ((source) = (sampler)->sources;					\
+	     (source) < (sampler)->sources + (sampler)->nr_sources; (source)++)
+
+/*
+ * Opens those of a stopped sampler's counters that are not open, disabled. One
+ * that a driver refuses only makes its metrics no-data.
+ */
 int pm_sampler_open(struct pm_sampler *sampler)
 {
 	struct pm_source *source;
 	int ret;
 
-	sampler->epoch = pm_cpu_epoch(sampler->cpu);
+	if (!sampler->opened)
+		sampler->epoch = pm_cpu_epoch(sampler->cpu);
 	sampler->opened = true;
-	for (source = sampler->sources; source < sampler->sources + sampler->nr_sources; source++) {
+	for_each_source(source, sampler) {
+		if (source->counter.event)
+			continue;
 		ret = pm_counter_open(&source->counter, source->box->pmu, &source->box->encoding,
 				      sampler->cpu);
-		if (ret == -ENOMEM) {
-			pm_sampler_close(sampler);
-			return ret;
-		}
 		WRITE_ONCE(source->error, ret);
+		if (ret == -ENOMEM)
+			return ret;
 		cond_resched();
 	}
 	return 0;
+}
+
+/* Would a counter that was refused open now? Sets @broken if any was refused. */
+bool pm_sampler_can_mend(const struct pm_sampler *sampler, bool *broken)
+{
+	const struct pm_source *source;
+
+	for_each_source(source, sampler) {
+		if (!sampler->opened || source->counter.event)
+			continue;
+		*broken = true;
+		if (!pm_site_try_open(&(struct pm_site){ .box = source->box, .cpu = sampler->cpu }))
+			return true;
+		cond_resched();
+	}
+	return false;
 }
 
 void pm_sampler_close(struct pm_sampler *sampler)

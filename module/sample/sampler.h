@@ -17,6 +17,7 @@ struct pm_run;
  * @box: the box
  * @error: why it could not be opened
  * @turn: the latest turn whose sets need it
+ * @steady: it takes no general counter, and stays on whichever sets have it
  */
 struct pm_source {
 	struct pm_counter counter;
@@ -24,6 +25,7 @@ struct pm_source {
 	const struct pm_box *box;
 	int error;
 	unsigned int turn;
+	bool steady;
 };
 
 /* What the timer is in the middle of. Each step can be left for a follow-up expiry. */
@@ -145,6 +147,7 @@ size_t pm_slot_size(const struct pm_plan *plan, unsigned int kind, bool owner);
 struct pm_sampler *pm_sampler_new(struct pm_run *run, unsigned int cpu, unsigned int kind);
 void pm_sampler_free(struct pm_sampler *sampler);
 int pm_sampler_open(struct pm_sampler *sampler);
+bool pm_sampler_can_mend(const struct pm_sampler *sampler, bool *broken);
 void pm_sampler_close(struct pm_sampler *sampler);
 
 /* rotation.c */

@@ -132,16 +132,17 @@ static int read_batch(struct pm_sampler *sampler)
 	unsigned int left = sampler->set_start[sampler->run->plan->nr_sets] - sampler->cursor;
 	unsigned int n = min_t(unsigned int, left, PM_METER_BATCH);
 	struct pm_meter *meters = &sampler->meters[sampler->cursor];
-	u64 now = pm_meters_read(meters, n, PM_METERS_READ);
+	struct pm_span span = pm_meters_read(meters, n, PM_METERS_READ);
 	struct pm_slot *slot = sampler->slot;
 
 	if (sampler->phase == PM_PHASE_READ) {
 		if (!sampler->cursor) {
-			slot->end_ns = now;
-			slot->length_ns = now - sampler->window_start_ns;
-			sampler->window_start_ns = now;
+			slot->end_ns = span.from_ns;
+			slot->length_ns = span.from_ns - sampler->window_start_ns;
+			sampler->window_start_ns = span.from_ns;
 		}
-		pm_meters_harvest(meters, n, slot->length_ns, pm_slot_counts(sampler, slot));
+		pm_meters_harvest(meters, n, slot->length_ns, span.to_ns - slot->end_ns,
+				  pm_slot_counts(sampler, slot));
 	}
 
 	sampler->cursor += n;
@@ -149,7 +150,7 @@ static int read_batch(struct pm_sampler *sampler)
 		begin_job(sampler, sampler->duty->jobs);
 	else if (n == left)
 		sampler->phase = PM_PHASE_IDLE;
-	else if (local_clock() - now > MAX_PAUSE_NS)
+	else if (local_clock() - span.from_ns > MAX_PAUSE_NS)
 		return PM_EXPIRY_BUDGET;	/* no estimate covers counters this slow */
 	return n * PM_READ_COST;
 }

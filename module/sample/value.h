@@ -13,11 +13,13 @@
  * @coverage: the share of the window; if 0 there is no count
  * @reason: why not, if more is known than that it got no time
  * @disturbed: perf took it off the hardware while its set was on
+ * @blurred: it was read too long after the window's start or end
  */
 struct pm_quality {
 	u16 coverage;
 	u8 reason;
-	bool disturbed;
+	u8 disturbed:1;
+	u8 blurred:1;
 };
 
 #define PM_PERFECT	((struct pm_quality){ .coverage = PMETRICS_FULL_COVERAGE })
@@ -41,6 +43,7 @@ static inline void pm_quality_add(struct pm_quality *whole, struct pm_quality pa
 	whole->coverage = min(whole->coverage, part.coverage);
 	whole->reason = max(whole->reason, part.reason);
 	whole->disturbed |= part.disturbed;
+	whole->blurred |= part.blurred;
 }
 
 static inline bool pm_value_has_number(const struct pm_value *value)
@@ -58,8 +61,8 @@ static inline void pm_value_set(struct pm_value *value, const struct pm_variant 
 				struct pm_quality quality, const struct pm_num *num)
 {
 	if (unlikely(!quality.coverage)) {
-		pm_value_set_missing(value, variant->crowded_out ? PMETRICS_REASON_NO_COUNTER :
-					    quality.reason ?: PMETRICS_REASON_NOT_SCHEDULED);
+		pm_value_set_missing(value, variant->uncounted ?: quality.reason ?:
+					    PMETRICS_REASON_NOT_SCHEDULED);
 		return;
 	}
 	if (unlikely(!pm_num_is_number(num))) {
@@ -73,7 +76,8 @@ static inline void pm_value_set(struct pm_value *value, const struct pm_variant 
 	value->reason = PMETRICS_REASON_NONE;
 	if (likely(quality.coverage >= PM_OK_COVERAGE))
 		value->state = PMETRICS_STATE_OK;
-	else if (variant->together && (!quality.disturbed || variant->program->nr_inputs == 1))
+	else if (variant->together && !quality.blurred &&
+		 (!quality.disturbed || variant->program->nr_inputs == 1))
 		value->state = PMETRICS_STATE_SCALED;
 	else
 		value->state = PMETRICS_STATE_ESTIMATED;

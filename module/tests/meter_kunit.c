@@ -11,6 +11,7 @@ struct rig {
 	struct pm_counter counter;
 	struct pm_meter meter;
 	struct pm_subtotal total;
+	u64 late_ns;
 };
 
 static int rig_init(struct kunit *test)
@@ -44,7 +45,7 @@ static struct pm_count window(struct kunit *test, u64 length_ns, s64 events, u64
 	advance(meter, &progress, meter->last_ns + length_ns);
 	meter->last = progress;
 	meter->last_ns += length_ns;
-	pm_meters_harvest(meter, 1, length_ns, &count);
+	pm_meters_harvest(meter, 1, length_ns, ((struct rig *)test->priv)->late_ns, &count);
 	return count;
 }
 
@@ -118,6 +119,25 @@ static void a_step_back_or_a_leap_spoils_one_window(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, total(test), 3 * 5000);
 }
 
+static void a_count_that_is_read_late_does_not_cover_the_window(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+	struct pm_count count;
+
+	rig->late_ns = 3 * MS;
+	count = window(test, 100 * MS, 1000, 100 * MS);
+	KUNIT_EXPECT_EQ(test, count.quality.coverage, 9700);
+	KUNIT_EXPECT_TRUE(test, count.quality.blurred);
+
+	/* That reading began the next window too. */
+	rig->late_ns = MS / 10;
+	KUNIT_EXPECT_EQ(test, window(test, 100 * MS, 1000, 100 * MS).quality.coverage, 9690);
+	count = window(test, 100 * MS, 1000, 100 * MS);
+	KUNIT_EXPECT_EQ(test, count.quality.coverage, PMETRICS_FULL_COVERAGE);
+	KUNIT_EXPECT_FALSE(test, count.quality.blurred);
+	KUNIT_EXPECT_EQ(test, total(test), 3000);
+}
+
 static struct kunit_case meter_cases[] = {
 	KUNIT_CASE(each_count_is_scaled_by_its_own_time),
 	KUNIT_CASE(count_times_time_may_pass_64_bits),
@@ -125,6 +145,7 @@ static struct kunit_case meter_cases[] = {
 	KUNIT_CASE(never_running_differs_from_counting_nothing),
 	KUNIT_CASE(time_that_perfs_clock_skips_is_not_scaled_for),
 	KUNIT_CASE(a_step_back_or_a_leap_spoils_one_window),
+	KUNIT_CASE(a_count_that_is_read_late_does_not_cover_the_window),
 	{}
 };
 
