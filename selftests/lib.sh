@@ -122,6 +122,12 @@ status_is()
 
 # Actions. Those that fail end the test.
 
+# Values may differ from now on, so expect_steady must not look at earlier windows.
+changed()
+{
+	steady_from=
+}
+
 # pm_load [PARAMETER=VALUE]...
 # shellcheck disable=SC2120
 pm_load()
@@ -134,6 +140,8 @@ pm_try_load()
 {
 	local parameter module=/lib/modules/pmetrics.ko
 
+	# shellcheck disable=SC2034
+	steady_from=1 steady_read=
 	# modprobe quotes a value that has blanks; insmod leaves that to us.
 	if [ ! -e $module ]; then
 		modprobe pmetrics "$@"
@@ -154,8 +162,15 @@ pm_unload()
 # pm_write FILE TEXT
 pm_write()
 {
+	changed
 	printf '%s\n' "$2" >"$PM/$1" ||
 		die "write to $1: $(cat $PM/last_error)"
+}
+
+# The time since boot
+now_ms()
+{
+	awk '{ printf "%.0f\n", $1 * 1000 }' /proc/uptime
 }
 
 # eventually COMMAND...: retry for WAIT_SECONDS, and return the status
@@ -205,6 +220,7 @@ wait_windows()
 # set_online CPU 0|1
 set_online()
 {
+	changed
 	echo "$2" >"/sys/devices/system/cpu/cpu$1/online" ||
 		die "write $2 to cpu$1/online"
 }

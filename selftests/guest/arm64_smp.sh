@@ -18,5 +18,5 @@ set_online 3 0
 expect_no_data cpu3/ghz
 expect_steady system/cycles_total "3 * 0.2e9" 5%
 set_online 3 1
-check "a CPU that returns counts again" eventually value_is cpu3/ghz 1 1%
+expect_becomes cpu3/ghz 1 1% "a CPU that returns counts again"
 finish

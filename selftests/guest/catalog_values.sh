@@ -23,7 +23,8 @@ pm_load interval_ms=200 selected=branch,cache,tlb,stall,smi
 expect_all icelake cpu0/branch_miss=2 cpu0/branch_miss_pki=8/1.2 cpu0/cache_miss=10 \
 	cpu0/cache_miss_pki=5/1.2 cpu0/l1d_miss=3 cpu0/l1d_miss_pki=15 cpu0/l1i_miss_pki=2/1.2 \
 	cpu0/llc_miss=20 cpu0/llc_miss_pki=4/1.2 cpu0/dtlb_miss=0.4/6 cpu0/dtlb_miss_pki=0.4/1.2 \
-	cpu0/itlb_miss_pki=0.05/1.2 cpu0/smi_count=200
+	cpu0/itlb_miss_pki=0.05/1.2
+expect_steady_count cpu0/smi_count 1000 1%
 expect_status stall_back "unavailable: *stalled-cycles-backend*" \
 	"a generic event that the driver lacks is named"
 pm_unload

@@ -41,11 +41,11 @@ pm_write define "metric halved = 1000 / 2 if #smt_on else 1000"
 pm_write selected +halved
 expect_steady cpu2/halved 500 0
 echo off >$SMT
-check "with SMT off, #smt_on is false" eventually value_is cpu2/halved 1000 0
+expect_becomes cpu2/halved 1000 0 "with SMT off, #smt_on is false"
 expect_steady cpu2/upc "2000 / 2200" 1% "upc is no longer doubled"
 expect_no_data cpu3/upc
 echo on >$SMT
-check "with SMT on again, it is true" eventually value_is cpu2/halved 500 0
+expect_becomes cpu2/halved 500 0 "with SMT on again, it is true"
 expect_steady cpu3/upc "2250 / 1150"
 
 pm_write selected +sched,+branch,+cache

@@ -36,7 +36,7 @@ set_online 3 0
 pm_unload
 pm_load cpuid=GenuineIntel-6-97-2 interval_ms=100 selected=upc_thread
 set_online 3 1
-check "a kind of core that was offline at load is found" eventually value_is cpu3/upc_thread 60 1%
+expect_becomes cpu3/upc_thread 60 1% "a kind of core that was offline at load is found"
 set_online 2 1
 pm_unload
 

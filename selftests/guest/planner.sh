@@ -32,8 +32,9 @@ pm_write define "$text"
 pm_write selected 'd[0-5]'
 expect_steady cpu1/d0 10
 expect_steady cpu1/d5 15
-expect_state d5 "scaled: *" "six events rotate over the four counters that take them"
+expect_state d5 "scaled: *" "six events rotate over the counters that take them"
 undisturbed "without perf's help"
+expect_eq "two of those four stay free" "$(sim_max most_general cpu)" 2
 pm_unload
 
 sim_switch skylake
@@ -45,6 +46,25 @@ expect_steady cpu1/cycles_user 70
 pm_write reserve 1
 expect_state cycles_user ok "which it does"
 pm_write reserve 2
+
+pm_write selected default,cycles
+expect_state ipc ok "ipc does not rotate, though the watchdog has the fixed counter for cycles"
+expect_steady cpu1/ipc "1400 / 2100"
+expect_steady cpu1/upc "1750 / 1050"
+pm_write selected default,branch
+expect_state branch_miss "scaled: *" "but cycles rotate if a metric needs their counter"
+sim "cpu: watchdog off"
+pm_write reserve 2
+pm_write selected cycles,default,branch
+expect_state ipc ok "with both on fixed counters, ipc never rotates"
+expect_state branch_miss "scaled: *"
+expect_steady cpu1/ipc "1400 / 2100"
+expect_steady cpu1/branch_miss_pki "8 / 1.4"
+undisturbed "and every set fits beside them"
+expect_eq "with two general counters free" "$(sim_max most_general cpu)" 2
+sim "cpu: watchdog 0x3c"
+pm_write reserve 2
+
 pm_write selected ilp
 expect_state ilp_inst_ret_0 "estimated: *"
 expect_state ilp_inst_ret_5 "scaled: *"

@@ -37,6 +37,6 @@ wait $! || die "select the metrics"
 check "neither is counted in place of the other" not value_is package0/is_busy 0 0
 check "nor the other way round" not value_is package0/is_quiet 1 0
 sim "cpu: slow_open * 0"
-check "each is found again" eventually value_is package0/is_busy 1 0
+expect_becomes package0/is_busy 1 0 "each is found again"
 expect_steady package0/is_quiet 0 0
 finish

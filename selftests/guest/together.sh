@@ -9,16 +9,12 @@
 . "$(dirname "$0")/lib/measure.sh"
 need_sim
 
-# The buckets of cpu1/ilp_inst_ret_N: their sum, and how many coverages they have
-breakdown()
+# For each window, the sum of cpu1/ilp_inst_ret_N and how many coverages they have
+breakdowns()
 {
-	records "$PM/snapshot" | awk '/^cpu1\/ilp_inst_ret/ { sum += $2; kinds += !seen[$4]++ }
-		END { printf "%.3f %d\n", sum, kinds }'
-}
-
-adds_up()
-{
-	[ "$(breakdown)" = "100.000 1" ]
+	awk '/^cpu1\/ilp_inst_ret/ { sum[$5] += $2; kinds[$5] += !seen[$5, $4]++; n[$5]++ }
+		END { for (w in sum) if (n[w] == 6) printf "%.3f %d\n", sum[w], kinds[w] }' \
+		/tmp/steady | sort -u
 }
 
 sim "cpu: shares 30 10"
@@ -35,7 +31,7 @@ for members in "cpu3 1 3" "core0 2 1" "package1 2 5" "system 4 6"; do
 	expect_steady "$1/ipc" "(1200 * $2 + 200 * $3) / $cycles" 1% "$1/ipc"
 	expect_steady "$1/ghz" "0.9 * $cycles / $2 / 1000" 1% "$1/ghz leaves guests out"
 	expect_steady "$1/mlp" "(900 * $2 + 30 * $3) / (300 * $2 / 2)" 1% "$1/mlp"
-	expect_steady "$1/cycles_total" "$cycles * 1e6 * 0.3" 1% "$1/cycles_total"
+	expect_steady_count "$1/cycles_total" "$cycles * 1e6" 1% "$1/cycles_total"
 	expect_steady "$1/cycles_user" 63
 	expect_steady "$1/cycles_kernel" 27
 	expect_steady "$1/cycles_guest" 10
@@ -54,7 +50,7 @@ expect_steady system/upi_bw_read 25600
 
 expect_state ilp_inst_ret_0 "scaled: *"
 expect_state upi_bw_read ok "the uncore is planned on its own, and does not rotate"
-check "the ilp buckets share a set, and add up" within_windows adds_up
+expect_eq "the ilp buckets share a set, and add up" "$(breakdowns)" "100.000 1"
 expect_eq "perf stat counts all the time" "$(perf_shares spin user 700)" "100.00 100.00"
 expect_eq "perf's multiplexing timer has not run" "$(sim_sum rotations) $(sim_sum refusals)" "0 0"
 sim clear

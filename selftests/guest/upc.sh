@@ -51,7 +51,7 @@ expect_eq "an AMD guest does not open cycles:G" "$(awk '$5 ~ /H/' "$SIM/events")
 if [ $threads = 2 ]; then
 	expect_steady core1/upc "(2000 + 2250) / ((2200 + 2300) / 2)" 0.5%
 	echo off >$SMT
-	check "with SMT off, upc is not doubled" eventually value_is cpu2/upc "2000 / 2200" 0.5%
+	expect_becomes cpu2/upc "2000 / 2200" 0.5% "with SMT off, upc is not doubled"
 	expect_steady system/upc "3500 / 4200" 0.5% "and the siblings are left out"
 fi
 

@@ -82,6 +82,24 @@ class Encodings(unittest.TestCase):
                                 if m.startswith("x86/")})
         print(f"# the catalog agrees with perf's data on {len(seen)} models")
 
+    def test_twins_are_perfs_general_counter_events(self):
+        for cpuid, model, pmu, ours in cores():
+            self.assertEqual(
+                encoding(ours.get("pmetrics_ref_cycles")),
+                perf_encoding(model, pmu, ["cpu_clk_unhalted.ref_tsc_p"]),
+                f"{cpuid} {pmu}")
+            if slots := perf_encoding(model, pmu, ["topdown.slots_p"]):
+                self.assertEqual(encoding(ours["pmetrics_slots"]), slots)
+
+    def test_the_scarce_event_is_one_of_loads(self):
+        scarce = [(model, pmu, ours["pmetrics_scarce"])
+                  for _, model, pmu, ours in cores()
+                  if "pmetrics_scarce" in ours]
+        self.assertIn("x86/icelakex", [model for model, _, _ in scarce])
+        for model, pmu, ours in scarce:
+            self.assertEqual(encoding(ours), perf_encoding(model, pmu, [
+                "mem_inst_retired.all_loads", "mem_uops_retired.all_loads"]))
+
     def test_ilp_counts_retired_instructions_with_a_mask(self):
         for cpuid, model, pmu, ours in cores():
             for k in range(1, 6):

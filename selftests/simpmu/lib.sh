@@ -35,6 +35,7 @@ need_sim()
 # sim_try LINE...: run each line, and return the status
 sim_try()
 {
+	changed
 	printf '%s\n' "$@" >$SIM/control
 }
 

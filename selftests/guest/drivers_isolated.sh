@@ -1,0 +1,61 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Intel's driver interrupts every CPU for its first event and its last. With the
+# watchdog off those are ours, and an isolated CPU must feel each only once.
+# machines: qemu-icelake
+# cmdline: isolcpus=3 nohz_full=3 nmi_watchdog=0
+# needs: perf
+
+# shellcheck source=/dev/null
+. "$(dirname "$0")/lib/drivers.sh"
+
+# count COMMAND...: how many interrupts other CPUs send cpu3 while it runs, in $felt
+count()
+{
+	felt=$(interrupts 3 CAL TLB RES)
+	"$@"
+	felt=$(($(interrupts 3 CAL TLB RES) - felt))
+}
+
+plan_again_and_again()
+{
+	pm_write selected default,cycles,ilp,mlp,cache,tlb
+	pm_write reserve 1
+	pm_write selected power
+	pm_write selected default,branch
+	pm_write reserve 2
+	sleep 5
+}
+
+count pm_load enable=0
+loader=$felt
+count pm_write enable 1
+first=$felt
+count pm_write enable 0
+last=$felt
+pm_unload
+
+# The floor is what the kernel does for one event of anyone's: here, the watchdog's.
+echo 0 >/proc/sys/kernel/watchdog_cpumask
+count sh -c "echo 1 >$WATCHDOG"
+opening=$felt
+count sh -c "echo 0 >$WATCHDOG"
+diag "interrupts: the module loader $loader; the driver's first event $opening, its last $felt"
+diag "interrupts: enable 1 $first, enable 0 $last"
+check "the driver does interrupt it" [ "$opening" -gt 0 ]
+check "starting costs what one event does" [ "$first" -le "$opening" ]
+check "so does stopping" [ "$last" -le "$felt" ]
+
+count pm_load interval_ms=200
+diag "interrupts: a load $felt"
+check "a load costs that and the loader's" [ "$felt" -le $((loader + opening)) ]
+count plan_again_and_again
+expect_eq "selecting and planning cost nothing" "$felt" 0
+expect_steady cpu1/branch_miss 2
+
+pm_write selected ipc
+pm_write cpus 3
+expect_steady cpu3/ipc "1800 / 2300"
+count pm_write define "metric unselected = cycles:u"
+expect_eq "once it is sampled, a change that does not concern it costs nothing" "$felt" 0
+finish
