@@ -174,11 +174,13 @@ static int find_core_event(struct pm_kind_draft *kind, const char *name,
 			   const struct pm_event **event)
 {
 	int id = pm_compile_event(kind->compiler, name);
-	const struct pm_event_draft *draft;
+	struct pm_event_draft *draft;
 
 	if (id < 0)
 		return id == -ENOMEM ? id : 0;
 	draft = xa_load(&kind->build->events, id);
+	/* Or a formula's event with the same encoding would go by this name. */
+	hash_del(&draft->node);
 	if (draft->event.class == PM_PMU_CORE)
 		*event = &draft->event;
 	return 0;

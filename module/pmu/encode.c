@@ -275,7 +275,8 @@ const char *pm_encoding_excludes(const struct pm_encoding *encoding, const struc
 	if (encoding->config[1])
 		return memchr(offcore_events, code, sizeof(offcore_events)) ?
 		       offcore : "the MSR that filters it";
-	if (pm_encoding_is(encoding, pmu, "ref-cycles") || pm_encoding_is(encoding, pmu, "slots"))
+	/* Event 0 stands for a fixed counter, and its umask for which. */
+	if (encoding->type == PERF_TYPE_HARDWARE ? code == PERF_COUNT_HW_REF_CPU_CYCLES : !code)
 		return "the one fixed counter that counts it";
 	return NULL;
 }

@@ -27,6 +27,9 @@ plan_again_and_again()
 	sleep 5
 }
 
+# The kernel stops every CPU once, to change its clock, a second after boot.
+eventually grep -qx tsc /sys/devices/system/clocksource/clocksource0/current_clocksource
+
 count pm_load enable=0
 loader=$felt
 count pm_write enable 1

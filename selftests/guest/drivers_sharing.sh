@@ -32,7 +32,7 @@ expect_room_for_two "beside the default, perf stat counts two events all the tim
 expect_eq "cycles and instructions among them" \
 	"$(perf_least_share $CORE/cpu-cycles/,$CORE/instructions/)" 100.00
 if [ "$MACHINE" = qemu-zen3 ]; then
-	share=$(perf_least_share)
+	share=$(perf_least_share "" 200)
 	diag "plain perf stat counts each of its events for at least $share% of the time"
 	check "plain perf stat has more than two events, and multiplexes them" between "$share" 10 60
 	pm_write enable 0
@@ -70,6 +70,7 @@ qemu-icelake | qemu-alderlake)
 	expect_steady cpu1/slots 10500
 	expect_steady cpu1/raw_slots "0.7 * 10500"
 	expect_steady cpu1/reference 1100
+	expect_match "an event keeps its name on its twin" "$(value metrics/reference/events)" "ref-cycles*"
 	expect_eq "perf's top-down group counts beside slots" \
 		"$(perf_least_share "{$CORE/slots/,$CORE/topdown-retiring/}")" 100.00
 	;;

@@ -64,10 +64,10 @@ expect_as_perf()
 	expect_steady "$1" "$2" 1% "$1 is what perf's counts give"
 }
 
-# perf_least_share EVENTS: the least percentage of a command's time for which one is counted
+# perf_least_share EVENTS [MS]: the least percentage of a command's time for which one is counted
 perf_least_share()
 {
-	taskset 1 perf stat -x ';' ${1:+-e "$1"} spin user 30 2>&1 |
+	taskset 1 perf stat -x ';' ${1:+-e "$1"} spin user "${2:-30}" 2>&1 |
 		awk -F ';' 'NF > 4 && $1 != "<not supported>" { print $5 }' | sort -n | head -n 1
 }
 
