@@ -8,16 +8,13 @@ import re
 import subprocess
 import sys
 import tempfile
-import unittest
 import warnings
 from pathlib import Path
 
 import vm
 
 IMPORTER = vm.ROOT / "userspace/pmetrics-import"
-VECTORS = vm.ROOT.parent / "shared/vectors"
-
-needs_vectors = unittest.skipUnless(VECTORS.is_dir(), "no ../shared/vectors")
+VECTORS = vm.ROOT / "selftests/vectors"
 
 
 def run(*command):

@@ -183,7 +183,6 @@ def as_perf_encodes(text):
     return f"{pmu}/config={config:#x}/"
 
 
-@perf_data.needs_vectors
 class Families(unittest.TestCase):
     def counts(self, row):
         """perf's counts, under the names of the events that match ours."""

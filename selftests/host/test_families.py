@@ -12,7 +12,7 @@ import unittest
 
 import vm
 
-VECTORS = vm.ROOT.parent / "shared/vectors/families.tsv"
+VECTORS = vm.ROOT / "selftests/vectors/families.tsv"
 TOLERANCE = 0.002
 TRIES = 20
 
@@ -46,7 +46,6 @@ def rate_commands(row):
             yield f"{box}: rate {config} {rate} cpus={cpu} exclude={exclude}"
 
 
-@unittest.skipUnless(VECTORS.exists(), "needs perf's reference values")
 class Families(unittest.TestCase):
     def errors(self, guest, rows):
         """Return each row's relative error in the next window."""

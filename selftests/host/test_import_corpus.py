@@ -106,7 +106,6 @@ class Corpus(unittest.TestCase):
                     {"instructions"}, model)
 
 
-@perf_data.needs_vectors
 class Vectors(unittest.TestCase):
     def compare(self, model, path):
         """Return how many values agree, and how many formulas changed."""
