@@ -1,17 +1,44 @@
 # SPDX-License-Identifier: GPL-2.0
 # suite: all
 # timeout: 900
-"""The parts of the benchmark that need large or simulated machines run."""
+"""The parts of the benchmark that need large or simulated machines."""
 
-import unittest
+import re
 
-from test_bench import bench
+import test_bench
+import vm
 
 
-class BenchMachines(unittest.TestCase):
-    def test_they_print_their_figures(self):
-        output = bench("cpus", "expiry")
-        for label in ("40 against 4, % apart", "5 events: each CPU",
-                      "arm64: longest expiry, in instructions",
-                      "x86-64: longest expiry, in instructions"):
-            self.assertRegex(output, rf"{label} +-?\d")
+class BenchMachines(test_bench.BenchCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.measure(200, "cpus", "expiry")
+
+    def test_pmetrics_is_above_the_floor_on_any_number_of_cpus(self):
+        for cpus in (4, 40):
+            self.assert_rising(0, f"floor, {cpus} CPUs",
+                               f"pmetrics, {cpus} CPUs")
+        few, many = (self.figures[f"pmetrics, {n} CPUs"] for n in (4, 40))
+        # It is rounded to a tenth, and they to an instruction.
+        self.assertAlmostEqual(self.figures["40 against 4, % apart"],
+                               100 * abs(many - few) / few,
+                               delta=0.05 + 100 * (few + many) / 2 / few**2)
+
+    def test_more_events_take_more_memory(self):
+        selections = "default here, 2 events", "default as on x86, 5 events"
+        self.assert_rising(0, *(f"{each}: each CPU" for each in selections))
+        for each in selections:
+            self.assert_rising(f"{each}: each CPU", f"{each}: fixed")
+
+    def test_the_budget_bounds_an_expiry(self):
+        """It is an upper estimate of arm64 instructions."""
+        budget = int(re.search(r"PM_EXPIRY_BUDGET\s+(\d+)", (
+            vm.ROOT / "module/plan/plan.h").read_text())[1])
+        self.assert_rising("arm64: longest expiry, in instructions", budget)
+        for arch in ("arm64", "x86-64"):
+            # perf has over 200 for this CPU, and each takes an instruction.
+            self.assert_rising(200, f"{arch}: metrics measured",
+                               f"{arch}: longest expiry, in instructions")
+
+    def test_each_verdict_follows_from_its_figure(self):
+        self.assert_verdicts(5)
