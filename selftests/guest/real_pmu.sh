@@ -41,8 +41,14 @@ under()
 	fi
 }
 
+counts_by_privilege()
+{
+	! status_is cycles_user 'unavailable*' && eventually has_value system/cycles_user
+}
+
 pm_load interval_ms=50 selected=cycles
-[ "$MACHINE" ] || need "a PMU that filters by privilege" eventually has_value system/cycles_user
+# QEMU's PMU is known to, so there a missing value is a failure.
+[ "$MACHINE" != board ] || need "a PMU that filters by privilege" counts_by_privilege
 cpu=$(value cpus | sed 's/.*[-,]//') theirs=
 under user 90 100
 under kernel 0 10
