@@ -17,6 +17,12 @@ reads()
 	run_as 1000 "$1" - cat "$PM/$2" >/dev/null 2>&1
 }
 
+# denied GID FILE: and for no other cause, such as a missing file or value
+denied()
+{
+	matches "$(run_as 1000 "$1" - cat "$PM/$2" 2>&1)" "*Permission denied"
+}
+
 # writes UID CAPABILITIES_LACKED FILE TEXT
 writes()
 {
@@ -31,7 +37,7 @@ seen()
 
 pm_load
 for file in cpu0/upc system/upc snapshot history; do
-	check "a user cannot read $file" not reads $GROUP $file
+	check "a user cannot read $file" denied $GROUP $file
 done
 for file in metrics/upc/formula metrics/upc/status selected generation cpu0/cpus; do
 	check "a user can read $file" reads $GROUP $file
@@ -50,17 +56,18 @@ pm_load gid=$GROUP interval_ms=100 selected=upc,power_pkg,mine,indirect \
 	'define=metric mine = cycles; metric indirect = 2 * power_pkg'
 for file in cpu0/upc system/upc snapshot history; do
 	check "the group can read $file" reads $GROUP $file
-	check "another cannot" not reads 1001 $file
+	check "another cannot" denied 1001 $file
 done
 check "the group cannot write" not writes 1000 - enable 0
 expect_refused interval_ms 99 "*100*" "gid raises the least interval"
 
 expect_steady package0/power_pkg 100 1% "root reads watts"
-check "the group does not" not reads $GROUP package0/power_pkg
-check "nor a metric that names them" not reads $GROUP system/indirect
+check "the group does not" denied $GROUP package0/power_pkg
+check "nor a metric that names them" denied $GROUP system/indirect
 expect_eq "nor finds them in the snapshot" "$(seen snapshot package0/power_pkg)" 0
 expect_eq "or the history" "$(seen history '.*/power_pkg')" 0
 expect_eq "where it finds the rest" "$(seen snapshot package0/upc)" 1
+check "in both" [ "$(seen history package0/upc)" -gt 0 ]
 
 check "the group can read a metric of ours" reads $GROUP system/mine
 mkfifo -m 666 /tmp/opened /tmp/redefined
@@ -68,10 +75,10 @@ run_as 1000 $GROUP - sh -c \
 	"exec <$PM/system/mine; echo >/tmp/opened; cat /tmp/redefined; cat" >/tmp/late 2>&1 &
 cat /tmp/opened >/dev/null
 pm_write define "metric mine = power@event=2@"
-check "but not once it counts Joules, even by a raw encoding" not reads $GROUP system/mine
+check "but not once it counts Joules, even by a raw encoding" denied $GROUP system/mine
 : >/tmp/redefined
 wait
-expect_match "nor through a file that was open before" "$(cat /tmp/late)" "cat: read error*"
+expect_match "nor through a file that was open before" "$(cat /tmp/late)" "cat: read error: Permission denied"
 rm /tmp/opened /tmp/redefined
 pm_write define "metric mine = cycles"
 check "and again when it no longer does" reads $GROUP system/mine

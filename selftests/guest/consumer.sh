@@ -75,8 +75,7 @@ expect_as -1e25 "error=0 * millionths=-9223372036854775808 *" "and at the bottom
 expect_as "cycles / 0" "error=-61 state=5 reason=12 *" "an undefined value is no data"
 expect_as upi_bw_read "error=-19 state=4 *" "an uncore metric gives ENODEV"
 expect_as "no_such_pmu@event@" "error=-19 state=4 *" "so does one that is unavailable"
-rmmod consumer
-expect_status mine "unavailable*" "it can be unloaded then"
+check "the consumer can be unloaded then" rmmod consumer
 pm_write define "metric mine = 1"
 expect_files "once released it is not measured" '!cpu0/mine'
 

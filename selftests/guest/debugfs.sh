@@ -17,7 +17,8 @@ check "values has a value with its unit" \
 	within_windows grep -q 'cpu3.*ipc.*0\.7.*insn/cycle' $DEBUG/values
 check "plan has the encodings" grep -q 0xc1 $DEBUG/plan
 check "pmus has the PMUs" grep -q amd_l3 $DEBUG/pmus
-check "cost has a line for each CPU" [ "$(grep -c '[0-9]' $DEBUG/cost)" -ge 4 ]
+expect_eq "cost has each CPU's samples" "$(awk 'NR > 1 && $2 { print $1 }' $DEBUG/cost | xargs)" \
+	"0 1 2 3"
 pm_write enable 0
 check "they can be read while nothing runs" sh -c "cat $DEBUG/* >/dev/null"
 pm_unload

@@ -50,5 +50,5 @@ expect_eq "the lines before it are not applied" "$(value cpu0/m)" 4.000000
 expect_refused define "metric fresh = 1; metric bad = cycels" "*column 32: *cycels*"
 expect_files "nor is any metric added" !metrics/fresh !metrics/bad
 expect_refused define "metric cpus = 1" "*cpus*" "cpus is no metric's name"
-expect_refused define "metric precise = cycles:p" "?*" "precise events are refused"
+expect_refused define "metric precise = cycles:p" "*needs sampling*" "precise events are refused"
 finish

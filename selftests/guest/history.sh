@@ -45,7 +45,7 @@ wait_windows 12
 check "history=5 holds the latest five" within_windows holds_latest 5
 pm_unload
 pm_load interval_ms=100 selected=ipc history=0
-expect_eq "history=0 holds none" "$(records "$PM/history")" ""
+expect_eq "history=0 holds none" "$(records "$PM/history" 2>&1)" ""
 expect_steady cpu0/ipc 0.6 1% "and values still come"
 pm_unload
 
@@ -64,7 +64,8 @@ diag "logged at $1 and $2; the window ran from $3 to $4"
 check "a window's times line up with the log's" \
 	[ "$(calc "$3 <= $2 && $1 <= $4")" = 1 ]
 expect_eq "each window starts where the last one ended" "$(past cpu1/ipc | awk '
-	$7 { error = ($6 - end) / 1000 - $7; if (end && error * error > 1) print; end = $6 }' 2>&1)" ""
+	$7 { error = ($6 - end) / 1000 - $7; if (end && error * error > 1) print; end = $6; n++ }
+	END { if (n < 2) print "too few windows" }' 2>&1)" ""
 
 before=$(value generation)
 sim "cpu: stall 450 cpus=1"
@@ -79,8 +80,9 @@ expect_near "the next covers their time, at the right rate" \
 	2.1 2%
 expect_eq "a wider scope has no value for them" "$(records "$PM/history" | awk '
 	$1 == "cpu1/ghz" && $2 == "-" { missed[$5] }
-	$1 == "system/ghz" && $2 != "-" { has[$5] }
-	END { for (window in missed) if (window in has) print window }')" ""
+	$1 == "system/ghz" && $2 != "-" { has[$5]; n++ }
+	END { for (window in missed) if (window in has) print window
+	      if (!n) print "no values" }')" ""
 
 mark=$(value generation)
 settle
@@ -89,6 +91,7 @@ early()
 	records "$PM/history" | awk -v last="$mark" '$5 <= last' | sort | md5sum
 }
 early=$(early)
+[ "$early" != "$(md5sum </dev/null)" ] || die "find the early windows"
 
 set_online 3 0
 gone=$(($(value generation) + 3))

@@ -20,7 +20,7 @@ for _ in $(seq $ROUNDS); do
 	eventually has_value cpu1/ipc || die "cpu1 gets a value"
 	read -r after <"$PM/generation"
 	[ $((after - before)) -le 2 ] || late=$((late + 1))
-	: "${open:=$(sim_sum open)}"
+	[ "$open" ] || open=$(sim_sum open) || die "count the open events"
 	set_online 1 0
 	! has_value cpu1/ipc || stale=$((stale + 1))
 done

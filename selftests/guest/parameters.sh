@@ -13,7 +13,7 @@ expect_eq "the files show them" \
 	"$(cd "$PM" && cat selected interval_ms cpus reserve enable | xargs)" "answer 250 0 1 1"
 expect_eq "cpuid comes before define, and define before selected" "$(value cpu0/answer)" 42.000000
 expect_eq "none can be written afterwards" \
-	"$(find /sys/module/pmetrics/parameters -type f -perm +222)" ""
+	"$(find /sys/module/pmetrics/parameters -type f -perm +222 2>&1)" ""
 pm_unload
 
 pm_load enable=0 selected=sched

@@ -52,6 +52,7 @@ expect_eq "and nothing changes" "$(measured)" "t_a t_c"
 
 selects t_late "" "an unavailable metric is accepted"
 expect_status t_late "unavailable: *no_such_pmu*"
+pm_write selected t_a
 selects "" "" "an empty line selects nothing"
 
 for _ in $(seq 20); do

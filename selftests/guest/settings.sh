@@ -14,7 +14,7 @@ pm_load selected=seconds,cpu_seconds \
 online=$(value cpus)
 
 for bad in 9 60001 0 -100 100ms 1.5 "" 4294967396; do
-	expect_refused interval_ms "$bad" "?*" "interval_ms refuses '$bad'"
+	expect_refused interval_ms "$bad" "interval_ms must be *, not '$bad'" "interval_ms refuses '$bad'"
 done
 expect_match "the error gives the range" "$(value last_error)" "*10*60000*"
 expect_eq "and the interval stays" "$(value interval_ms)" 1000
@@ -33,20 +33,20 @@ expect_eq "cpus reads back" "$(value cpus)" 1
 expect_no_data cpu0/seconds "a CPU outside it has no data"
 expect_steady system/cpu_seconds 0.2 5% "and is left out of wider scopes"
 for bad in 1-0 one 0-99999; do
-	expect_refused cpus $bad "?*" "cpus refuses '$bad'"
+	expect_refused cpus $bad "cpus must be *, not '$bad'" "cpus refuses '$bad'"
 done
 expect_eq "and stays" "$(value cpus)" 1
 pm_write cpus "$online"
 check "a CPU that returns has a value at once" has_value cpu0/seconds
 
 pm_write reserve 3
-expect_refused reserve -1 "?*" "reserve refuses -1"
+expect_refused reserve -1 "reserve must be *" "reserve refuses -1"
 expect_eq "reserve reads back" "$(value reserve)" 3
 
 windows=$(await "$PM/generation" 30000 | xargs)
 check "poll() wakes for a new generation" [ "${windows#* }" -gt "${windows% *}" ]
 
-expect_refused enable maybe "?*" "enable refuses a word"
+expect_refused enable maybe "enable must be *" "enable refuses a word"
 pm_write enable 0
 expect_no_data cpu0/seconds "enable 0 withdraws the values"
 expect_status seconds "idle*"

@@ -23,7 +23,7 @@ echo 1 >/sys/module/suspend/parameters/pm_test_delay
 pm_load interval_ms=200 history=600 selected=ghz,l3_accesses \
 	"define=alarm absurd = ghz > 20 | ghz < 0.2"
 wait_windows 2
-open=$(sim_sum open)
+open=$(sim_sum open) || die "count the open events"
 
 for how in "devices freeze" "core mem"; do
 	# shellcheck disable=SC2086
@@ -34,7 +34,8 @@ for how in "devices freeze" "core mem"; do
 	expect_steady system/l3_accesses 2e8 1% "and on an uncore"
 done
 expect_eq "no window across a suspend has a value" \
-	"$(past cpu0/ghz | awk '$2 != "-" && ($2 > 20 || $2 < 0.2)')" ""
+	"$(past cpu0/ghz | awk '$2 != "-" { n++; if ($2 > 20 || $2 < 0.2) print }
+		END { if (!n) print "no values" }')" ""
 expect_eq "no alarm was raised" "$(value alarms/absurd/count)" 0
 expect_output "no event has leaked" "$open" sim_sum open
 finish

@@ -33,7 +33,8 @@ expect_counting()
 	wait_windows 2
 	expect_steady package0/busy_ghz 1 1% "$1"
 	expect_eq "and no window shows a reset counter" \
-		"$(past package0/busy_ghz | awk '$2 != "-" && ($2 > 10 || $2 < 0.1)')" ""
+		"$(past package0/busy_ghz | awk '$2 != "-" { n++; if ($2 > 10 || $2 < 0.1) print }
+			END { if (!n) print "no values" }')" ""
 	pm_unload
 }
 

@@ -97,7 +97,7 @@ gives loaded 6.000000 "and replaces nothing"
 expect_refused define 'metric cpus = 1' '*cpus*' "cpus is no metric's name"
 expect_refused define 'metric ../up = 1' 'line 1, column *' "nor is a path"
 expect_refused define "metric deep = $(printf '%01000d' 0 | tr 0 '(')1" \
-	'line 1, column *[0-9]*' "nesting has a limit"
+	'line 1, column *: *depth of 128*' "nesting has a limit"
 
 expect_refused define 'metric m = 1,5' 'line 1, column 13: *decimal*' "a decimal comma"
 expect_refused define 'metric m = 3 − 1' 'line 1, column 14: *minus*' "a typographic minus"
@@ -135,11 +135,11 @@ refused "cat of a large file says what to use" '*begin*' send "$work/text"
 expect_eq "and applies nothing" "$(find "$PM/metrics" -name 'cat_*')" ""
 
 expect_refused load selftest_none '*selftest_none*' "a missing file is named"
-expect_refused load ../pmetrics/selftest_small '?*' "load takes no path"
+expect_refused load ../pmetrics/selftest_small '*any other path*' "load takes no path"
 
 big_text huge $((TEXT_MAX + 1)) >$FIRMWARE/selftest_huge.metrics
-refused "load refuses a byte more than 4 MiB" '*4*' load huge
-refused "so does define" '*4*' send_framed $FIRMWARE/selftest_huge.metrics
+refused "load refuses a byte more than 4 MiB" '*4 MiB*' load huge
+refused "so does define" '*4 MiB*' send_framed $FIRMWARE/selftest_huge.metrics
 expect_eq "with nothing applied" "$(find "$PM/metrics" -name 'huge_*')" ""
 
 big_text big $TEXT_MAX >$FIRMWARE/selftest_big.metrics

@@ -29,6 +29,8 @@ wait_windows 5
 trace_off
 values >/tmp/traced
 records "$PM/history" >/tmp/history
+# awk would take the second of two files for the first, and compare nothing.
+[ -s /tmp/history ] || die "read the history"
 
 expect_eq "every value file is traced, and nothing else" \
 	"$(cut -d ' ' -f 1 /tmp/traced | sort -u | xargs)" \

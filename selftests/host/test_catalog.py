@@ -103,6 +103,7 @@ class Encodings(unittest.TestCase):
         aliases = {"unc_mc0_rdcas_count_freerun": "free_running/data_read/",
                    "unc_m_cas_count_sch0.rd": "cas_count_read_sch0",
                    "unc_m_cas_count.rd": "imc/cas_count_read/"}
+        compared = set()
         for cpuid, model, pmu, ours in cores():
             formula = catalog.resolve(CATALOG, "metric",
                                       cpuid=cpuid)["mem_bytes_read"]
@@ -110,10 +111,13 @@ class Encodings(unittest.TestCase):
                 if perf_encoding(model, pmu, [name]):
                     self.assertIn(alias, formula.replace(
                         "mem_reads", ours["mem_reads"]), cpuid)
+                    compared.add(name)
             for name, perfs in (("mem_reads", "umc_cas_cmd.rd"),
                                 ("mem_writes", "umc_cas_cmd.wr")):
                 if wanted := perf_encoding(model, pmu, [perfs]):
                     self.assertEqual(encoding(ours[name]), wanted)
+                    compared.add(name)
+        self.assertEqual(compared, {*aliases, "mem_reads", "mem_writes"})
 
     def test_each_alias_is_one_that_a_driver_publishes(self):
         source = vm.kernel_source("6.12")

@@ -82,6 +82,7 @@ class Corpus(unittest.TestCase):
     def test_a_pack_applies_to_the_cpus_that_perf_gives_it(self):
         for version in ("6.1", "6.12"):
             cpus = perf_data.x86_cpus(version)
+            self.assertIn("x86/skylakex", cpus.values())
             for model in set(cpus.values()) - {None}:
                 event = of_kind("event", everything(version, model))[0]
                 pmu = event.limits.get("pmu", [""])[0]

@@ -236,7 +236,7 @@ class Limits(Case):
     def test_a_text_may_be_4_mib(self):
         text = "metric m = 1;" * 100000
         self.accepted(text.ljust(4 << 20))
-        self.refused(text.ljust((4 << 20) + 1), "file")
+        self.refused(text.ljust((4 << 20) + 1), f"limit of {4 << 20} bytes")
 
     def test_all_formulas_together(self):
         text = lines("metric m{i} = 1" + "+1" * 8000, 66)

@@ -186,7 +186,10 @@ class IceLake(unittest.TestCase):
             }
             eventually reads""")
         text = self.sh("run_as 1000 1000 - pmetrics -f prometheus")
+        self.assertIn("pmetrics_system_ipc", text)
         self.assertNotRegex(text, "watts|energy")
+        self.sh("watts() { pmetrics -f prometheus | grep -q watts; }; "
+                "eventually watts")
         self.assertEqual(
             self.run_there("run_as 1000 1000 - pmetrics select ipc").status, 4)
 

@@ -42,7 +42,7 @@ feed()
 has_finished()
 {
 	records "$PM/snapshot" | awk -v file="$1" -v ns="$2" '
-		$1 ~ "^" file && $6 && $6 <= ns { late = 1 } END { exit late }'
+		$1 ~ "^" file && $6 && $6 <= ns { late = 1 } END { exit late || !NR }'
 }
 
 # now_ns: on the clock of the kernel log
