@@ -4,11 +4,18 @@
 # Only those that name "board" among their machines can run outside QEMU.
 
 SELFTESTS=$(cd "$(dirname "$0")" && pwd)
-export SELFTESTS MACHINE=board KERNEL=board PATH="$SELFTESTS/bin:$PATH"
+# kselftest installs the helper programs beside this script, and we in bin.
+export SELFTESTS MACHINE=board KERNEL=board PATH="$SELFTESTS/bin:$SELFTESTS:$PATH"
 # shellcheck source=/dev/null
 . "$SELFTESTS/lib.sh"
 
-[ "$(id -u)" = 0 ] || die "the tests must run as root"
+KSFT_SKIP=4
+
+if [ "$(id -u)" != 0 ]; then
+	ktap_start
+	echo "1..0 # SKIP the tests must run as root"
+	exit $KSFT_SKIP
+fi
 [ ! -e "$PM" ] || die "the tests load pmetrics themselves: unload it first"
 log=$(mktemp) || exit
 trap 'rm -f "$log"' EXIT
@@ -23,10 +30,12 @@ for test in "$SELFTESTS"/guest/*.sh; do
 	sh "$test" >"$log" 2>&1
 	status=$?
 	sed 's/^/  /' "$log"
-	if [ $status = 0 ] && grep -q '^1\.\.[1-9]' "$log"; then
+	if [ $status != 0 ] || ! grep -q '^1\.\.[1-9]' "$log"; then
+		fail "$name"
+	elif grep '^ok ' "$log" | grep -qv '# SKIP'; then
 		pass "$name"
 	else
-		fail "$name"
+		skip "$name" "$(sed -n 's/^ok 1 .*# SKIP //p' "$log")"
 	fi
 	[ ! -e "$PM" ] || pm_unload
 done

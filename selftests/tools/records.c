@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../uapi/pmetrics.h"
+#include "pmetrics.h"
 
 #define MAX_RECORDS	(1 << 18)
 #define MAX_METRICS	4096

@@ -24,7 +24,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../../uapi/pmetrics.h"
+#include "pmetrics.h"
 
 #define PM		"/sys/kernel/pmetrics/"
 #define SIM_CONTROL	"/proc/simpmu/control"
