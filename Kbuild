@@ -14,7 +14,7 @@ obj-$(CONFIG_PMETRICS) += pmetrics.o
 pmetrics-y := module/main.o module/control.o module/rebuild.o module/texts.o
 pmetrics-y += $(foreach layer,export sample plan pmu lang,$(call pm-objects,$(layer)))
 
-obj-$(if $(PMETRICS_KUNIT),m) += module/tests/
+obj-$(CONFIG_PMETRICS_KUNIT_TEST) += module/tests/
 
 pm-texts := $(sort $(wildcard $(pm-top)/module/catalog/*.metrics))
 pm-texts += $(foreach pack,$(PACKS) $(subst ",,$(CONFIG_PMETRICS_PACKS)), \

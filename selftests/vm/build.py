@@ -75,7 +75,7 @@ def kbuild(kernel: Kernel, tree: Path, directory: Path, *args: str) -> str:
                f"CROSS_COMPILE={kernel.arch.cross_compile}",
                "CONFIG_DEBUG_INFO=", "CONFIG_DEBUG_INFO_BTF_MODULES=", *args]
     if kernel.name == "debug":
-        command.append("PMETRICS_KUNIT=1")
+        command.append("CONFIG_PMETRICS_KUNIT_TEST=m")
     if directory.name and (tree / "Module.symvers").exists():
         command.append(f"KBUILD_EXTRA_SYMBOLS={tree}/Module.symvers")
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True,
