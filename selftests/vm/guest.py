@@ -51,10 +51,10 @@ def _accelerator(kernel: kernels.Kernel) -> str:
     """Choose between a host thread for each CPU and one for all.
 
     With one each, QEMU 7.2 may go on running the int3 with which x86 patches
-    its text, and the kernel oopses. The debug kernel has no jump labels, so it
-    seldom patches, and it is there to find races.
+    its text, and the kernel oopses. The debug and kcsan kernels have no jump
+    labels, so they seldom patch, and they are there to find races.
     """
-    if kernel.arch.name == "amd64" and kernel.name != "debug":
+    if kernel.arch.name == "amd64" and kernel.name not in ("debug", "kcsan"):
         return "tcg,thread=single"
     return "tcg"
 

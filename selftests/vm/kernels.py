@@ -14,7 +14,7 @@ from .cache import JOBS, SELFTESTS, Error, cached, digest, run
 DEFAULT = "6.12"
 # What stands between "linux-image-" and the flavour in the metapackage's name
 DEBIAN = {"6.1": "", "6.12": "6.12-", "6.12-rt": "6.12-rt-"}
-OWN = ("debug", "gcov")
+OWN = ("debug", "gcov", "kcsan")
 BUILD_PACKAGES = ("make", "gcc", "libc6-dev", "bc", "bison", "flex",
                   "libelf-dev", "perl")
 
