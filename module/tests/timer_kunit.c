@@ -58,7 +58,7 @@ static struct rig {
 	u64 announced, alarm_window;
 } *rig;
 
-static u64 fake_read(unsigned int n)
+static u64 fake_read(const struct pm_meter *meters, unsigned int n)
 {
 	u64 began = rig->now + SKEW;
 
@@ -77,25 +77,35 @@ static void fake_harvest(const struct pm_meter *meters, unsigned int n)
 		counts[meters + n - rig->meters] = (struct pm_count){ COUNT, rig->quality };
 }
 
-static bool fake_alarm_step(u64 window)
+static void fake_call(unsigned int cpu, smp_call_func_t call, void *data, bool wait)
+{
+	call(data);
+}
+
+static void fake_announce(const struct pm_sampler *sampler, u64 window)
+{
+	rig->announced = window;
+}
+
+static bool fake_alarm_step(const struct pm_alarm_state *alarm, unsigned int id, u64 window)
 {
 	rig->alarm_steps++;
 	rig->alarm_window = window;
 	return false;
 }
 
-#define ktime_get()					(rig->now)
-#define local_clock()					((u64)(rig->now + SKEW))
-#define hrtimer_start(timer, when, mode)		hrtimer_set_expires(timer, when)
-#define smp_call_function_single(cpu, call, data, wait)	call(data)
-#define queue_work_on(...)				(rig->turns++)
-#define trace_pmetrics_value_enabled()			(rig->tracing)
-#define pm_trace_value(...)				(rig->traces++)
-#define pm_meters_read(meters, n, ...)			fake_read(n)
-#define pm_meters_harvest(meters, n, ...)		fake_harvest(meters, n)
-#define pm_rotation_open(sampler)			local_clock()
-#define pm_watch_window(sampler, window)		(rig->announced = (window))
-#define pm_alarm_step(alarm, id, window, ...)		fake_alarm_step(window)
+#define ktime_get()				(rig->now)
+#define local_clock()				((u64)(rig->now + SKEW))
+#define hrtimer_start(timer, when, ...)		hrtimer_set_expires(timer, when)
+#define smp_call_function_single(...)		fake_call(__VA_ARGS__)
+#define queue_work_on(...)			(rig->turns++)
+#define trace_pmetrics_value_enabled()		(rig->tracing)
+#define pm_trace_value(...)			(rig->traces++)
+#define pm_meters_read(meters, n, ...)		fake_read(meters, n)
+#define pm_meters_harvest(meters, n, ...)	fake_harvest(meters, n)
+#define pm_rotation_open(...)			local_clock()
+#define pm_watch_window(...)			fake_announce(__VA_ARGS__)
+#define pm_alarm_step(alarm, id, window, ...)	fake_alarm_step(alarm, id, window)
 
 #include "sample/timer.c"
 
