@@ -19,18 +19,21 @@ static const u8 function_kinds[] = {
 /* What waits on the stack. From ELSE up these are precedences, lowest first. */
 enum rank {
 	BOTTOM, BRACKET, FIRST_ARGUMENT, SECOND_ARGUMENT, CONDITION,
-	ELSE, OR, XOR, AND, COMPARISON, SUM, PRODUCT, NEGATION,
+	ELSE, OR, XOR, AND, EQUALITY, ORDER, SUM, PRODUCT, NEGATION,
 };
 
+/* A symbol comes before any that it starts with. */
 static const struct {
-	char symbol;
+	char symbol[3];
 	u8 op, rank;
 } operators[] = {
-	{ '*', PM_OP_MUL, PRODUCT },	 { '/', PM_OP_DIV, PRODUCT },
-	{ '+', PM_OP_ADD, SUM },	 { '-', PM_OP_SUB, SUM },
-	{ '<', PM_OP_LESS, COMPARISON }, { '>', PM_OP_GREATER, COMPARISON },
-	{ '&', PM_OP_AND, AND },	 { '|', PM_OP_OR, OR },
-	{ '^', PM_OP_XOR, XOR },	 { '%', PM_OP_MOD, PRODUCT },
+	{ "*", PM_OP_MUL, PRODUCT },	{ "/", PM_OP_DIV, PRODUCT }, { "%", PM_OP_MOD, PRODUCT },
+	{ "+", PM_OP_ADD, SUM },	{ "-", PM_OP_SUB, SUM },     { "^", PM_OP_XOR, XOR },
+	{ "<=", PM_OP_AT_MOST, ORDER },	{ "<", PM_OP_LESS, ORDER },
+	{ ">=", PM_OP_AT_LEAST, ORDER }, { ">", PM_OP_GREATER, ORDER },
+	{ "==", PM_OP_EQUAL, EQUALITY }, { "!=", PM_OP_UNEQUAL, EQUALITY },
+	{ "&&", PM_OP_AND, AND }, { "&", PM_OP_AND, AND },
+	{ "||", PM_OP_OR, OR },	  { "|", PM_OP_OR, OR },
 };
 
 struct pending {
@@ -246,8 +249,10 @@ static int parse_operand(struct parser *p)
 	case '(':
 		return open_bracket(p, 0, BRACKET);
 	case '-':
+	case '!':
+		/* -x is 0 - x, and !x is 0 == x. */
 		emit_leaf(p, PM_LEAF_NUMBER, p->s);
-		push(p, PM_OP_SUB, NEGATION, 1);
+		push(p, *p->s == '-' ? PM_OP_SUB : PM_OP_EQUAL, NEGATION, 1);
 		return 0;
 	case '#':
 		return parse_literal(p);
@@ -317,27 +322,25 @@ static int parse_conditional(struct parser *p)
 
 static int parse_operator(struct parser *p)
 {
-	char c = *p->s, next = p->s + 1 < p->end ? p->s[1] : '\0';
 	unsigned int i;
 
-	if (next == '=' && c && strchr("<>=!", c))
-		return pm_fail_at(p->place, p->s, "there is no '%c='; compare with '<' or '>'", c);
-
 	for (i = 0; i < ARRAY_SIZE(operators); i++) {
-		if (operators[i].symbol == c) {
+		int len = strlen(operators[i].symbol);
+
+		if (len <= p->end - p->s && !memcmp(p->s, operators[i].symbol, len)) {
 			reduce(p, operators[i].rank);
-			push(p, operators[i].op, operators[i].rank, 1);
+			push(p, operators[i].op, operators[i].rank, len);
 			return 0;
 		}
 	}
-	switch (c) {
+	switch (*p->s) {
 	case ',':
 		return parse_comma(p);
 	case ')':
 		return close_bracket(p);
 	case '=':
 		return pm_fail_at(p->place, p->s,
-				  "unexpected '='; in a formula an event is written pmu@term=1@");
+				  "unexpected '='; compare with '==', and write an event as pmu@term=1@");
 	case '#':
 		return pm_fail_at(p->place, p->s,
 				  "expected an operator, found '#'; a comment needs its own line");
@@ -380,9 +383,9 @@ struct pm_formula *pm_formula_parse(const char *s, const char *end, struct pm_ev
 		return ERR_PTR(pm_fail_at(place, s, "a formula is limited to %u bytes",
 					  PM_FORMULA_MAX));
 
-	/* No byte makes more than one expression, but for a unary minus. */
+	/* No byte makes more than one expression, but for a unary operator. */
 	for (; s < end; s++)
-		nr_exprs += *s == '-';
+		nr_exprs += *s == '-' || *s == '!';
 	p.formula = pm_zalloc(sizeof(*p.formula) + nr_exprs * sizeof(struct pm_expr) +
 			      depth * (sizeof(*p.top) + sizeof(*p.operands)));
 	if (!p.formula)

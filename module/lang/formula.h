@@ -27,7 +27,7 @@ const char *pm_literal_name(enum pm_literal literal);
 
 /* An expression is one of enum pm_op, or one of these leaves. */
 enum pm_leaf {
-	PM_LEAF_NUMBER = PM_NR_OPS,	/* with no text, the 0 in front of a unary minus */
+	PM_LEAF_NUMBER = PM_NR_OPS,	/* with no text, the 0 in front of a unary operator */
 	PM_LEAF_NAN,
 	PM_LEAF_LITERAL,
 	PM_LEAF_CPUID,

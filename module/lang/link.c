@@ -9,9 +9,8 @@
 static const u16 op_costs[PM_NR_OPS] = {
 	[PM_OP_ADD] = 100,	[PM_OP_SUB] = 100,	[PM_OP_MUL] = 300,
 	[PM_OP_DIV] = 700,	[PM_OP_RATIO] = 700,	[PM_OP_MOD] = 650,
-	[PM_OP_LESS] = 250,	[PM_OP_GREATER] = 250,	[PM_OP_MIN] = 90,
-	[PM_OP_MAX] = 90,	[PM_OP_AND] = 90,	[PM_OP_OR] = 90,
-	[PM_OP_XOR] = 90,	[PM_OP_IF] = 50,
+	[PM_OP_LESS ... PM_OP_UNEQUAL] = 280,
+	[PM_OP_AND ... PM_OP_MAX] = 90,			[PM_OP_IF] = 50,
 };
 
 struct linker {

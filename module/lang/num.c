@@ -329,6 +329,10 @@ static void round_as_double(struct pm_num *r, const struct pm_num *n)
 static noinline_for_stack void apply_stepwise(struct pm_num *r, const struct pm_num *a,
 					      const struct pm_num *b, enum pm_op op)
 {
+	/* For each comparison, whether it holds if @a is equal, less and greater. */
+	static const bool holds[][3] = {
+		{ 0, 1, 0 }, { 0, 0, 1 }, { 1, 1, 0 }, { 1, 0, 1 }, { 1, 0, 0 }, { 0, 1, 1 },
+	};
 	struct pm_num x, y;
 
 	round_as_double(&x, a);
@@ -336,7 +340,7 @@ static noinline_for_stack void apply_stepwise(struct pm_num *r, const struct pm_
 	if (op == PM_OP_MOD)
 		modulo(r, &x, &y);
 	else
-		pm_num_set_u64(r, op == PM_OP_LESS ? less(&x, &y) : less(&y, &x));
+		pm_num_set_u64(r, holds[op - PM_OP_LESS][less(&x, &y) + 2 * less(&y, &x)]);
 }
 
 static bool is_true(const struct pm_num *n)
@@ -382,9 +386,7 @@ static noinline_for_stack void apply_general(struct pm_num *r, const struct pm_n
 		else
 			divide(r, a, b);
 		break;
-	case PM_OP_MOD:
-	case PM_OP_LESS:
-	case PM_OP_GREATER:
+	case PM_OP_MOD ... PM_OP_UNEQUAL:
 		apply_stepwise(r, a, b, op);
 		break;
 	case PM_OP_MIN:

@@ -25,13 +25,17 @@ enum pm_op {
 	PM_OP_DIV,
 	PM_OP_RATIO,	/* d_ratio() */
 	PM_OP_MOD,
-	PM_OP_LESS,
+	PM_OP_LESS,	/* the comparisons, then the logic: these give 0 or 1 */
 	PM_OP_GREATER,
-	PM_OP_MIN,
-	PM_OP_MAX,
+	PM_OP_AT_MOST,
+	PM_OP_AT_LEAST,
+	PM_OP_EQUAL,
+	PM_OP_UNEQUAL,
 	PM_OP_AND,
 	PM_OP_OR,
 	PM_OP_XOR,
+	PM_OP_MIN,
+	PM_OP_MAX,
 	PM_OP_IF,	/* a if b else c: the only one with three operands */
 	PM_NR_OPS
 };

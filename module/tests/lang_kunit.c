@@ -236,8 +236,8 @@ static void only_live_events_are_bound_and_once(struct kunit *test)
 
 /* The start of each message. */
 static const struct row errors[] = {
-	{ "metric m = 1 >= 1", "line 1, column 14: there is no '>='" },
-	{ "metric m = !1", "line 1, column 12: expected a number, a name or '(', found '!'" },
+	{ "metric m = 1 => 1", "line 1, column 14: unexpected '='; compare with '=='" },
+	{ "metric m = ~1", "line 1, column 12: expected a number, a name or '(', found '~'" },
 	{ "metric m = 1 +", "line 1, column 15: expected a number, a name or '(', but the line" },
 	{ "metric m = (1", "line 1, column 12: '(' has no ')'" },
 	{ "metric m = 1)", "line 1, column 13: ')' has no '('" },

@@ -51,11 +51,15 @@ OPERATIONS = [
     modulo,
     lambda a, b: ONE * (coarse(a) < coarse(b)),
     lambda a, b: ONE * (coarse(a) > coarse(b)),
-    min,
-    max,
+    lambda a, b: ONE * (coarse(a) <= coarse(b)),
+    lambda a, b: ONE * (coarse(a) >= coarse(b)),
+    lambda a, b: ONE * (coarse(a) == coarse(b)),
+    lambda a, b: ONE * (coarse(a) != coarse(b)),
     lambda a, b: ONE * (bool(a) and bool(b)),
     lambda a, b: ONE * (bool(a) or bool(b)),
     lambda a, b: ONE * (bool(a) != bool(b)),
+    min,
+    max,
 ]
 MULTIPLY, DIVIDE, MODULO = 2, 3, 5
 
