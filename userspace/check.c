@@ -2,6 +2,7 @@
 /* pmetrics check: would the module take this file? */
 #include "check.h"
 #include "commands.h"
+#include "lang/compile.h"
 #include "lang/nearest.h"
 #include "options.h"
 
@@ -59,6 +60,57 @@ static size_t add_pmus(const char **pmus, size_t n, const struct pm_filter *filt
 	return n;
 }
 
+/* A machine that has every event, and one answer to all that a formula can ask of it. */
+static struct pm_compiler *compiler;
+static bool answer;
+
+static int any_literal(struct pm_env *env, enum pm_literal literal, u64 *value,
+		       struct pm_error *why)
+{
+	*value = answer;
+	return 0;
+}
+
+static int any_event(struct pm_env *env, const struct pm_event_spec *spec, struct pm_error *why)
+{
+	return 0;
+}
+
+static unsigned int any_source_count(struct pm_env *env, int id)
+{
+	return 1;
+}
+
+static int any_count(struct pm_env *env, const char *label)
+{
+	return pm_compiler_find(compiler, PM_DEF_METRIC, label) ? -1 : 0;
+}
+
+/* A formula that is unavailable even there is at fault itself. */
+static void warn_of_unavailable(const struct pm_defs *defs, const struct file_options *options,
+				bool *warned)
+{
+	struct pm_env env = { options->target, any_literal, any_event, any_source_count, any_count };
+	struct pm_error why;
+
+	compiler = pm_compiler_new(defs, &env);
+	if (!compiler)
+		die(STATUS_FAILED, "out of memory");
+	for (unsigned int i = 0; i < 2 * pm_defs_count(defs); i++) {
+		const struct pm_def *def = pm_defs_at(defs, i / 2);
+		bool clear = i % 2;
+
+		if (warned[i] || def->type == PM_DEF_EVENT || (clear && !def->clear) ||
+		    !pm_filter_matches(def->filter, &env.target))
+			continue;
+		warned[i] = pm_compile(compiler, def, clear, &why) < 0;
+		if (warned[i])
+			complain("%s: line %u: warning: %s will be unavailable: %s", options->path,
+				 def->at[clear].line, def->name, why.text);
+	}
+	pm_compiler_free(compiler);
+}
+
 int cmd_check(int argc, char **argv)
 {
 	unsigned int totals[PM_DEF_ALARM + 1] = { 0 };
@@ -68,6 +120,7 @@ int cmd_check(int argc, char **argv)
 	struct pm_defs *defs;
 	struct pm_error err;
 	size_t nr_pmus = 1;
+	bool *warned;
 
 	parse_file_options(&options, argc, argv, false);
 	defs = read_definitions(options.path, is_in_catalog);
@@ -82,11 +135,15 @@ int cmd_check(int argc, char **argv)
 			nr_pmus = add_pmus(pmus, nr_pmus, def->filter);
 		filter = def->filter;
 	}
-	for (size_t i = 0; i < nr_pmus; i++) {
-		options.target.pmu = pmus[i];
+	warned = xcalloc(pm_defs_count(defs), 2 * sizeof(*warned));
+	for (size_t i = 0; i < 2 * nr_pmus; i++) {
+		options.target.pmu = pmus[i / 2];
+		answer = i % 2;
 		if (pm_defs_check(defs, &options.target, &err))
 			die(STATUS_FAILED, "%s: %s", options.path, err.text);
+		warn_of_unavailable(defs, &options, warned);
 	}
+	free(warned);
 
 	printf("ok: metrics %u, events %u, alarms %u\n", totals[PM_DEF_METRIC],
 	       totals[PM_DEF_EVENT], totals[PM_DEF_ALARM]);

@@ -211,6 +211,11 @@ static u32 compile_leaf(struct pm_compiler *c, const struct pm_unit *unit,
 		return TIME_VALUE(PM_FRAME_DURATION);
 	case PM_LEAF_CPU_TIME:
 		return TIME_VALUE(PM_FRAME_CPU_TIME);
+	case PM_LEAF_POWER:
+		ret = pm_fail(&c->why, -ENOENT,
+			      "in %s, '^' is exclusive or, not a power; multiply it out",
+			      unit->def->name);
+		return pm_value_unavailable(c, ret);
 	}
 
 	pm_unescape(c->view->label, text, expr->len);

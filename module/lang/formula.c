@@ -28,7 +28,7 @@ static const struct {
 	u8 op, rank;
 } operators[] = {
 	{ "*", PM_OP_MUL, PRODUCT },	{ "/", PM_OP_DIV, PRODUCT }, { "%", PM_OP_MOD, PRODUCT },
-	{ "+", PM_OP_ADD, SUM },	{ "-", PM_OP_SUB, SUM },     { "^", PM_OP_XOR, XOR },
+	{ "+", PM_OP_ADD, SUM },	{ "-", PM_OP_SUB, SUM },
 	{ "<=", PM_OP_AT_MOST, ORDER },	{ "<", PM_OP_LESS, ORDER },
 	{ ">=", PM_OP_AT_LEAST, ORDER }, { ">", PM_OP_GREATER, ORDER },
 	{ "==", PM_OP_EQUAL, EQUALITY }, { "!=", PM_OP_UNEQUAL, EQUALITY },
@@ -79,17 +79,29 @@ static struct pm_expr *emit_leaf(struct parser *p, enum pm_leaf kind, const char
 	return expr;
 }
 
-static void emit_operator(struct parser *p, enum pm_op op)
+/* Whether the @n-th operand from the top is a comparison, or logic up to @last. */
+static bool operand_is_test(const struct parser *p, int n, enum pm_op last)
+{
+	unsigned int kind = p->formula->exprs[p->operands[-n]].kind;
+
+	return kind >= PM_OP_LESS && kind <= last;
+}
+
+static void emit_operator(struct parser *p, unsigned int op)
 {
 	unsigned int n = op == PM_OP_IF ? 3 : 2;
 
+	/* In a > 1 ^ 2 < b the 2 belongs to a comparison. */
+	if (op == PM_LEAF_POWER && operand_is_test(p, 2, PM_OP_XOR) &&
+	    operand_is_test(p, 1, PM_OP_UNEQUAL))
+		op = PM_OP_XOR;
 	p->operands -= n;
 	memcpy(p->formula->exprs[p->formula->nr_exprs].args, p->operands, n * sizeof(u16));
 	emit(p, op);
 }
 
 /* Takes the @len bytes at the cursor as the start of something that needs an operand. */
-static void push(struct parser *p, enum pm_op op, enum rank rank, size_t len)
+static void push(struct parser *p, unsigned int op, enum rank rank, size_t len)
 {
 	*++p->top = (struct pending){ .op = op, .rank = rank, .offset = p->s - p->start };
 	p->s += len;
@@ -320,6 +332,29 @@ static int parse_conditional(struct parser *p)
 	return 0;
 }
 
+/* Whether a number other than 0 and 1 is written at @s. */
+static bool is_quantity(const char *s, const char *end)
+{
+	struct pm_num n;
+	const char *next = pm_num_parse(&n, s, end);
+
+	return next && next >= name_end(s, end) && (n.hi || n.lo > 1 || n.frac);
+}
+
+/* Goes by the neighbours in the text, since a / 2^20 / b parses as (a / 2) ^ (20 / b). */
+static int parse_caret(struct parser *p)
+{
+	const struct pm_expr *last = &p->formula->exprs[p->formula->nr_exprs - 1];
+	const char *next = pm_skip_blanks(p->s + 1, p->end);
+	bool power = last->kind == PM_LEAF_NUMBER && is_quantity(p->start + last->offset, p->s);
+
+	reduce(p, XOR);
+	power &= !operand_is_test(p, 1, PM_OP_XOR);
+	power |= is_quantity(next + (next < p->end && *next == '-'), p->end);
+	push(p, power ? PM_LEAF_POWER : PM_OP_XOR, XOR, 1);
+	return 0;
+}
+
 static int parse_operator(struct parser *p)
 {
 	unsigned int i;
@@ -334,6 +369,8 @@ static int parse_operator(struct parser *p)
 		}
 	}
 	switch (*p->s) {
+	case '^':
+		return parse_caret(p);
 	case ',':
 		return parse_comma(p);
 	case ')':

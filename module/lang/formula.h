@@ -36,6 +36,7 @@ enum pm_leaf {
 	PM_LEAF_NAME,
 	PM_LEAF_SOURCE_COUNT,
 	PM_LEAF_HAS_EVENT,
+	PM_LEAF_POWER,			/* a '^' that must have been meant as one */
 };
 
 struct pm_expr {

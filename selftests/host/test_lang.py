@@ -330,6 +330,8 @@ class RandomFormulas(Case):
             rank, function = OPERATORS[symbol]
             a, x = self.formula(depth - 1, rank)
             b, y = self.formula(depth - 1, rank + 1)
+            if symbol == "^":  # beside a number it would be taken for a power
+                a, b = f"(({a}) + 0)", f"({b})"
             text, value = f"{a}{symbol}{b}", function(x, y)
         return (f"({text})" if rank < least else text), value
 
