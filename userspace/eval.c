@@ -74,6 +74,7 @@ static int parse_value(struct pm_num *value, const char *s, const char *end,
 		return pm_fail_expected(place, after, end, "the end of the line");
 	if (*s == '-')
 		pm_num_apply(value, &(struct pm_num){ 0 }, value, PM_OP_SUB);
+	pm_num_mark_tiny(value);
 	return 0;
 }
 
@@ -212,8 +213,8 @@ static int run(const struct pm_program *program, struct pm_num *result, struct p
 	if (!ret) {
 		pm_program_run(program, frame, &pc, &budget);
 		*result = frame[program->outputs[0]];
-		if (result->hi == PM_NUM_OVERFLOW)
-			ret = pm_fail(why, -ERANGE, "the formula overflows");
+		if (!pm_num_is_number(result) && !pm_num_is_nan(result))
+			ret = pm_fail(why, -ERANGE, "the formula overflows or underflows");
 	}
 	free(frame);
 	return ret;

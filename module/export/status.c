@@ -48,7 +48,7 @@ static void say_reason(struct seq_buf *out, const struct pm_state *state,
 		[PMETRICS_REASON_MISSED] = "the timer missed the window",
 		[PMETRICS_REASON_NOT_RECORDED] = "the window is no longer kept",
 		[PMETRICS_REASON_UNDEFINED] = "the formula is undefined, as when it divides by zero",
-		[PMETRICS_REASON_OVERFLOW] = "the formula overflows",
+		[PMETRICS_REASON_OVERFLOW] = "the formula overflows or underflows",
 	};
 	const char *event = reading->event ? reading->event->label : "an event";
 	const struct pm_config *config = &state->now.plan->config;

@@ -19,6 +19,7 @@ u32 pm_value_constant(struct pm_compiler *c, const struct pm_num *number)
 	if (!copy)
 		return 0;
 	*copy = *number;
+	pm_num_mark_tiny(copy);
 	return pm_value_add(c, &(struct pm_value){ .kind = PM_VALUE_CONSTANT, .constant = copy });
 }
 
@@ -39,6 +40,11 @@ u32 pm_value_unavailable(struct pm_compiler *c, int error)
 	return pm_value_add(c, &(struct pm_value){ .kind = PM_VALUE_UNAVAILABLE, .why = why });
 }
 
+static bool is_underflow(const struct pm_value *value)
+{
+	return value->kind == PM_VALUE_CONSTANT && value->constant->hi == PM_NUM_UNDERFLOW;
+}
+
 u32 pm_value_operation(struct pm_compiler *c, enum pm_op op, u32 first, u32 second, u32 third)
 {
 	struct pm_value value = {
@@ -54,6 +60,11 @@ u32 pm_value_operation(struct pm_compiler *c, enum pm_op op, u32 first, u32 seco
 	for (i = 0; i < ARRAY_SIZE(value.args); i++)
 		if (pm_value(c, value.args[i])->kind == PM_VALUE_UNAVAILABLE)
 			return value.args[i];
+	if (pm_op_scales(op) && (is_underflow(a) || is_underflow(b))) {
+		pm_fail(&c->why, 0,
+			"a factor below 1e-13 has fewer than six digits; divide by 1e15 rather than multiply by 1e-15");
+		return pm_value_unavailable(c, -ENOENT);
+	}
 	if (a->kind != PM_VALUE_CONSTANT || b->kind != PM_VALUE_CONSTANT)
 		return pm_value_add(c, &value);
 

@@ -7,10 +7,10 @@
 
 /* The most arm64 instructions that an operation takes, its dispatch included. */
 static const u16 op_costs[PM_NR_OPS] = {
-	[PM_OP_ADD] = 100,	[PM_OP_SUB] = 100,	[PM_OP_MUL] = 300,
-	[PM_OP_DIV] = 700,	[PM_OP_RATIO] = 700,	[PM_OP_MOD] = 650,
-	[PM_OP_LESS ... PM_OP_UNEQUAL] = 280,
-	[PM_OP_AND ... PM_OP_MAX] = 90,			[PM_OP_IF] = 50,
+	[PM_OP_ADD] = 120,	[PM_OP_SUB] = 120,	[PM_OP_MUL] = 320,
+	[PM_OP_DIV] = 720,	[PM_OP_RATIO] = 720,	[PM_OP_MOD] = 670,
+	[PM_OP_LESS ... PM_OP_UNEQUAL] = 300,
+	[PM_OP_AND ... PM_OP_MAX] = 110,			[PM_OP_IF] = 50,
 };
 
 struct linker {

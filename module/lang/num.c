@@ -7,6 +7,7 @@
 
 #define NS_PER_SECOND	1000000000U
 #define DOUBLE_BITS	53
+#define SIX_DIGITS	(1ULL << 20)	/* in steps of the fraction */
 
 static void set_special(struct pm_num *n, s64 which)
 {
@@ -345,14 +346,60 @@ static noinline_for_stack void apply_stepwise(struct pm_num *r, const struct pm_
 
 static bool is_true(const struct pm_num *n)
 {
-	return pm_num_is_number(n) && !pm_num_is_zero(n);
+	return n->hi > PM_NUM_OVERFLOW && !pm_num_is_zero(n);
 }
 
-/* An operand is NaN or has overflowed. */
+static bool is_tiny(const struct pm_num *n)
+{
+	s64 sign = (s64)n->frac >> 63;
+
+	return n->frac + SIX_DIGITS < 2 * SIX_DIGITS && n->lo == (u64)sign && n->hi == sign;
+}
+
+void pm_num_mark_tiny(struct pm_num *n)
+{
+	if (n->frac && is_tiny(n))
+		n->hi = PM_NUM_UNDERFLOW;
+}
+
+/* @r is tiny. It keeps its sign even if it was rounded to 0. */
+static void set_underflow(struct pm_num *r, bool negative)
+{
+	if (!r->frac)
+		*r = negative ? (struct pm_num){ U64_MAX, U64_MAX } : (struct pm_num){ 1 };
+	r->hi = PM_NUM_UNDERFLOW;
+}
+
+/* As in x + 1e-18, an underflow does no harm beside a larger number. */
+static void apply_underflow(struct pm_num *r, struct pm_num a, struct pm_num b, enum pm_op op)
+{
+	bool zero = pm_num_is_zero(&a) || pm_num_is_zero(&b), scales = pm_op_scales(op);
+
+	if (a.hi == PM_NUM_UNDERFLOW)
+		a.hi = a.lo;
+	if (b.hi == PM_NUM_UNDERFLOW)
+		b.hi = b.lo;
+	pm_num_apply(r, &a, &b, op);
+
+	if (op >= PM_OP_MIN) {
+		pm_num_mark_tiny(r);
+	} else if (op >= PM_OP_MOD) {
+		if (!zero && is_tiny(&a) && is_tiny(&b))
+			set_special(r, PM_NUM_OVERFLOW);
+	} else if (!(scales && zero) && is_tiny(r)) {
+		set_underflow(r, (a.hi ^ b.hi) < 0);
+	} else if (scales && !zero) {
+		set_special(r, PM_NUM_OVERFLOW);
+	}
+}
+
+/* An operand is no number. */
 static noinline_for_stack void apply_special(struct pm_num *r, const struct pm_num *a,
 					     const struct pm_num *b, enum pm_op op)
 {
-	if (op == PM_OP_RATIO && pm_num_is_zero(b))
+	if (a->hi >= PM_NUM_UNDERFLOW && b->hi >= PM_NUM_UNDERFLOW)
+		apply_underflow(r, *a, *b, op);
+	else if (op == PM_OP_RATIO && pm_num_is_zero(b))
 		pm_num_set_u64(r, 0);
 	else if (op == PM_OP_DIV && pm_num_is_zero(b))
 		pm_num_set_nan(r);
@@ -410,25 +457,23 @@ static noinline_for_stack void apply_general(struct pm_num *r, const struct pm_n
 void pm_num_apply(struct pm_num *r, const struct pm_num *a, const struct pm_num *b,
 		  enum pm_op op)
 {
-	/* Most of the work is to scale, or to divide by a count or by part of a second. */
-	if (!(a->hi | b->hi)) {
-		bool divides = op == PM_OP_DIV || op == PM_OP_RATIO;
+	bool small = !(a->hi | b->hi), divides = op == PM_OP_DIV || op == PM_OP_RATIO;
+	struct pm_num n;
 
-		if (divides && b->lo && !b->frac) {
-			divide_by_limb(r, 0, a->lo, a->frac, b->lo);
-			return;
-		}
-		if (divides && !b->lo && a->lo < b->frac) {
-			divide_by_limb(r, a->lo, a->frac, 0, b->frac);
-			return;
-		}
-		if (op == PM_OP_MUL && (s64)b->lo >= 0) {
-			multiply_small(r, a, b);
-			return;
-		}
-	}
-	if (pm_num_is_number(a) && pm_num_is_number(b))
-		apply_general(r, a, b, op);
+	/* Most of the work is to scale, or to divide by a count or by part of a second. */
+	if (small && divides && b->lo && !b->frac)
+		divide_by_limb(&n, 0, a->lo, a->frac, b->lo);
+	else if (small && divides && !b->lo && a->lo < b->frac)
+		divide_by_limb(&n, a->lo, a->frac, 0, b->frac);
+	else if (small && op == PM_OP_MUL && (s64)b->lo >= 0)
+		multiply_small(&n, a, b);
+	else if (pm_num_is_number(a) && pm_num_is_number(b))
+		apply_general(&n, a, b, op);
 	else
-		apply_special(r, a, b, op);
+		apply_special(&n, a, b, op);
+
+	/* A tiny operand is 0, or what rounding left of a difference of 0. */
+	if (is_tiny(&n) && pm_op_scales(op) && !is_tiny(a) && !is_tiny(b))
+		set_underflow(&n, (a->hi ^ b->hi) < 0);
+	*r = n;
 }

@@ -5,7 +5,7 @@
 
 #include "port.h"
 
-/* Two's complement. The two lowest values of @hi stand for NaN and overflow. */
+/* Two's complement. The three lowest values of @hi stand for what is no number. */
 struct pm_num {
 	u64 frac;
 	u64 lo;
@@ -13,7 +13,8 @@ struct pm_num {
 };
 
 #define PM_NUM_NAN		S64_MIN
-#define PM_NUM_OVERFLOW		(S64_MIN + 1)
+#define PM_NUM_OVERFLOW		(S64_MIN + 1)	/* also an underflow that was scaled up */
+#define PM_NUM_UNDERFLOW	(S64_MIN + 2)	/* not 0, but only roughly the signed @frac */
 
 /* A sign, 39 digits, a point, up to 9 decimals and a NUL. */
 #define PM_NUM_TEXT_MAX		52
@@ -54,10 +55,9 @@ static inline void pm_num_set_nan(struct pm_num *n)
 	n->hi = PM_NUM_NAN;
 }
 
-/* Neither NaN nor overflow. */
 static inline bool pm_num_is_number(const struct pm_num *n)
 {
-	return n->hi > PM_NUM_OVERFLOW;
+	return n->hi > PM_NUM_UNDERFLOW;
 }
 
 static inline bool pm_num_is_nan(const struct pm_num *n)
@@ -70,12 +70,21 @@ static inline bool pm_num_is_zero(const struct pm_num *n)
 	return !(n->frac | n->lo | n->hi);
 }
 
+static inline bool pm_op_scales(enum pm_op op)
+{
+	return op >= PM_OP_MUL && op <= PM_OP_RATIO;
+}
+
+/* Makes @n an underflow if it is not 0, but too small to have six digits: below 5.7e-14. */
+void pm_num_mark_tiny(struct pm_num *n);
+
 /* Sets @n to @ns in seconds. */
 void pm_num_set_ns(struct pm_num *n, u64 ns);
 
 /*
  * Sets @r, which may be an operand, to @a @op @b, with perf's rules for NaN.
  * An overflow is passed on unless the other operand alone decides the result.
+ * An underflow is passed on unless its lost digits make no difference.
  */
 void pm_num_apply(struct pm_num *r, const struct pm_num *a, const struct pm_num *b,
 		  enum pm_op op);

@@ -19,7 +19,7 @@ static const struct operation {
 	{ "a sum overflows", PM_OP_ADD,
 	  { 0, 0, S64_MAX }, { 0, 0, 1 }, { 0, 0, PM_NUM_OVERFLOW } },
 	{ "a difference never becomes NaN", PM_OP_SUB,
-	  { 0, 0, S64_MIN + 2 }, { 0, 0, 2 }, { 0, 0, PM_NUM_OVERFLOW } },
+	  { 0, 0, S64_MIN + 3 }, { 0, 0, 3 }, { 0, 0, PM_NUM_OVERFLOW } },
 	{ "a product of counts needs the top limb", PM_OP_MUL,
 	  { 0, U64_MAX }, { 0, 4 }, { 0, U64_MAX - 3, 3 } },
 	{ "a product overflows", PM_OP_MUL,

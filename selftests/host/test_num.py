@@ -13,7 +13,8 @@ import vm
 ONE = 1 << 64
 NAN = -1 << 191
 OVERFLOW = NAN + (1 << 128)
-LOWEST = NAN + (2 << 128)
+UNDERFLOW = NAN + (2 << 128)
+LOWEST = NAN + (3 << 128)
 SEED = int(os.environ.get("SEED", "1"))
 LIMBS = [0, 1, 2, 2**31, 2**32 - 1, 2**32, 2**32 + 1, 2**63 - 1, 2**63,
          2**63 + 2**32 - 1, 2**64 - 2**32, 2**64 - 2, 2**64 - 1]
@@ -73,6 +74,17 @@ def encode(n):
     return f"{n % (1 << 192):048x}"
 
 
+def result(op, a, b):
+    """A product or quotient with under 2^20 steps keeps them, but marked."""
+    n = OPERATIONS[op](a, b)
+    tiny = range(-2**20, 2**20)
+    if MULTIPLY <= op < MODULO and n is not None and n in tiny and \
+            a not in tiny and b not in tiny:
+        n = n or (1 if (a < 0) == (b < 0) else -1)
+        return f"{(UNDERFLOW + n % (1 << 128)) % (1 << 192):048x}"
+    return encode(n)
+
+
 def shown(n, digits):
     """So many decimals, or more for as many significant digits."""
     value = Context(prec=300).divide(Decimal(n), Decimal(ONE))
@@ -120,7 +132,7 @@ class Native(unittest.TestCase):
 
     def apply(self, cases):
         self.ask([(f"apply {op} {encode(a)} {encode(b)}",
-                   encode(OPERATIONS[op](a, b))) for op, a, b in cases])
+                   result(op, a, b)) for op, a, b in cases])
 
     def test_edge_operands(self):
         edges = {sign * ((1 << bit) + step) for sign in (1, -1)
