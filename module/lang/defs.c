@@ -286,14 +286,19 @@ static int mark_names(const struct pm_defs *defs, const char *names, char *name,
 
 	for (; *names; names += len + strspn(names + len, separators)) {
 		struct pm_nearest nearest;
+		const char *colon, *bare;
 		bool found = false;
 		unsigned int i;
 
 		len = strcspn(names, separators);
 		pm_unescape(name, names, len);
+		colon = strchr(name, ':');
+		bare = colon ? colon + 1 : name;
 		for (type = PM_DEF_EVENT; defs && type <= PM_DEF_ALARM; type++) {
-			u32 slot = pm_defs_slot(defs, type, name);
+			u32 slot = pm_defs_slot(defs, type, bare);
 
+			if (colon && !pm_word_is(name, colon, pm_def_type_name(type)))
+				continue;
 			marks[slot] = true;
 			found |= defs->slots[slot] != 0;
 		}

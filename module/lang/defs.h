@@ -61,7 +61,8 @@ struct pm_defs;
 /*
  * These return a new set or an ERR_PTR(), and leave @base, which may be NULL,
  * as it is. Adding checks syntax, limits and names, and ignores the lines
- * "begin" and "end". @names are split by commas or blanks, and of any type.
+ * "begin" and "end". @names are split by commas or blanks, and of any type
+ * unless written as in "alarm:NAME".
  */
 struct pm_defs *pm_defs_add(struct pm_defs *base, const char *text, size_t len,
 			    struct pm_error *err);

@@ -21,15 +21,24 @@ bool pm_builtin_event(const char *name)
 	return !strcasecmp(name, "tsc") || pm_generic_event(name, &type, &config);
 }
 
-static bool is_defined(const struct pm_defs *defs, const char *name, bool metric_too)
+/* The definition that @name stands for in c->def, by the rule of pm_view_metric(). */
+static const struct pm_def *find_named(const struct checker *c, const struct pm_defs *defs,
+				       const char *name, bool metric_too)
 {
-	return (metric_too && pm_defs_find(defs, PM_DEF_METRIC, name, NULL)) ||
-	       pm_defs_find(defs, PM_DEF_EVENT, name, NULL);
+	const struct pm_def *metric = pm_defs_find(defs, PM_DEF_METRIC, name, NULL);
+	const struct pm_def *event = pm_defs_find(defs, PM_DEF_EVENT, name, NULL);
+
+	if (!metric || !metric_too)
+		return event;
+	if (event && c->def->type == PM_DEF_METRIC &&
+	    (metric == c->def || !strcmp(event->name, name)))
+		return event;
+	return metric;
 }
 
 static bool is_known(const struct checker *c, const char *name, bool metric_too)
 {
-	return is_defined(c->defs, name, metric_too) || pm_builtin_event(name);
+	return find_named(c, c->defs, name, metric_too) || pm_builtin_event(name);
 }
 
 static bool is_word_char(char c)
@@ -85,7 +94,10 @@ static int fail_unknown(struct checker *c, const char *at, bool metric_too)
 
 static int check_kept(struct checker *c, const char *name, bool metric_too)
 {
-	if (!is_defined(c->before, name, metric_too) || is_known(c, name, metric_too))
+	const struct pm_def *def = find_named(c, c->before, name, metric_too);
+
+	/* A definition of another type with the same name is no stand-in. */
+	if (!def || pm_defs_find(c->defs, def->type, name, NULL) || pm_builtin_event(name))
 		return 0;
 	return pm_fail(c->place.err, -EBUSY, "cannot undefine %.160s: %s %s needs it", name,
 		       pm_def_type_name(c->def->type), c->def->name);
