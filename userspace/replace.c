@@ -65,6 +65,31 @@ static char *follow_links(const char *path)
 	return current;
 }
 
+static _Noreturn void die_writing(const char *path, int error)
+{
+	die(error == EACCES ? STATUS_DENIED : STATUS_FAILED, "cannot write %s: %s", path,
+	    strerror(error));
+}
+
+void redirect_output(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+
+	if (fd < 0 || dup2(fd, STDOUT_FILENO) < 0)
+		die_writing(path, errno);
+}
+
+void remove_file(const char *path)
+{
+	char *target = follow_links(path);
+	struct stat st;
+
+	/* In a directory that is not ours, it can at least be emptied. */
+	if (!stat(target, &st) && S_ISREG(st.st_mode) && unlink(target))
+		close(open(target, O_WRONLY | O_TRUNC));
+	free(target);
+}
+
 void replace_file(const char *path, const char *data, size_t len, bool durable)
 {
 	struct stat old;
@@ -78,6 +103,8 @@ void replace_file(const char *path, const char *data, size_t len, bool durable)
 		char *target = follow_links(path);
 		sigset_t all, before;
 
+		/* A limit on file sizes is an error like any other. */
+		sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
 		/* Leave no temporary file behind. */
 		sigfillset(&all);
 		sigprocmask(SIG_BLOCK, &all, &before);
@@ -86,6 +113,5 @@ void replace_file(const char *path, const char *data, size_t len, bool durable)
 		free(target);
 	}
 	if (error)
-		die(error == EACCES ? STATUS_DENIED : STATUS_FAILED, "cannot write %s: %s", path,
-		    strerror(error));
+		die_writing(path, error);
 }

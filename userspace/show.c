@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmetrics show and pmetrics history. */
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "commands.h"
@@ -21,12 +20,13 @@ static const struct format {
 	const char *name;
 	void (*print)(struct stream *stream, const struct view *view);
 	bool for_people;
+	bool one_window;	/* a file cannot hold several */
 } formats[] = {
 	{ "table", format_table, true },
 	{ "csv", format_csv },
 	{ "json", format_json },
-	{ "prometheus", format_prometheus },
-	{ "raw", format_raw },
+	{ "prometheus", format_prometheus, .one_window = true },
+	{ "raw", format_raw, .one_window = true },
 	{ "plot", format_plot, true },
 };
 
@@ -35,6 +35,7 @@ struct report {
 	const struct format *format;
 	struct stream stream;
 	bool history;
+	bool keeps_all;		/* --output is for every window, not only the latest */
 	bool begun;
 	int status;
 };
@@ -73,6 +74,15 @@ static const char *why_empty(const struct view *view)
 	return "nothing is being measured; 'pmetrics list' says why, or try 'pmetrics select +sched'";
 }
 
+static const char *followed_file;
+
+/* Nothing will renew it, and its values would pass for the latest. */
+static void remove_followed_file(void)
+{
+	if (followed_file)
+		remove_file(followed_file);
+}
+
 /* Narrows the view. Only the first time is it a fault to name what is not there. */
 static void pick(struct report *report, struct view *view)
 {
@@ -83,8 +93,10 @@ static void pick(struct report *report, struct view *view)
 
 	if (!view_pick_metrics(view, opts, strict) && strict) {
 		report->status = STATUS_FAILED;
-		if (!r->nr_values)
+		if (!r->nr_values) {
+			remove_followed_file();
 			exit(STATUS_FAILED);
+		}
 	}
 	/* To a program, an empty result is a result. */
 	if (!r->nr_values && strict && report->format->for_people)
@@ -113,6 +125,10 @@ static void print(struct report *report, struct view *view)
 	/* No need to say how to let go. */
 	if (report->format->for_people && (report->opts.given & OPT_UNFREEZE))
 		view->records.frozen = 0;
+	if (report->opts.output && report->keeps_all) {
+		redirect_output(report->opts.output);
+		report->opts.output = NULL;
+	}
 	if (report->opts.output) {
 		stream->out = buffer_open(&file);
 		report->format->print(stream, view);
@@ -138,23 +154,15 @@ static int print_once(struct report *report)
 	return report->status;
 }
 
-static const char *followed_file;
-
-/* Nothing will renew it, and its values would pass for the latest. */
-static void remove_followed_file(void)
-{
-	struct stat st;
-
-	if (!lstat(followed_file, &st) && S_ISREG(st.st_mode))
-		unlink(followed_file);
-}
-
 static int follow(struct report *report)
 {
 	struct window_watch watch;
 	u64 printed = 0, latest = 0;
 	bool stalled = false;
 
+	report->keeps_all = !(report->opts.given & OPT_FOLLOW) && !report->format->one_window;
+	followed_file = report->keeps_all ? NULL : report->opts.output;
+	before_dying = remove_followed_file;
 	window_watch_open(&watch);
 	for (;;) {
 		struct view view;
@@ -170,8 +178,6 @@ static int follow(struct report *report)
 			/* Whoever reads the file must not go on seeing the last values. */
 			print(report, &view);
 		}
-		followed_file = report->opts.output;
-		before_dying = followed_file ? remove_followed_file : NULL;
 		latest = view.records.window;
 		view_free(&view);
 		if (printed == report->opts.count)

@@ -7,6 +7,7 @@ import os
 import random
 import re
 import resource
+import resource
 import subprocess
 import threading
 from decimal import Decimal
@@ -438,6 +439,35 @@ class Files(ReaderCase):
             (self.dir / "snapshot").unlink()
             self.assertEqual(child.wait(60), 1)
         self.assertFalse(target.exists())
+
+    def test_a_followed_file_goes_when_the_first_write_fails(self):
+        self.put("snapshot", machine())
+        self.put("generation", "100\n")
+        (self.dir / "link").symlink_to("out")
+        for name in ("out", "link"):
+            target = self.put("out", "old")
+            self.error(1, "-I", "-o", self.dir / name, preexec_fn=lambda:
+                       resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+            self.assertFalse(target.exists())
+
+    def test_a_file_keeps_all_the_windows_that_were_counted(self):
+        target = self.put("out", "old")
+
+        def publish(window):
+            r = Records(window=window)
+            r.value(r.metric("x"), "system", window)
+            self.put("snapshot", r)
+            (self.dir / "generation").write_text(f"{window}\n")
+
+        publish(1)
+        with subprocess.Popen([self.reader, "-n", "3", "-f", "csv", "-o",
+                               target, "--dir", self.dir]) as child:
+            for window in (1, 2):
+                until(lambda: f"\n{window}," in target.read_text())
+                publish(window + 1)
+        self.assertEqual(child.returncode, 0)
+        self.assertEqual([row["value"] for row in rows(target.read_text())],
+                         ["1.000000", "2.000000", "3.000000"])
 
 
 class History(ReaderCase):
