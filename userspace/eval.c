@@ -54,9 +54,32 @@ static const struct count *find_count(const char *name, bool ignore_case)
 	return count;
 }
 
-static int parse_value(struct pm_num *value, const char *s, const char *end,
+/* Whether a number could be one such as 12.345, as many locales write 12345. */
+static bool may_have_thousands(const char *s, const char *end)
+{
+	int whole = strspn(s, "0123456789");
+
+	return *s != '0' && whole >= 1 && whole <= 3 && s[whole] == '.' && end - s == whole + 4 &&
+	       strspn(s + whole + 1, "0123456789") == 3;
+}
+
+/* perf stat prints times in nanoseconds. A time of @doubtful or more must name its unit. */
+static int parse_time_unit(struct pm_num *value, u64 doubtful, const char *s, const char *end,
+			   const struct pm_place *place)
+{
+	if (pm_word_is(s, end, "ns"))
+		pm_num_apply(value, value, &(struct pm_num){ .lo = 1000000000 }, PM_OP_DIV);
+	else if (s == end ? value->hi || value->lo >= doubtful : !pm_word_is(s, end, "s"))
+		return pm_fail_at(place, s, "a time is in seconds; write 'ns' or 's' after this one");
+	return 0;
+}
+
+static int parse_value(struct count *count, const char *s, const char *end,
 		       const struct pm_place *place)
 {
+	bool duration = !strcasecmp(count->name, "duration_time");
+	bool time = duration || !strcasecmp(count->name, "cpu_time");
+	struct pm_num *value = &count->value;
 	const char *digits = s + (*s == '-' || *s == '+');
 	const char *after = pm_num_parse(value, digits, end);
 
@@ -70,8 +93,14 @@ static int parse_value(struct pm_num *value, const char *s, const char *end,
 		return pm_fail_expected(place, s, end, "a number");
 	if (after < end && *after == ',')
 		return pm_fail_decimal_comma(place, after);
-	if (after < end)
+	if (*after == '.' || (!time && may_have_thousands(digits, after)))
+		return pm_fail_at(place, s,
+				  "leave out points between thousands; to a fraction, add a 0");
+	if (!time && after < end)
 		return pm_fail_expected(place, after, end, "the end of the line");
+	if (time && parse_time_unit(value, duration ? 100000 : 10000000,
+				    pm_skip_blanks(after, end), end, place))
+		return -EINVAL;
 	if (*s == '-')
 		pm_num_apply(value, &(struct pm_num){ 0 }, value, PM_OP_SUB);
 	pm_num_mark_tiny(value);
@@ -105,7 +134,7 @@ static int parse_count(const struct pm_place *place, const char *end)
 	count->line = place->line;
 	pm_unescape(count->name, name, name_end - name);
 	nr_counts++;
-	return parse_value(&count->value, value, end, place);
+	return parse_value(count, value, end, place);
 }
 
 static void read_counts(const char *path)
