@@ -4,8 +4,8 @@
  *
  * The kernel cannot see where a writer's input ends, so each write to "define"
  * is a text of its own, unless it starts with the line "begin". Then it is
- * gathered until the line "end". sysfs tells us of neither open nor close: a
- * write belongs to a gathering if it has the same file and the next offset.
+ * gathered until the matching "end". sysfs tells us of neither open nor close:
+ * a write belongs to a gathering if it has the same file and the next offset.
  */
 #include <linux/firmware.h>
 #include <linux/slab.h>
@@ -25,72 +25,72 @@
  * @text: NULL once it is dropped
  * @len: of @text
  * @size: allocated
+ * @nesting: how far "begin" and "end" have been counted
+ * @why: it was dropped
  */
 struct gathering {
 	struct list_head node;
 	const struct file *file;
 	loff_t next;
 	char *text;
-	size_t len;
-	size_t size;
+	size_t len, size;
+	struct pm_nesting nesting;
+	struct pm_error why;
 };
 
-/* Covers the list and its entries. Not held while a text is applied. */
+/* Covers the list and its entries. Taken before the control lock. */
 static DEFINE_MUTEX(gather_lock);
 static LIST_HEAD(gatherings);
 
-static void drop_text(struct gathering *gathering)
+static void drop_gathering(struct gathering *gathering)
 {
 	kvfree(gathering->text);
 	gathering->text = NULL;
 }
 
-static void forget(struct gathering *gathering)
+static void free_gathering(struct gathering *gathering)
 {
 	list_del(&gathering->node);
 	kvfree(gathering->text);
 	kfree(gathering);
 }
 
-static struct gathering *find_gathering(const struct file *file, loff_t offset)
+/* Also makes room for one more. */
+static struct gathering *find_gathering(const struct file *file, loff_t offset, bool begins)
 {
-	struct gathering *gathering;
-
-	lockdep_assert_held(&gather_lock);
-	list_for_each_entry(gathering, &gatherings, node) {
-		if (gathering->file != file)
-			continue;
-		if (gathering->next == offset)
-			return gathering;
-		/* Its writer has gone, and this is another file at the same address. */
-		forget(gathering);
-		break;
-	}
-	return NULL;
-}
-
-static void trim_gatherings(void)
-{
-	struct gathering *gathering, *next;
+	struct gathering *gathering, *next, *found = NULL;
 	unsigned int live = 0, dropped = 0;
 
 	list_for_each_entry_safe(gathering, next, &gatherings, node) {
-		if (gathering->text && ++live > GATHERINGS_MAX)
-			drop_text(gathering);
-		if (!gathering->text && ++dropped > DROPPED_MAX)
-			forget(gathering);
+		if (gathering->file == file) {
+			/* Otherwise its writer has gone, or is starting afresh after a refusal. */
+			if (offset && gathering->next == offset && (gathering->text || !begins))
+				found = gathering;
+			else
+				free_gathering(gathering);
+		} else if (gathering->text && begins && ++live >= GATHERINGS_MAX) {
+			drop_gathering(gathering);
+			pm_fail(&gathering->why, 0,
+				"nothing was applied: more than %u texts were begun at once",
+				GATHERINGS_MAX);
+		} else if (!gathering->text && ++dropped > DROPPED_MAX) {
+			free_gathering(gathering);
+		}
 	}
+	return found;
 }
 
-static int append(struct gathering *gathering, const char *buf, size_t count, struct pm_error *err)
+/* Returns PM_WRITE_WAITS until the text is complete. */
+static int gather_text(struct gathering *gathering, const char *buf, size_t count)
 {
-	size_t len = gathering->len + count;
+	struct pm_text whole = { .len = gathering->len + count };
 	char *text;
 
-	if (len > PM_TEXT_MAX)
-		return pm_fail(err, -EFBIG, "a text may have at most %u bytes (4 MiB)", PM_TEXT_MAX);
-	if (len > gathering->size) {
-		gathering->size = min_t(size_t, 2 * len, PM_TEXT_MAX);
+	if (whole.len > PM_TEXT_MAX + PM_FRAMING_MAX)
+		return pm_fail(&gathering->why, -EFBIG, "a text may have at most %u bytes (4 MiB)",
+			       PM_TEXT_MAX);
+	if (whole.len > gathering->size) {
+		gathering->size = min_t(size_t, 2 * whole.len, PM_TEXT_MAX + PM_FRAMING_MAX);
 		text = kvmalloc(gathering->size, GFP_KERNEL);
 		if (!text)
 			return -ENOMEM;
@@ -100,79 +100,62 @@ static int append(struct gathering *gathering, const char *buf, size_t count, st
 		gathering->text = text;
 	}
 	memcpy(gathering->text + gathering->len, buf, count);
-	gathering->len = len;
-	return 0;
+	gathering->len = whole.len;
+	whole.bytes = gathering->text;
+	if (pm_text_depth(whole.bytes, whole.len, &gathering->nesting, NULL))
+		return PM_WRITE_WAITS;
+	return pm_control_define(&whole, 1, &gathering->why);
 }
 
-/* Returns 1 if the write is no part of a gathering. Sets @whole once one is complete. */
-static int gather(const struct file *file, const char *buf, loff_t offset, size_t count,
-		  struct pm_text *whole, struct pm_error *err)
+static int define_text(struct file *file, const char *buf, loff_t offset, size_t count,
+		       struct pm_error *err)
 {
-	struct gathering *gathering = find_gathering(file, offset);
+	bool begins = pm_text_begins(buf, count);
+	struct gathering *gathering = find_gathering(file, offset, begins);
 	int ret;
 
-	if (gathering && !gathering->text)
-		return pm_fail(err, -ECANCELED,
-			       "nothing was applied: this text was too long, or too many were begun at once");
+	if (!gathering && !begins) {
+		if (pm_write_is_cut(file, offset, count >= PAGE_SIZE))
+			return pm_fail(err, -E2BIG,
+				       "a text of %lu bytes or more would be cut short; use 'pmetrics load FILE', or put it between the lines 'begin' and 'end'",
+				       PAGE_SIZE);
+		return pm_control_define(&(struct pm_text){ .bytes = buf, .len = count }, 1, err);
+	}
 	if (!gathering) {
-		if (!pm_text_begins(buf, count))
-			return 1;
 		gathering = kzalloc(sizeof(*gathering), GFP_KERNEL);
 		if (!gathering)
 			return -ENOMEM;
 		gathering->file = file;
+		/* A failed allocation sets no text. */
+		pm_fail_memory(&gathering->why);
 		list_add(&gathering->node, &gatherings);
 	}
 
-	ret = append(gathering, buf, count, err);
-	if (ret && gathering->len) {
-		drop_text(gathering);
-	} else if (ret) {
-		forget(gathering);
-	} else if (pm_text_ends(gathering->text, gathering->len)) {
-		*whole = (struct pm_text){ .bytes = gathering->text, .len = gathering->len };
-		gathering->text = NULL;
-		forget(gathering);
-	} else {
+	ret = gathering->len && !gathering->text ? -ECANCELED : gather_text(gathering, buf, count);
+	if (ret == PM_WRITE_WAITS) {
 		gathering->next = offset + count;
 		list_move(&gathering->node, &gatherings);
-		trim_gatherings();
+	} else if (ret) {
+		/* It is remembered, since sendfile() offers a refused page again. */
+		*err = gathering->why;
+		drop_gathering(gathering);
+	} else {
+		free_gathering(gathering);
 	}
 	return ret;
-}
-
-static int define(const struct file *file, const char *buf, loff_t offset, size_t count,
-		  struct pm_error *err)
-{
-	struct pm_text text = {};
-	int ret;
-
-	mutex_lock(&gather_lock);
-	ret = gather(file, buf, offset, count, &text, err);
-	mutex_unlock(&gather_lock);
-
-	if (text.bytes) {
-		ret = pm_control_define(&text, 1, err);
-		kvfree(text.bytes);
-	}
-	if (ret <= 0)
-		return ret;
-
-	if (count >= PAGE_SIZE)
-		return pm_fail(err, -E2BIG,
-			       "a text of %lu bytes or more would be cut short; use 'pmetrics load FILE', or put it between the lines 'begin' and 'end'",
-			       PAGE_SIZE);
-	text = (struct pm_text){ .bytes = buf, .len = count };
-	return pm_control_define(&text, 1, err);
 }
 
 static ssize_t define_write(struct file *file, struct kobject *kobj, pm_bin_attribute *attr,
 			    char *buf, loff_t offset, size_t count)
 {
 	struct pm_error err;
+	int ret = pm_write_allowed(&err);
 
-	return pm_write_done(pm_write_allowed(&err) ?: define(file, buf, offset, count, &err),
-			     count, &err);
+	mutex_lock(&gather_lock);
+	if (!ret)
+		ret = define_text(file, buf, offset, count, &err);
+	mutex_unlock(&gather_lock);
+	return pm_write_done(&attr->attr, ret, count, &err);
 }
 
 struct bin_attribute pm_define_attr = {
@@ -183,7 +166,7 @@ struct bin_attribute pm_define_attr = {
 void pm_define_exit(void)
 {
 	while (!list_empty(&gatherings))
-		forget(list_first_entry(&gatherings, struct gathering, node));
+		free_gathering(list_first_entry(&gatherings, struct gathering, node));
 }
 
 struct loading {
@@ -192,7 +175,7 @@ struct loading {
 	unsigned int n;
 };
 
-static int fetch(struct loading *loading, const char *name, struct pm_error *err)
+static int fetch_file(struct loading *loading, const char *name, struct pm_error *err)
 {
 	const char *dot = strrchr(name, '.');
 	const struct firmware **file;
@@ -233,10 +216,11 @@ int pm_load_files(const char *names, struct pm_error *err)
 
 	while (!ret && (name = strsep(&rest, ", \t\r\n")))
 		if (*name)
-			ret = fetch(loading, name, err);
+			ret = fetch_file(loading, name, err);
 	if (!ret && !loading->n)
 		ret = pm_fail(err, -EINVAL, "load needs the name of a file");
-	ret = ret ?: pm_control_define(loading->texts, loading->n, err);
+	if (!ret)
+		ret = pm_control_define(loading->texts, loading->n, err);
 
 	while (loading && loading->n--) {
 		release_firmware(loading->files[loading->n]);

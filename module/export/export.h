@@ -106,7 +106,9 @@ void pm_status_of_alarm(struct seq_buf *out, const struct pm_state *state,
 int pm_settings_init(struct kobject *top);
 void pm_settings_exit(struct kobject *top);
 int pm_write_allowed(struct pm_error *err);
-ssize_t pm_write_done(int ret, size_t count, const struct pm_error *err);
+bool pm_write_is_cut(struct file *file, loff_t offset, bool cut);
+#define PM_WRITE_WAITS	1	/* as @ret: taken, as part of a text that is not complete */
+ssize_t pm_write_done(const struct attribute *attr, int ret, size_t count, struct pm_error *err);
 ssize_t pm_settings_store(const struct pm_attr *attr, const char *buf, size_t count);
 
 /* define.c */

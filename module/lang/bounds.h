@@ -4,6 +4,7 @@
 #define PM_LANG_BOUNDS_H
 
 #define PM_TEXT_MAX		(4 << 20)	/* bytes of one text */
+#define PM_FRAMING_MAX		11		/* more, for "begin\n" and "\nend\n" */
 #define PM_NAME_MAX		320		/* of a metric, an alarm or a group */
 #define PM_EVENT_MAX		1024		/* an event's name, or an event with its terms */
 #define PM_ATTRIBUTE_MAX	4000		/* a description, a "for" line and the like */

@@ -91,8 +91,19 @@ const struct pm_def *pm_defs_find(const struct pm_defs *defs, enum pm_def_type t
 /* The metric or group of which @name may be a typo, or NULL. */
 const char *pm_defs_nearest(const struct pm_defs *defs, const char *name);
 
-/* Whether the first line is "begin"; whether the last that is not blank is "end". */
+/* Whether the first line is "begin". */
 bool pm_text_begins(const char *text, size_t len);
-bool pm_text_ends(const char *text, size_t len);
+
+/* Where the last line of a text starts, which may yet grow, and the depth before it. */
+struct pm_nesting {
+	size_t offset;
+	unsigned int depth;
+};
+
+/*
+ * How many lines "end" a text still needs, reading on from @last, which starts
+ * as zeros. Blanks each "begin" and "end" in @erase, which is @text or NULL.
+ */
+unsigned int pm_text_depth(const char *text, size_t len, struct pm_nesting *last, char *erase);
 
 #endif

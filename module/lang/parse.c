@@ -135,25 +135,23 @@ bool pm_text_begins(const char *text, size_t len)
 	return read_line(&reader, &line) && line_is_only(&line, BEGIN);
 }
 
-bool pm_text_ends(const char *text, size_t len)
+unsigned int pm_text_depth(const char *text, size_t len, struct pm_nesting *last, char *erase)
 {
-	const char *s, *end = text + len;
+	unsigned int depth = last->depth;
 	struct reader reader;
 	struct line line;
-	bool ends = false;
 
-	while (end > text && (pm_is_blank(end[-1]) || is_newline(end[-1]) || end[-1] == ';'))
-		end--;
-	if (end - text < 3 || strncasecmp(end - 3, "end", 3))
-		return false;
+	reader_init(&reader, text + last->offset, len - last->offset, NULL);
+	while (read_line(&reader, &line)) {
+		bool begins = line_is_only(&line, BEGIN), ends = line_is_only(&line, END);
 
-	/* Whether a ';' ends a line depends on how that line starts. */
-	for (s = end; s > text && !is_newline(s[-1]); s--)
-		;
-	reader_init(&reader, s, end - s, NULL);
-	while (read_line(&reader, &line))
-		ends = line_is_only(&line, END);
-	return ends;
+		*last = (struct pm_nesting){ line.word.s - text, depth };
+		/* What follows an "end" too many still belongs to the text. */
+		depth = ends ? depth - !!depth : depth + (begins || !depth);
+		if (erase && (begins || ends))
+			memset(erase + last->offset, ' ', line.word.end - line.word.s);
+	}
+	return depth;
 }
 
 static size_t span_len(struct span span)
@@ -444,7 +442,7 @@ int pm_text_parse(struct pm_vec *list, const char *text, size_t len, struct pm_e
 	struct line line;
 	int ret = 0;
 
-	if (len > PM_TEXT_MAX)
+	if (len > PM_TEXT_MAX + (len && pm_text_begins(text, len) ? PM_FRAMING_MAX : 0))
 		return pm_fail(err, -EFBIG, "a text is limited to %u MiB", PM_TEXT_MAX >> 20);
 	if (!len)
 		return 0;

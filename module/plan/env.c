@@ -56,7 +56,7 @@ static int find_event(struct pm_env *env, const struct pm_event_spec *spec, stru
 	int ret;
 
 	if (plan->arena.bytes > PM_PLAN_MAX)
-		return pm_fail(why, -E2BIG, "there are too many events");
+		return pm_fail(why, -E2BIG, "a plan is limited to %u MiB", PM_PLAN_MAX >> 20);
 	ret = pm_event_find(&event, &plan->machine, &plan->machine.kinds[kind], spec, &plan->arena,
 			    why);
 	if (ret)
@@ -94,7 +94,9 @@ const struct pm_program *pm_env_link(struct pm_build *build, unsigned int kind, 
 	program = arena->bytes > PM_PLAN_MAX ? ERR_PTR(-E2BIG) :
 		  pm_link(build->kinds[kind].compiler, nodes, n, arena);
 	if (program == ERR_PTR(-E2BIG))
-		pm_fail(build->err, -E2BIG, "the formulas are too large to be measured together");
+		pm_fail(build->err, -E2BIG,
+			"formulas are limited to %u operations together, and a plan to %u MiB",
+			PM_PROGRAM_MAX, PM_PLAN_MAX >> 20);
 	if (IS_ERR(program))
 		return program;
 

@@ -394,7 +394,7 @@ static void what_is_needed_cannot_be_undefined(struct kunit *test)
 }
 
 #define BEGINS(text)	pm_text_begins(text, sizeof(text) - 1)
-#define ENDS(text)	pm_text_ends(text, sizeof(text) - 1)
+#define ENDS(text)	(!pm_text_depth(text, sizeof(text) - 1, &(struct pm_nesting){}, NULL))
 
 static void begin_and_end_frame_a_text(struct kunit *test)
 {

@@ -153,7 +153,7 @@ static struct pm_defs *apply(struct pm_defs *defs, const char *data, size_t len)
 		next = pm_defs_remove(defs, text + 1, &err);
 	} else {
 		pm_text_begins(text, len);
-		pm_text_ends(text, len);
+		pm_text_depth(text, len, &(struct pm_nesting){ 0 }, NULL);
 		next = pm_defs_add(defs, text, len, &err);
 	}
 	free(text);

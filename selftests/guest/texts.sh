@@ -139,7 +139,9 @@ expect_refused load ../pmetrics/selftest_small '?*' "load takes no path"
 
 big_text huge $((TEXT_MAX + 1)) >$FIRMWARE/selftest_huge.metrics
 refused "load refuses a byte more than 4 MiB" '*4*' load huge
-refused "so does define" '*4*' send_framed $FIRMWARE/selftest_huge.metrics
+# The newline before "end" does not count.
+big_text huge $((TEXT_MAX + 2)) >"$work/text"
+refused "so does define" '*4*' send_framed "$work/text"
 expect_eq "with nothing applied" "$(find "$PM/metrics" -name 'huge_*')" ""
 
 big_text big $TEXT_MAX >$FIRMWARE/selftest_big.metrics
