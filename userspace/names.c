@@ -43,7 +43,7 @@ void die_unknown(const char *word, const char *kind, const struct listing *listi
 {
 	struct pm_nearest nearest;
 
-	pm_nearest_init(&nearest, word, strlen(word));
+	nearest = pm_nearest_to(word, strlen(word));
 	for (int i = 0; i < listing->count; i++)
 		pm_nearest_offer(&nearest, listing->entries[i]->d_name);
 	if (nearest.best)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Builds and searches sets. A change makes a new set that shares the old definitions. */
-#include "nearest.h"
 #include "set.h"
 
 void pm_def_put(struct pm_def *def)
@@ -96,22 +95,22 @@ const struct pm_def *pm_defs_find(const struct pm_defs *defs, enum pm_def_type t
 	return defs->entries[i].def;
 }
 
-const char *pm_defs_nearest(const struct pm_defs *defs, const char *name)
+struct pm_nearest pm_defs_search(const struct pm_defs *defs, const char *typo, unsigned int types,
+				 const struct pm_def *except)
 {
-	struct pm_nearest nearest;
+	struct pm_nearest nearest = pm_nearest_to(typo, strlen(typo));
 	unsigned int i, j;
 
-	pm_nearest_init(&nearest, name, strlen(name));
 	for (i = 0; i < pm_defs_count(defs); i++) {
 		const struct pm_def *def = pm_defs_at(defs, i);
 
-		if (def->type == PM_DEF_METRIC)
+		if (def != except && (types & BIT(def->type)))
 			pm_nearest_offer(&nearest, def->name);
-		for (j = 0; j < def->nr_groups; j++)
+		for (j = 0; (types & PM_SEARCH_GROUPS) && j < def->nr_groups; j++)
 			pm_nearest_offer(&nearest, def->groups[j]);
 		cond_resched();
 	}
-	return nearest.best;
+	return nearest;
 }
 
 static void append(struct pm_defs *defs, struct pm_def *def)
@@ -288,7 +287,6 @@ static int mark_names(const struct pm_defs *defs, const char *names, char *name,
 		struct pm_nearest nearest;
 		const char *colon, *bare;
 		bool found = false;
-		unsigned int i;
 
 		len = strcspn(names, separators);
 		pm_unescape(name, names, len);
@@ -306,11 +304,7 @@ static int mark_names(const struct pm_defs *defs, const char *names, char *name,
 			continue;
 
 		pm_fail(err, 0, "'%.160s' is not defined", name);
-		pm_nearest_init(&nearest, name, strlen(name));
-		for (i = 0; i < pm_defs_count(defs); i++) {
-			pm_nearest_offer(&nearest, pm_defs_at(defs, i)->name);
-			cond_resched();
-		}
+		nearest = pm_defs_search(defs, bare, PM_SEARCH_GROUPS - 1, NULL);
 		return pm_nearest_suggest(&nearest, err);
 	}
 	return 0;

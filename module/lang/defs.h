@@ -4,7 +4,7 @@
 #define PM_LANG_DEFS_H
 
 #include "bounds.h"
-#include "error.h"
+#include "nearest.h"
 #include "num.h"
 #include "target.h"
 
@@ -88,8 +88,10 @@ const struct pm_def *pm_defs_at(const struct pm_defs *defs, unsigned int i);
 const struct pm_def *pm_defs_find(const struct pm_defs *defs, enum pm_def_type type,
 				  const char *name, const struct pm_target *target);
 
-/* The metric or group of which @name may be a typo, or NULL. */
-const char *pm_defs_nearest(const struct pm_defs *defs, const char *name);
+/* The name that @typo may stand for. @types holds BIT(PM_DEF_*), and perhaps this. */
+#define PM_SEARCH_GROUPS	BIT(PM_DEF_ALARM + 1)
+struct pm_nearest pm_defs_search(const struct pm_defs *defs, const char *typo, unsigned int types,
+				 const struct pm_def *except);
 
 /* Whether the first line is "begin". */
 bool pm_text_begins(const char *text, size_t len);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks that every name in a definition means something, on some machine. */
-#include "nearest.h"
 #include "set.h"
 
 struct checker {
@@ -68,7 +67,6 @@ static int fail_unknown(struct checker *c, const char *at, bool metric_too)
 {
 	const char *name = c->event.head;
 	struct pm_nearest nearest;
-	unsigned int i;
 
 	if (check_hyphens(c, at))
 		return -EINVAL;
@@ -76,15 +74,8 @@ static int fail_unknown(struct checker *c, const char *at, bool metric_too)
 		return pm_fail_at(&c->place, at, "'%s' is a metric, where an event is needed",
 				  name);
 
-	pm_nearest_init(&nearest, name, strlen(name));
-	for (i = 0; i < c->defs->count; i++) {
-		const struct pm_def *def = pm_defs_at(c->defs, i);
-
-		if (def != c->def &&
-		    (def->type == PM_DEF_EVENT || (def->type == PM_DEF_METRIC && metric_too)))
-			pm_nearest_offer(&nearest, def->name);
-		cond_resched();
-	}
+	nearest = pm_defs_search(c->defs, name,
+				 BIT(PM_DEF_EVENT) | (metric_too ? BIT(PM_DEF_METRIC) : 0), c->def);
 	pm_nearest_offer_list(&nearest, pm_generic_names);
 	pm_nearest_offer_list(&nearest, "TSC\0duration_time\0cpu_time\0NaN\0");
 

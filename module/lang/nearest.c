@@ -2,81 +2,38 @@
 #include "nearest.h"
 
 #define EDITS_MAX	3
-#define BAND		(2 * EDITS_MAX + 1)
-#define FAR		(EDITS_MAX + 1)
 
-static int lesser(int a, int b)
+/* Whether so many insertions, deletions, changes and swaps will do. It recurses once for each. */
+static bool within_edits(const char *a, int a_len, const char *b, int b_len, int edits)
 {
-	return a < b ? a : b;
+	for (; a_len && b_len && pm_lower(*a) == pm_lower(*b); a_len--, b_len--, a++, b++)
+		;
+	if (a_len - b_len > edits || b_len - a_len > edits)
+		return false;
+	if (!a_len || !b_len)
+		return true;
+	if (!edits--)
+		return false;
+	if (a_len > 1 && b_len > 1 && pm_lower(a[0]) == pm_lower(b[1]) &&
+	    pm_lower(a[1]) == pm_lower(b[0]) &&
+	    within_edits(a + 2, a_len - 2, b + 2, b_len - 2, edits))
+		return true;
+	return within_edits(a + 1, a_len - 1, b + 1, b_len - 1, edits) ||
+	       within_edits(a + 1, a_len - 1, b, b_len, edits) ||
+	       within_edits(a, a_len, b + 1, b_len - 1, edits);
 }
 
-static bool same(char a, char b)
+struct pm_nearest pm_nearest_to(const char *typo, size_t len)
 {
-	return pm_lower(a) == pm_lower(b);
-}
-
-/*
- * Insertions, deletions, changes and swaps from @a to @b, up to FAR. Only cells
- * near the diagonal can be below that, so the cost is linear: row[k] is the
- * distance from the first i letters of @a to the first i + k - EDITS_MAX of @b.
- */
-static int edit_distance(const char *a, int a_len, const char *b, int b_len)
-{
-	u8 row[BAND], above[BAND], two_above[BAND];
-	int i, j, k, d;
-
-	if (a_len - b_len > EDITS_MAX || b_len - a_len > EDITS_MAX)
-		return FAR;
-	memset(row, FAR, BAND);
-	memset(above, FAR, BAND);
-
-	for (i = 0; i <= a_len; i++) {
-		int least = FAR;
-
-		memcpy(two_above, above, BAND);
-		memcpy(above, row, BAND);
-		for (k = 0; k < BAND; k++) {
-			j = i + k - EDITS_MAX;
-			if (j < 0 || j > b_len) {
-				d = FAR;
-			} else if (!i || !j) {
-				d = i + j;
-			} else {
-				d = above[k] + !same(a[i - 1], b[j - 1]);
-				if (k)
-					d = lesser(d, row[k - 1] + 1);
-				if (k < BAND - 1)
-					d = lesser(d, above[k + 1] + 1);
-				if (i > 1 && j > 1 && same(a[i - 1], b[j - 2]) &&
-				    same(a[i - 2], b[j - 1]))
-					d = lesser(d, two_above[k] + 1);
-			}
-			row[k] = lesser(d, FAR);
-			least = lesser(least, d);
-		}
-		if (least == FAR)
-			return FAR;
-	}
-	return row[b_len - a_len + EDITS_MAX];
-}
-
-void pm_nearest_init(struct pm_nearest *nearest, const char *typo, size_t len)
-{
-	nearest->typo = typo;
-	nearest->len = len;
 	/* The shorter the word, the fewer edits leave it recognisable. */
-	nearest->distance = 1 + lesser((len + 3) / 4, EDITS_MAX);
-	nearest->best = NULL;
+	return (struct pm_nearest){ typo, len, len < 4 * EDITS_MAX ? (len + 3) / 4 : EDITS_MAX };
 }
 
 void pm_nearest_offer(struct pm_nearest *nearest, const char *word)
 {
-	int distance = edit_distance(nearest->typo, nearest->len, word, strlen(word));
-
-	if (distance < nearest->distance) {
-		nearest->distance = distance;
+	for (; within_edits(nearest->typo, nearest->len, word, strlen(word), nearest->edits);
+	     nearest->edits--)
 		nearest->best = word;
-	}
 }
 
 void pm_nearest_offer_list(struct pm_nearest *nearest, const char *words)
@@ -122,11 +79,10 @@ const char *pm_list_at(const char *words, unsigned int i)
 int pm_fail_unknown(const struct pm_place *place, const char *s, const char *end,
 		    const char *what, const char *words)
 {
-	struct pm_nearest nearest;
+	struct pm_nearest nearest = pm_nearest_to(s, end - s);
 	const char *word;
 
 	pm_fail_at(place, s, "unknown %s '%.*s'", what, pm_quoted(end - s), s);
-	pm_nearest_init(&nearest, s, end - s);
 	pm_nearest_offer_list(&nearest, words);
 	if (!nearest.best)
 		for (word = words; *word; word += strlen(word) + 1)

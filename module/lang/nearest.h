@@ -8,11 +8,11 @@
 struct pm_nearest {
 	const char *typo;
 	int len;
-	int distance;		/* that a word must beat */
+	int edits;		/* the most that a better word may need */
 	const char *best;	/* NULL while nothing is near */
 };
 
-void pm_nearest_init(struct pm_nearest *nearest, const char *typo, size_t len);
+struct pm_nearest pm_nearest_to(const char *typo, size_t len);
 void pm_nearest_offer(struct pm_nearest *nearest, const char *word);
 /* Offers words that are each ended by a NUL, up to an empty one. */
 void pm_nearest_offer_list(struct pm_nearest *nearest, const char *words);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads a text line by line into definitions. What their names mean is checked later. */
-#include "nearest.h"
 #include "set.h"
 
 /* The first three are enum pm_def_type. */

@@ -162,15 +162,16 @@ static void append(struct request *request, struct term term)
 
 static int check_term(const char *pattern, const struct pm_defs *defs, struct pm_error *err)
 {
-	const char *nearest;
+	struct pm_nearest nearest;
 
 	if (!*pattern)
 		return pm_fail(err, -EINVAL, "a name must follow + or - with no blank between");
 	if (matches_any(pattern, defs, true))
 		return 0;
-	nearest = pm_defs_nearest(defs, pattern);
-	return pm_fail(err, -ENOENT, "no metric or group matches '%.100s'%s%s%s", pattern,
-		       nearest ? "; did you mean '" : "", nearest ?: "", nearest ? "'?" : "");
+	pm_fail(err, 0, "no metric or group matches '%.100s'", pattern);
+	nearest = pm_defs_search(defs, pattern, BIT(PM_DEF_METRIC) | PM_SEARCH_GROUPS, NULL);
+	pm_nearest_suggest(&nearest, err);
+	return -ENOENT;
 }
 
 static char *print(const struct request *request, struct pm_error *err)

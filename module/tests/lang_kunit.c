@@ -385,7 +385,7 @@ static void what_is_needed_cannot_be_undefined(struct kunit *test)
 	struct machine *m = test->priv;
 
 	define_m(test, "base; groups memory; metric base = cpu@uops@; event uops = cpu/event=1/");
-	KUNIT_EXPECT_STREQ(test, pm_defs_nearest(m->defs, "memroy"), "memory");
+	KUNIT_EXPECT_STREQ(test, pm_defs_search(m->defs, "memroy", ~0, NULL).best, "memory");
 	KUNIT_EXPECT_STREQ(test, undefine(m, "base"), "cannot undefine base: metric m needs it");
 	KUNIT_EXPECT_STREQ(test, undefine(m, "UOPS"), "cannot undefine uops: metric base needs it");
 	KUNIT_EXPECT_STREQ(test, undefine(m, "bse"), "'bse' is not defined; did you mean 'base'?");

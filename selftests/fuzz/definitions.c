@@ -149,7 +149,7 @@ static struct pm_defs *apply(struct pm_defs *defs, const char *data, size_t len)
 	memcpy(text, data, len);
 	if (undefine) {
 		text[len] = '\0';
-		pm_defs_nearest(defs, text + 1);
+		pm_defs_search(defs, text + 1, ~0, NULL);
 		next = pm_defs_remove(defs, text + 1, &err);
 	} else {
 		pm_text_begins(text, len);
