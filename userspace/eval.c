@@ -84,7 +84,7 @@ static int parse_value(struct count *count, const char *s, const char *end,
 	const char *after = pm_num_parse(value, digits, end);
 
 	if (end - s == 3 && !strncasecmp(s, "nan", 3)) {
-		pm_num_set_nan(value);
+		pm_num_set_special(value, PM_NUM_NAN);
 		return 0;
 	}
 	if (!after)
@@ -280,7 +280,7 @@ static void print_metric(const struct pm_def *metric)
 		die(STATUS_FAILED, "out of memory");
 	if (ret) {
 		complain("%s: %s", metric->name, why.text);
-		pm_num_set_nan(&value);
+		pm_num_set_special(&value, PM_NUM_NAN);
 	}
 	/* A value that needs no more digits reads as it does in sysfs. */
 	len = pm_num_format_digits(text, &value, DIGITS);

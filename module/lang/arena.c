@@ -46,18 +46,11 @@ void *pm_arena_alloc(struct pm_arena *arena, size_t n, size_t size)
 	return p;
 }
 
-char *pm_arena_strndup(struct pm_arena *arena, const char *s, size_t len)
-{
-	char *copy = pm_arena_alloc(arena, len + 1, 1);
-
-	if (copy)
-		memcpy(copy, s, strnlen(s, len));
-	return copy;
-}
-
 char *pm_arena_strdup(struct pm_arena *arena, const char *s)
 {
-	return pm_arena_strndup(arena, s, strlen(s));
+	char *copy = pm_arena_alloc(arena, strlen(s) + 1, 1);
+
+	return copy ? memcpy(copy, s, strlen(s)) : NULL;
 }
 
 void pm_arena_free(struct pm_arena *arena)

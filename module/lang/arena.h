@@ -15,7 +15,6 @@ struct pm_arena {
 
 /* Zeroed and 8-byte aligned. NULL means failure, even when @n is 0. */
 void *pm_arena_alloc(struct pm_arena *arena, size_t n, size_t size);
-char *pm_arena_strndup(struct pm_arena *arena, const char *s, size_t len);
 char *pm_arena_strdup(struct pm_arena *arena, const char *s);
 void pm_arena_free(struct pm_arena *arena);
 

@@ -30,7 +30,9 @@ struct pm_compiler *pm_compiler_new(const struct pm_defs *defs, struct pm_env *e
 		return NULL;
 	c->env = env;
 	c->view = pm_view_new(defs, &env->target);
-	if (!c->view || !pm_vec_push(&c->values, sizeof(time)))
+	c->nr_chains = 1 + (defs ? defs->nr_exprs / 4 : 0);
+	c->labels = pm_arena_alloc(&c->arena, c->nr_chains, sizeof(*c->labels));
+	if (!c->view || !c->labels || !pm_vec_push(&c->values, sizeof(time)))
 		goto fail;
 	for (; time.id < PM_FRAME_INPUTS; time.id++)
 		if (!pm_value_add(c, &time))
@@ -65,7 +67,6 @@ void pm_compiler_free(struct pm_compiler *c)
 	kvfree(c->references.items);
 	kvfree(c->stack.items);
 	kvfree(c->order.items);
-	kvfree(c->labels);
 	kvfree(c->view);
 	pm_arena_free(&c->arena);
 	kvfree(c);
@@ -202,7 +203,7 @@ static u32 compile_leaf(struct pm_compiler *c, const struct pm_unit *unit,
 		pm_num_parse(&number, text, text + expr->len);
 		return pm_value_constant(c, &number);
 	case PM_LEAF_NAN:
-		pm_num_set_nan(&number);
+		pm_num_set_special(&number, PM_NUM_NAN);
 		return pm_value_constant(c, &number);
 	case PM_LEAF_LITERAL:
 		ret = c->env->literal(c->env, expr->literal, &integer, &c->why);

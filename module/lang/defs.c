@@ -118,6 +118,7 @@ static void append(struct pm_defs *defs, struct pm_def *def)
 	struct pm_entry *entry = &defs->entries[++defs->count];
 
 	refcount_inc(&def->refs);
+	defs->nr_exprs += def->nr_exprs;
 	entry->def = def;
 	entry->slot = pm_defs_slot(defs, def->type, def->name);
 	entry->older = defs->slots[entry->slot];
@@ -184,7 +185,7 @@ static int drop_hidden(struct pm_defs *defs, struct pm_error *err)
 
 static int check_totals(const struct pm_defs *defs, struct pm_error *err)
 {
-	size_t metrics = 0, exprs = 0, bytes = 0;
+	size_t metrics = 0, bytes = 0;
 	const struct pm_filter *filter = NULL;
 	unsigned int i;
 
@@ -192,7 +193,6 @@ static int check_totals(const struct pm_defs *defs, struct pm_error *err)
 		const struct pm_def *def = pm_defs_at(defs, i);
 
 		metrics += def->type != PM_DEF_EVENT;
-		exprs += def->nr_exprs;
 		bytes += def->size;
 		if (def->filter && def->filter != filter)
 			bytes += def->filter->size;
@@ -202,7 +202,7 @@ static int check_totals(const struct pm_defs *defs, struct pm_error *err)
 		return pm_fail(err, -E2BIG, "metrics and alarms are limited to %u", PM_METRICS_MAX);
 	if (defs->count > PM_DEFS_MAX)
 		return pm_fail(err, -E2BIG, "definitions are limited to %u", PM_DEFS_MAX);
-	if (exprs > PM_EXPRS_MAX)
+	if (defs->nr_exprs > PM_EXPRS_MAX)
 		return pm_fail(err, -E2BIG, "formulas are limited to %u operands and operators in all",
 			       PM_EXPRS_MAX);
 	if (bytes > PM_MEMORY_MAX)
@@ -255,7 +255,7 @@ struct pm_defs *pm_defs_add_with(struct pm_defs *base, const char *text, size_t 
 	if (!ret)
 		ret = merge(&defs, base, added, list.len, err);
 	if (!ret)
-		ret = pm_names_check(defs, added, list.len, known, err);
+		ret = pm_names_check(defs, NULL, added, list.len, known, err);
 
 	while (list.len--) {
 		pm_def_put(added[list.len]);
@@ -323,7 +323,7 @@ struct pm_defs *pm_defs_remove(struct pm_defs *base, const char *names, struct p
 	ret = mark_names(base, names, (char *)(marks + nr_slots), marks, err);
 	if (!ret) {
 		defs = copy_set(base, marks, 0);
-		ret = defs ? pm_names_check_removal(defs, base, err) : pm_fail_memory(err);
+		ret = defs ? pm_names_check(defs, base, NULL, 0, NULL, err) : pm_fail_memory(err);
 	}
 	kvfree(marks);
 	return set_or_error(defs, ret);

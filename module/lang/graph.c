@@ -72,71 +72,47 @@ u32 pm_value_operation(struct pm_compiler *c, enum pm_op op, u32 first, u32 seco
 	return pm_value_constant(c, &result);
 }
 
-static struct pm_label *find_label(const struct pm_compiler *c, const char *text)
+/* Where the value of a label is kept, which is 0 at first. NULL if memory has run out. */
+static u32 *label_value(struct pm_compiler *c, const char *text)
 {
-	u32 slot = pm_hash(text, c->view->defs->seed, false);
+	struct pm_label **label;
 
-	for (;; slot++) {
-		struct pm_label *label = &c->labels[slot & (c->label_slots - 1)];
-
-		if (!label->text || !strcmp(label->text, text))
-			return label;
+	label = &c->labels[pm_hash(text, c->view->defs->seed, false) % c->nr_chains];
+	while (*label && strcmp((*label)->text, text))
+		label = &(*label)->next;
+	if (!*label) {
+		*label = pm_arena_alloc(&c->arena, 1, sizeof(**label) + strlen(text) + 1);
+		if (!*label)
+			return NULL;
+		memcpy((*label)->text, text, strlen(text));
 	}
-}
-
-static bool grow_labels(struct pm_compiler *c)
-{
-	u32 i, old_slots = c->label_slots, slots = old_slots ? 2 * old_slots : 64;
-	struct pm_label *old = c->labels, *labels = pm_zalloc(slots * sizeof(*labels));
-
-	if (!labels)
-		return false;
-	c->labels = labels;
-	c->label_slots = slots;
-	for (i = 0; i < old_slots; i++) {
-		if (old[i].text)
-			*find_label(c, old[i].text) = old[i];
-		cond_resched();
-	}
-	kvfree(old);
-	return true;
-}
-
-static u32 recall(const struct pm_compiler *c, const char *text)
-{
-	return c->labels ? find_label(c, text)->value : 0;
-}
-
-static u32 remember(struct pm_compiler *c, const char *text, u32 value)
-{
-	text = pm_arena_strdup(&c->arena, text);
-	if (!text || !value || (2 * c->nr_labels >= c->label_slots && !grow_labels(c)))
-		return 0;
-	*find_label(c, text) = (struct pm_label){ .text = text, .value = value };
-	c->nr_labels++;
-	return value;
+	return &(*label)->value;
 }
 
 /* Labels that bind to one id are one input. No label starts with the '#' of these keys. */
 u32 pm_value_of_id(struct pm_compiler *c, int id)
 {
-	struct pm_value value = { .kind = PM_VALUE_EVENT, .id = id };
 	char key[12];
+	u32 *value;
 
 	snprintf(key, sizeof(key), "#%x", id);
-	return recall(c, key) ?: remember(c, key, pm_value_add(c, &value));
+	value = label_value(c, key);
+	if (value && !*value)
+		*value = pm_value_add(c, &(struct pm_value){ .kind = PM_VALUE_EVENT, .id = id });
+	return value ? *value : 0;
 }
 
 u32 pm_value_event(struct pm_compiler *c, const char *label)
 {
-	u32 value = recall(c, label);
+	u32 *value = label_value(c, label);
 	struct pm_event_spec spec;
 	int id;
 
-	if (value)
-		return value;
+	if (!value || *value)
+		return value ? *value : 0;
 	cond_resched();
 	id = pm_view_expand(c->view, label, &spec, &c->why) ?:
 	     c->env->event(c->env, &spec, &c->why);
-	return remember(c, label, id < 0 ? pm_value_unavailable(c, id) : pm_value_of_id(c, id));
+	*value = id < 0 ? pm_value_unavailable(c, id) : pm_value_of_id(c, id);
+	return *value;
 }

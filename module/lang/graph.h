@@ -42,8 +42,9 @@ struct pm_unit {
 };
 
 struct pm_label {
-	const char *text;
+	struct pm_label *next;
 	u32 value;
+	char text[];
 };
 
 struct pm_compiler {
@@ -57,8 +58,8 @@ struct pm_compiler {
 	struct pm_vec tasks;		/* the stack of compile.c */
 	struct pm_vec references;	/* struct pm_unit *, for the formulas on that stack */
 
-	struct pm_label *labels;	/* open addressing: the events bound so far */
-	u32 nr_labels, label_slots;
+	struct pm_label **labels;	/* hash chains of the events bound so far */
+	u32 nr_chains;
 
 	u32 link;
 	struct pm_vec stack, order;	/* u32, for the linker */

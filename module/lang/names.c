@@ -143,52 +143,27 @@ static int check_formula(struct checker *c, bool clear)
 	return ret;
 }
 
-static int check_def(struct checker *c, const struct pm_def *def)
-{
-	cond_resched();
-	c->def = def;
-	return check_formula(c, false) ?: def->clear ? check_formula(c, true) : 0;
-}
-
-static struct checker *checker_new(const struct pm_defs *defs, struct pm_error *err)
-{
-	struct checker *c = pm_zalloc(sizeof(*c));
-
-	if (c) {
-		c->defs = defs;
-		c->place.err = err;
-	}
-	return c;
-}
-
-int pm_names_check(const struct pm_defs *defs, struct pm_def *const *added, unsigned int nr_added,
+int pm_names_check(const struct pm_defs *defs, const struct pm_defs *before,
+		   struct pm_def *const *added, unsigned int nr_added,
 		   bool (*known)(const char *label), struct pm_error *err)
 {
-	struct checker *c = checker_new(defs, err);
+	struct checker *c = pm_zalloc(sizeof(*c));
 	unsigned int i;
 	int ret = 0;
 
 	if (!c)
 		return pm_fail_memory(err);
-	c->known = known;
-	for (i = 0; !ret && i < nr_added; i++)
-		ret = check_def(c, added[i]);
-	kvfree(c);
-	return ret;
-}
-
-int pm_names_check_removal(const struct pm_defs *defs, const struct pm_defs *before,
-			   struct pm_error *err)
-{
-	struct checker *c = checker_new(defs, err);
-	unsigned int i;
-	int ret = 0;
-
-	if (!c)
-		return pm_fail_memory(err);
+	c->defs = defs;
 	c->before = before;
-	for (i = 0; !ret && i < defs->count; i++)
-		ret = check_def(c, pm_defs_at(defs, i));
+	c->known = known;
+	c->place.err = err;
+	for (i = 0; !ret && i < (before ? defs->count : nr_added); i++) {
+		c->def = before ? pm_defs_at(defs, i) : added[i];
+		ret = check_formula(c, false);
+		if (!ret && c->def->clear)
+			ret = check_formula(c, true);
+		cond_resched();
+	}
 	kvfree(c);
 	return ret;
 }

@@ -9,25 +9,6 @@
 #define DOUBLE_BITS	53
 #define SIX_DIGITS	(1ULL << 20)	/* in steps of the fraction */
 
-static void set_special(struct pm_num *n, s64 which)
-{
-	n->frac = 0;
-	n->lo = 0;
-	n->hi = which;
-}
-
-void pm_num_set_ns(struct pm_num *n, u64 ns)
-{
-	u64 seconds = div_u64(ns, NS_PER_SECOND);
-	u64 rest = ns - seconds * NS_PER_SECOND;
-
-	/* 2^64 / 10^9 is 18446744073.709551616, exactly. */
-	n->frac = rest * 18446744073ULL +
-		  div_u64(rest * 709551616 + NS_PER_SECOND / 2, NS_PER_SECOND);
-	n->lo = seconds;
-	n->hi = 0;
-}
-
 /* One 32-bit digit of a quotient. The top bit of @d is set, and *@rest < @d. */
 static inline u64 div_digit(u64 *rest, u32 next, u64 d)
 {
@@ -123,11 +104,9 @@ void pm_num_pack(struct pm_num *n, u64 *magnitude, bool negative)
 
 	if (negative)
 		negate(magnitude);
-	n->frac = magnitude[0];
-	n->lo = magnitude[1];
-	n->hi = magnitude[2];
+	*n = (struct pm_num){ magnitude[0], magnitude[1], magnitude[2] };
 	if (overflow || !pm_num_is_number(n))
-		set_special(n, PM_NUM_OVERFLOW);
+		pm_num_set_special(n, PM_NUM_OVERFLOW);
 }
 
 static void add(struct pm_num *r, const struct pm_num *a, const struct pm_num *b, bool subtract)
@@ -139,11 +118,9 @@ static void add(struct pm_num *r, const struct pm_num *a, const struct pm_num *b
 	s64 a_hi = a->hi, b_hi = b->hi ^ flip;
 
 	carry = carry ? lo <= a->lo : lo < a->lo;
-	r->frac = frac;
-	r->lo = lo;
-	r->hi = (u64)a_hi + b_hi + carry;
+	*r = (struct pm_num){ frac, lo, (u64)a_hi + b_hi + carry };
 	if (((a_hi ^ r->hi) & (b_hi ^ r->hi)) < 0 || !pm_num_is_number(r))
-		set_special(r, PM_NUM_OVERFLOW);
+		pm_num_set_special(r, PM_NUM_OVERFLOW);
 }
 
 static noinline_for_stack void multiply(struct pm_num *r, const struct pm_num *a,
@@ -179,9 +156,7 @@ static void multiply_small(struct pm_num *r, const struct pm_num *a, const struc
 	frac = limb_mul(a->frac, b->lo, frac, &carry);
 	frac = limb_mul(a->lo, b->frac, frac, &cross);
 	lo = limb_mul(a->lo, b->lo, carry, &hi) + cross;
-	r->frac = frac;
-	r->lo = lo;
-	r->hi = hi + (lo < cross);
+	*r = (struct pm_num){ frac, lo, hi + (lo < cross) };
 }
 
 /* Shifts left by less than a limb, and returns the bits that leave. */
@@ -274,9 +249,12 @@ static __always_inline void divide_by_limb(struct pm_num *r, u64 rest, u64 high,
 
 	if (rest >= d - rest && !++frac)
 		lo++;
-	r->frac = frac;
-	r->lo = lo;
-	r->hi = 0;
+	*r = (struct pm_num){ frac, lo };
+}
+
+void pm_num_set_ns(struct pm_num *n, u64 ns)
+{
+	divide_by_limb(n, 0, ns, 0, NS_PER_SECOND);
 }
 
 /* As in perf, both sides are first cut to integers, and the sign is that of @a. */
@@ -290,7 +268,7 @@ static noinline_for_stack void modulo(struct pm_num *r, const struct pm_num *a,
 	pm_num_unpack(v, b);
 	n = used_limbs(v + 1, LIMBS - 1);
 	if (!n) {
-		pm_num_set_nan(r);
+		pm_num_set_special(r, PM_NUM_NAN);
 		return;
 	}
 	shift = long_divide(q, u + 1, LIMBS - 1, v + 1, n);
@@ -385,11 +363,11 @@ static void apply_underflow(struct pm_num *r, struct pm_num a, struct pm_num b, 
 		pm_num_mark_tiny(r);
 	} else if (op >= PM_OP_MOD) {
 		if (!zero && is_tiny(&a) && is_tiny(&b))
-			set_special(r, PM_NUM_OVERFLOW);
+			pm_num_set_special(r, PM_NUM_OVERFLOW);
 	} else if (!(scales && zero) && is_tiny(r)) {
 		set_underflow(r, (a.hi ^ b.hi) < 0);
 	} else if (scales && !zero) {
-		set_special(r, PM_NUM_OVERFLOW);
+		pm_num_set_special(r, PM_NUM_OVERFLOW);
 	}
 }
 
@@ -402,17 +380,17 @@ static noinline_for_stack void apply_special(struct pm_num *r, const struct pm_n
 	else if (op == PM_OP_RATIO && pm_num_is_zero(b))
 		pm_num_set_u64(r, 0);
 	else if (op == PM_OP_DIV && pm_num_is_zero(b))
-		pm_num_set_nan(r);
+		pm_num_set_special(r, PM_NUM_NAN);
 	else if (op == PM_OP_AND && (pm_num_is_zero(a) || pm_num_is_zero(b)))
 		pm_num_set_u64(r, 0);
 	else if (op == PM_OP_OR && (is_true(a) || is_true(b)))
 		pm_num_set_u64(r, 1);
 	else if (a->hi == PM_NUM_OVERFLOW || b->hi == PM_NUM_OVERFLOW)
-		set_special(r, PM_NUM_OVERFLOW);
+		pm_num_set_special(r, PM_NUM_OVERFLOW);
 	else if (op == PM_OP_MIN || op == PM_OP_MAX)
 		*r = *b;
 	else
-		pm_num_set_nan(r);
+		pm_num_set_special(r, PM_NUM_NAN);
 }
 
 static noinline_for_stack void apply_general(struct pm_num *r, const struct pm_num *a,
@@ -429,7 +407,7 @@ static noinline_for_stack void apply_general(struct pm_num *r, const struct pm_n
 	case PM_OP_DIV:
 	case PM_OP_RATIO:
 		if (pm_num_is_zero(b))
-			set_special(r, op == PM_OP_DIV ? PM_NUM_NAN : 0);
+			pm_num_set_special(r, op == PM_OP_DIV ? PM_NUM_NAN : 0);
 		else
 			divide(r, a, b);
 		break;

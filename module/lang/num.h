@@ -43,16 +43,12 @@ enum pm_op {
 
 static inline void pm_num_set_u64(struct pm_num *n, u64 v)
 {
-	n->frac = 0;
-	n->lo = v;
-	n->hi = 0;
+	*n = (struct pm_num){ .lo = v };
 }
 
-static inline void pm_num_set_nan(struct pm_num *n)
+static inline void pm_num_set_special(struct pm_num *n, s64 which)
 {
-	n->frac = 0;
-	n->lo = 0;
-	n->hi = PM_NUM_NAN;
+	*n = (struct pm_num){ .hi = which };
 }
 
 static inline bool pm_num_is_number(const struct pm_num *n)

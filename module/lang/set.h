@@ -16,7 +16,7 @@ struct pm_entry {
 
 struct pm_defs {
 	refcount_t refs;
-	unsigned int count;
+	unsigned int count, nr_exprs;
 	u32 seed, mask;
 	u32 *slots;	/* open addressing: the latest definition of each type and name */
 	struct pm_entry entries[];
@@ -39,11 +39,10 @@ int pm_text_parse(struct pm_vec *list, const char *text, size_t len, struct pm_e
 
 /* names.c */
 bool pm_builtin_event(const char *name);
-int pm_names_check(const struct pm_defs *defs, struct pm_def *const *added, unsigned int nr_added,
+/* Checks the names in @added, or else that nothing in @defs needs one that only @before has. */
+int pm_names_check(const struct pm_defs *defs, const struct pm_defs *before,
+		   struct pm_def *const *added, unsigned int nr_added,
 		   bool (*known)(const char *label), struct pm_error *err);
-/* Fails if a definition in @defs needs a name that only @before has. */
-int pm_names_check_removal(const struct pm_defs *defs, const struct pm_defs *before,
-			   struct pm_error *err);
 
 /* view.c: a set as one target sees it, with room to work on one name. */
 struct pm_view {

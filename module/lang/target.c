@@ -1,26 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "glob.h"
+#include "nearest.h"
 #include "num.h"
 #include "target.h"
 
 #define CPUID_MAX	128
 #define MIDR_VERSION	0x00f0000fULL	/* variant and revision */
-
-static int parse_key(const char **s, const char *end)
-{
-	static const char keys[][12] = { "cpuid=", "pmu=", "identifier=" };
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(keys); i++) {
-		size_t len = strlen(keys[i]);
-
-		if ((size_t)(end - *s) >= len && !memcmp(*s, keys[i], len)) {
-			*s += len;
-			return PM_FILTER_CPUID + i;
-		}
-	}
-	return 0;
-}
 
 static bool is_glob_char(char c)
 {
@@ -30,6 +15,7 @@ static bool is_glob_char(char c)
 static int parse_globs(struct pm_filter *filter, const char *s, const char *end,
 		       const struct pm_place *place)
 {
+	static const char keys[] = "cpuid\0pmu\0identifier\0";
 	char *out = filter->globs;
 	int key = 0;
 
@@ -39,10 +25,13 @@ static int parse_globs(struct pm_filter *filter, const char *s, const char *end,
 		if (key && *s == ',') {
 			s = pm_skip_blanks(s + 1, end);
 		} else {
-			key = parse_key(&s, end);
+			const char *equals = memchr(s, '=', end - s);
+
+			key = equals ? PM_FILTER_CPUID + pm_list_find(keys, s, equals) : 0;
 			if (!key)
 				return pm_fail_expected(place, s, end,
 							"all, cpuid=, pmu= or identifier=");
+			s = equals + 1;
 		}
 		if (s == end || !is_glob_char(*s))
 			return pm_fail_expected(place, s, end, "a glob");
