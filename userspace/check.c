@@ -106,7 +106,7 @@ static void warn_of_unavailable(const struct pm_defs *defs, const struct file_op
 		warned[i] = pm_compile(compiler, def, clear, &why) < 0;
 		if (warned[i])
 			complain("%s: line %u: warning: %s will be unavailable: %s", options->path,
-				 def->at[clear].line, def->name, why.text);
+				 def->lines[clear], def->name, why.text);
 	}
 	pm_compiler_free(compiler);
 }

@@ -14,8 +14,8 @@ struct pm_place pm_def_place(const struct pm_def *def, bool clear, struct pm_err
 {
 	return (struct pm_place){
 		.start = clear ? def->clear : def->formula,
-		.line = def->at[clear].line,
-		.column = def->at[clear].column,
+		.line = def->lines[clear],
+		.column = def->columns[clear],
 		.err = err,
 	};
 }

@@ -12,11 +12,6 @@ enum pm_def_type { PM_DEF_EVENT, PM_DEF_METRIC, PM_DEF_ALARM };
 
 #define PM_SCOPE_DEFAULT	(-1)
 
-/* Where a formula was in its text. */
-struct pm_position {
-	unsigned int line, column;
-};
-
 /**
  * struct pm_def - an event, a metric or an alarm, shared by the sets that hold it
  * @type: which of those
@@ -34,7 +29,8 @@ struct pm_position {
  * @windows: of an alarm, at least 1
  * @freeze: the alarm stops the history
  * @factor: the number in front of the unit
- * @at: of @formula and of @clear
+ * @lines: where @formula and @clear were in their text
+ * @columns: likewise
  * @size: bytes of memory
  * @nr_exprs: operands and operators in its formulas
  */
@@ -52,7 +48,7 @@ struct pm_def {
 	unsigned int windows;
 	bool freeze;
 	struct pm_num factor;
-	struct pm_position at[2];
+	unsigned int lines[2], columns[2];
 	unsigned int size, nr_exprs;
 };
 

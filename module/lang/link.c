@@ -4,6 +4,7 @@
 
 /* On the stack: this value's operands are done, so it is next in order. */
 #define OPERANDS_DONE	BIT(31)
+#define NUM_SIZE	sizeof(struct pm_num)
 
 /* The most arm64 instructions that an operation takes, its dispatch included. */
 static const u16 op_costs[PM_NR_OPS] = {
@@ -11,13 +12,6 @@ static const u16 op_costs[PM_NR_OPS] = {
 	[PM_OP_DIV] = 720,	[PM_OP_RATIO] = 720,	[PM_OP_MOD] = 670,
 	[PM_OP_LESS ... PM_OP_UNEQUAL] = 300,
 	[PM_OP_AND ... PM_OP_MAX] = 110,			[PM_OP_IF] = 50,
-};
-
-struct linker {
-	struct pm_compiler *c;
-	struct pm_program *program;
-	unsigned int nr_constants, nr_insns, nr_inputs;
-	struct pm_insn *next_insn;
 };
 
 static bool push(struct pm_vec *vec, u32 item)
@@ -35,9 +29,9 @@ static u32 pop(struct pm_vec *vec)
 }
 
 /* Appends what @root needs to c->order, operands first, and counts each value's uses. */
-static int gather(struct linker *l, u32 root)
+static int gather(struct pm_compiler *c, u32 root, struct pm_program *sizes,
+		  unsigned int *nr_constants)
 {
-	struct pm_compiler *c = l->c;
 	bool ok = push(&c->stack, root);
 	int i;
 
@@ -57,11 +51,11 @@ static int gather(struct linker *l, u32 root)
 		value->uses = 1;
 		ok = push(&c->stack, id | OPERANDS_DONE);
 
-		l->nr_constants += value->kind == PM_VALUE_CONSTANT;
-		l->nr_inputs += value->kind == PM_VALUE_EVENT;
+		*nr_constants += value->kind == PM_VALUE_CONSTANT;
+		sizes->nr_inputs += value->kind == PM_VALUE_EVENT;
 		if (value->kind >= PM_NR_OPS)
 			continue;
-		if (++l->nr_insns > PM_PROGRAM_MAX)
+		if (++sizes->nr_insns > PM_PROGRAM_MAX)
 			return -E2BIG;
 		for (i = ARRAY_SIZE(value->args) - 1; i >= 0; i--)
 			if (value->args[i])
@@ -70,80 +64,51 @@ static int gather(struct linker *l, u32 root)
 	return ok ? 0 : -ENOMEM;
 }
 
-static struct pm_insn *emit(struct linker *l, enum pm_op op)
+/* Returns where the result goes. c->stack now holds the temporaries that are free. */
+static u32 emit(struct pm_compiler *c, struct pm_program *program, enum pm_op op, const u32 *args)
 {
-	struct pm_insn *insn = l->next_insn++;
-	struct pm_vec *spare = &l->c->stack;
+	struct pm_insn *insn = &program->insns[program->nr_insns++];
 
-	insn->op = op;
-	insn->cost = op_costs[op];
-	insn->result = spare->len ? pop(spare) : l->program->frame_size++ * sizeof(struct pm_num);
-	l->program->cost += insn->cost;
-	return insn;
-}
-
-/* c->stack now holds the temporaries that are free. An output has a use that never ends. */
-static bool emit_operation(struct linker *l, struct pm_value *value)
-{
-	u32 args[ARRAY_SIZE(value->args)] = { 0 };
-	struct pm_insn *insn;
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(args) && value->args[i]; i++) {
-		struct pm_value *operand = pm_value(l->c, value->args[i]);
-
-		args[i] = operand->arg;
-		if (operand->kind < PM_NR_OPS && !--operand->uses &&
-		    !push(&l->c->stack, operand->arg))
-			return false;
-	}
-	insn = emit(l, value->kind);
-	memcpy(insn->args, args, sizeof(args));
-	value->arg = insn->result;
-	return true;
-}
-
-/* Outputs are in the frame, so a constant is copied there, as "x if x else x". */
-static u32 emit_output(struct linker *l, const struct pm_value *value)
-{
-	struct pm_insn *insn;
-	unsigned int i;
-
-	if (value->kind != PM_VALUE_CONSTANT)
-		return value->arg;
-	insn = emit(l, PM_OP_IF);
-	for (i = 0; i < ARRAY_SIZE(insn->args); i++)
-		insn->args[i] = value->arg;
+	*insn = (struct pm_insn){ op, op_costs[op], 0, { args[0], args[1], args[2] } };
+	insn->result = c->stack.len ? pop(&c->stack) : program->frame_size++ * NUM_SIZE;
+	program->cost += insn->cost;
 	return insn->result;
 }
 
-static bool emit_values(struct linker *l, struct pm_num *constants, u32 *inputs)
+static bool emit_values(struct pm_compiler *c, struct pm_program *program, u32 *inputs)
 {
-	struct pm_program *program = l->program;
-	const u32 *order = l->c->order.items;
-	unsigned int i, nr_constants = 0;
+	unsigned int i, j, nr_constants = 0;
+	const u32 *order = c->order.items;
 
-	for (i = 0; i < l->c->order.len; i++) {
-		struct pm_value *value = pm_value(l->c, order[i]);
+	for (i = 0; i < c->order.len; i++) {
+		struct pm_value *value = pm_value(c, order[i]);
+		u32 args[ARRAY_SIZE(value->args)] = { 0 };
 
 		switch (value->kind) {
 		case PM_VALUE_CONSTANT:
-			constants[nr_constants] = *value->constant;
-			value->arg = nr_constants++ * sizeof(*constants) | PM_ARG_CONSTANT;
-			break;
+			program->constants[nr_constants] = *value->constant;
+			value->arg = nr_constants++ * NUM_SIZE | PM_ARG_CONSTANT;
+			continue;
 		case PM_VALUE_TIME:
 			program->uses_time = true;
 			program->times |= BIT(value->id);
-			value->arg = value->id * sizeof(*constants);
-			break;
+			value->arg = value->id * NUM_SIZE;
+			continue;
 		case PM_VALUE_EVENT:
-			value->arg = (PM_FRAME_INPUTS + program->nr_inputs) * sizeof(*constants);
+			value->arg = (PM_FRAME_INPUTS + program->nr_inputs) * NUM_SIZE;
 			inputs[program->nr_inputs++] = value->id;
-			break;
-		default:
-			if (!emit_operation(l, value))
+			continue;
+		}
+		/* An output has a use that never ends. */
+		for (j = 0; j < ARRAY_SIZE(args) && value->args[j]; j++) {
+			struct pm_value *operand = pm_value(c, value->args[j]);
+
+			args[j] = operand->arg;
+			if (operand->kind < PM_NR_OPS && !--operand->uses &&
+			    !push(&c->stack, operand->arg))
 				return false;
 		}
+		value->arg = emit(c, program, value->kind, args);
 	}
 	return true;
 }
@@ -151,11 +116,10 @@ static bool emit_values(struct linker *l, struct pm_num *constants, u32 *inputs)
 const struct pm_program *pm_link(struct pm_compiler *c, const int *nodes, unsigned int nr_nodes,
 				 struct pm_arena *arena)
 {
-	struct linker l = { .c = c };
-	struct pm_program *program;
+	struct pm_program *program, sizes = { 0 };
+	unsigned int i, nr_constants = 0;
 	struct pm_num *constants;
-	u32 *outputs, *inputs;
-	unsigned int i;
+	u32 *outputs;
 	size_t size;
 	int ret;
 
@@ -166,38 +130,40 @@ const struct pm_program *pm_link(struct pm_compiler *c, const int *nodes, unsign
 	for (i = 0; i < nr_nodes; i++) {
 		u32 root = c->units[nodes[i]]->shown;
 
-		ret = gather(&l, root);
+		ret = gather(c, root, &sizes, &nr_constants);
 		if (ret)
 			return ERR_PTR(ret);
-		l.nr_insns += pm_value(c, root)->kind == PM_VALUE_CONSTANT;
+		sizes.nr_insns += pm_value(c, root)->kind == PM_VALUE_CONSTANT;
 	}
 
 	/* One block: the image, which is constants, operations and outputs; then inputs. */
-	size = l.nr_constants * sizeof(*constants) + l.nr_insns * sizeof(*l.next_insn) +
+	size = nr_constants * NUM_SIZE + sizes.nr_insns * sizeof(struct pm_insn) +
 	       nr_nodes * sizeof(*outputs);
 	program = pm_arena_alloc(arena, 1, sizeof(*program));
-	constants = pm_arena_alloc(arena, 1, size + l.nr_inputs * sizeof(*inputs));
+	constants = pm_arena_alloc(arena, 1, size + sizes.nr_inputs * sizeof(u32));
 	if (!program || !constants)
 		return ERR_PTR(-ENOMEM);
-	l.program = program;
-	l.next_insn = (void *)(constants + l.nr_constants);
-	outputs = (void *)(l.next_insn + l.nr_insns);
-	inputs = outputs + nr_nodes;
+	outputs = (u32 *)((char *)constants + size) - nr_nodes;
 
 	*program = (struct pm_program){
-		.inputs = inputs,
+		.inputs = outputs + nr_nodes,
 		.outputs = outputs,
-		.frame_size = PM_FRAME_INPUTS + l.nr_inputs,
+		.frame_size = PM_FRAME_INPUTS + sizes.nr_inputs,
 		.image = constants,
 		.image_size = size,
 		.constants = constants,
-		.insns = l.next_insn,
-		.nr_insns = l.nr_insns,
+		.insns = (void *)(constants + nr_constants),
 	};
-	if (!emit_values(&l, constants, inputs))
+	if (!emit_values(c, program, outputs + nr_nodes))
 		return ERR_PTR(-ENOMEM);
-	for (i = 0; i < nr_nodes; i++)
-		outputs[i] = emit_output(&l, pm_value(c, c->units[nodes[i]]->shown)) /
-			     sizeof(*constants);
+	for (i = 0; i < nr_nodes; i++) {
+		const struct pm_value *value = pm_value(c, c->units[nodes[i]]->shown);
+		u32 arg = value->arg;
+
+		/* Outputs are in the frame, so a constant is copied there, as "x if x else x". */
+		if (value->kind == PM_VALUE_CONSTANT)
+			arg = emit(c, program, PM_OP_IF, (u32 []){ arg, arg, arg });
+		outputs[i] = arg / NUM_SIZE;
+	}
 	return program;
 }

@@ -26,15 +26,12 @@ struct span {
 	const char *s, *end;
 };
 
-struct line {
-	struct span word, rest;		/* with no blanks around either */
-	int keyword;			/* -1 if @word is none */
-};
-
 struct reader {
 	const char *s, *end;
 	const char *line_end;		/* of the physical line, which may hold several */
 	struct pm_place place;
+	struct span word, rest;		/* of the line just read, with no blanks around either */
+	int keyword;			/* -1 if @word is none */
 };
 
 /* A definition whose attributes may still follow. Its strings are still in the text. */
@@ -83,8 +80,8 @@ static void reader_init(struct reader *r, const char *text, size_t len, struct p
 	start_physical_line(r);
 }
 
-/* Finds the next line that is not blank. For a comment, @line->word is empty. */
-static bool read_line(struct reader *r, struct line *line)
+/* Finds the next line that is not blank. For a comment, @r->word is empty. */
+static bool read_line(struct reader *r)
 {
 	const char *s, *end;
 
@@ -105,22 +102,22 @@ static bool read_line(struct reader *r, struct line *line)
 
 	for (s = r->s; s < r->line_end && pm_is_name_char(*s); s++)
 		;
-	line->word = (struct span){ r->s, s };
-	line->keyword = pm_list_find(keywords, r->s, s);
+	r->word = (struct span){ r->s, s };
+	r->keyword = pm_list_find(keywords, r->s, s);
 
 	end = r->line_end;
-	if (*r->s != '#' && line->keyword != DESCRIPTION && line->keyword != HINT)
+	if (*r->s != '#' && r->keyword != DESCRIPTION && r->keyword != HINT)
 		end = memchr(s, ';', end - s) ?: end;
 	r->s = end;
 
 	s = pm_skip_blanks(s, end);
 	while (end > s && pm_is_blank(end[-1]))
 		end--;
-	line->rest = (struct span){ s, end };
+	r->rest = (struct span){ s, end };
 	return true;
 }
 
-static bool line_is_only(const struct line *line, enum line_kind keyword)
+static bool line_is_only(const struct reader *line, enum line_kind keyword)
 {
 	return line->keyword == (int)keyword && line->rest.s == line->rest.end;
 }
@@ -128,27 +125,25 @@ static bool line_is_only(const struct line *line, enum line_kind keyword)
 bool pm_text_begins(const char *text, size_t len)
 {
 	struct reader reader;
-	struct line line;
 
 	reader_init(&reader, text, len, NULL);
-	return read_line(&reader, &line) && line_is_only(&line, BEGIN);
+	return read_line(&reader) && line_is_only(&reader, BEGIN);
 }
 
 unsigned int pm_text_depth(const char *text, size_t len, struct pm_nesting *last, char *erase)
 {
 	unsigned int depth = last->depth;
 	struct reader reader;
-	struct line line;
 
 	reader_init(&reader, text + last->offset, len - last->offset, NULL);
-	while (read_line(&reader, &line)) {
-		bool begins = line_is_only(&line, BEGIN), ends = line_is_only(&line, END);
+	while (read_line(&reader)) {
+		bool begins = line_is_only(&reader, BEGIN), ends = line_is_only(&reader, END);
 
-		*last = (struct pm_nesting){ line.word.s - text, depth };
+		*last = (struct pm_nesting){ reader.word.s - text, depth };
 		/* What follows an "end" too many still belongs to the text. */
 		depth = ends ? depth - !!depth : depth + (begins || !depth);
 		if (erase && (begins || ends))
-			memset(erase + last->offset, ' ', line.word.end - line.word.s);
+			memset(erase + last->offset, ' ', reader.word.end - reader.word.s);
 	}
 	return depth;
 }
@@ -241,7 +236,8 @@ static int parse_formula(struct parser *p, struct span text, bool clear)
 	struct pm_def *def = &p->draft.def;
 	struct pm_formula *formula;
 
-	def->at[clear] = (struct pm_position){ place->line, pm_column(place, text.s) };
+	def->lines[clear] = place->line;
+	def->columns[clear] = pm_column(place, text.s);
 	if (def->type == PM_DEF_EVENT)
 		return pm_event_parse(&p->event, text.s, text.end, place);
 
@@ -392,9 +388,10 @@ static int parse_attribute(struct parser *p, enum line_kind keyword, struct span
 	}
 }
 
-static int parse_line(struct parser *p, const struct line *line)
+static int parse_line(struct parser *p)
 {
-	const struct pm_place *place = &p->reader.place;
+	const struct reader *line = &p->reader;
+	const struct pm_place *place = &line->place;
 	struct span rest = line->rest;
 	int ret, keyword = line->keyword;
 	struct pm_filter *filter;
@@ -438,7 +435,6 @@ int pm_text_parse(struct pm_vec *list, const char *text, size_t len, struct pm_e
 {
 	const char *nul;
 	struct parser *p;
-	struct line line;
 	int ret = 0;
 
 	if (len > PM_TEXT_MAX + (len && pm_text_begins(text, len) ? PM_FRAMING_MAX : 0))
@@ -452,12 +448,12 @@ int pm_text_parse(struct pm_vec *list, const char *text, size_t len, struct pm_e
 	reader_init(&p->reader, text, len, err);
 	nul = memchr(text, '\0', len);
 
-	while (!ret && read_line(&p->reader, &line)) {
+	while (!ret && read_line(&p->reader)) {
 		if (nul && nul < p->reader.s)
 			ret = pm_fail_at(&p->reader.place, nul,
 					 "NUL byte; save the text as UTF-8, not UTF-16");
 		else
-			ret = parse_line(p, &line);
+			ret = parse_line(p);
 		cond_resched();
 	}
 	if (!ret)

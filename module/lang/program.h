@@ -46,8 +46,8 @@ struct pm_program {
 	u8 times;
 	const void *image;
 	size_t image_size;
-	const struct pm_num *constants;
-	const struct pm_insn *insns;
+	struct pm_num *constants;
+	struct pm_insn *insns;
 	unsigned int nr_insns;
 };
 
