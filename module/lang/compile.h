@@ -3,10 +3,7 @@
 #ifndef PM_LANG_COMPILE_H
 #define PM_LANG_COMPILE_H
 
-#include "arena.h"
 #include "defs.h"
-#include "event.h"
-#include "formula.h"
 #include "program.h"
 
 /**

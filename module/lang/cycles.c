@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds cycles and long chains of references, in every branch, live or not. */
-#include "set.h"
+#include "defs.h"
+#include "view.h"
 
 /* A metric whose references are being followed. */
 struct visit {

@@ -54,6 +54,7 @@ void pm_unescape(char *to, const char *s, size_t len);
 
 /* Finds the PERF_TYPE_* and config of a generic, cache or software event, in any case. */
 bool pm_generic_event(const char *name, u32 *type, u64 *config);
+bool pm_builtin_event(const char *name);	/* one of those, or TSC */
 
 /* Their names, each ended by a NUL, up to an empty one. Caches have more spellings. */
 extern const char pm_generic_names[];

@@ -86,3 +86,11 @@ bool pm_generic_event(const char *name, u32 *type, u64 *config)
 	*type = TYPE_CACHE;
 	return true;
 }
+
+bool pm_builtin_event(const char *name)
+{
+	u64 config;
+	u32 type;
+
+	return !strcasecmp(name, "tsc") || pm_generic_event(name, &type, &config);
+}

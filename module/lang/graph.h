@@ -3,8 +3,7 @@
 #ifndef PM_LANG_GRAPH_H
 #define PM_LANG_GRAPH_H
 
-#include "compile.h"
-#include "set.h"
+#include "view.h"
 
 /* A value is the result of one of enum pm_op, or one of these. */
 enum pm_value_kind {
@@ -72,16 +71,5 @@ static inline struct pm_value *pm_value(const struct pm_compiler *c, u32 value)
 {
 	return (struct pm_value *)c->values.items + value;
 }
-
-/* graph.c: these return a value, or 0 if memory has run out, also when given a 0. */
-u32 pm_value_add(struct pm_compiler *c, const struct pm_value *value);
-u32 pm_value_constant(struct pm_compiler *c, const struct pm_num *number);
-u32 pm_value_integer(struct pm_compiler *c, u64 integer);
-/* For a failure with the code @error, described in c->why. */
-u32 pm_value_unavailable(struct pm_compiler *c, int error);
-u32 pm_value_event(struct pm_compiler *c, const char *label);
-u32 pm_value_of_id(struct pm_compiler *c, int id);
-/* Folds constants. The condition of PM_OP_IF is not one, and @third is only for that. */
-u32 pm_value_operation(struct pm_compiler *c, enum pm_op op, u32 first, u32 second, u32 third);
 
 #endif

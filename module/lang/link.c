@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Flattens the part of the graph that some formulas need into a program. */
+#include "compile.h"
 #include "graph.h"
 
 /* On the stack: this value's operands are done, so it is next in order. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks that every name in a definition means something, on some machine. */
-#include "set.h"
+#include "names.h"
 
 struct checker {
 	const struct pm_defs *defs;
@@ -11,14 +11,6 @@ struct checker {
 	char label[PM_EVENT_MAX + 1];
 	struct pm_event_text event;
 };
-
-bool pm_builtin_event(const char *name)
-{
-	u64 config;
-	u32 type;
-
-	return !strcasecmp(name, "tsc") || pm_generic_event(name, &type, &config);
-}
 
 /* The definition that @name stands for in c->def, by the rule of pm_view_metric(). */
 static const struct pm_def *find_named(const struct checker *c, const struct pm_defs *defs,

@@ -1,13 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fixed-point arithmetic. It runs in the sampling timer, and operands are
- * nearly always counts or small ratios, so the cost follows the limbs in use.
+ * Fixed point: arithmetic, then text. It runs in the sampling timer, and operands
+ * are nearly always counts or small ratios, so the cost follows the limbs in use.
  */
-#include "limb.h"
+#include "num.h"
 
-#define NS_PER_SECOND	1000000000U
+#define LIMBS		3	/* of 64 bits, least significant first */
+#define EXPONENT_MAX	100000
+#define BILLION		1000000000U
 #define DOUBLE_BITS	53
 #define SIX_DIGITS	(1ULL << 20)	/* in steps of the fraction */
+
+/* Returns the low half of @a * @b + @add. */
+static inline u64 limb_mul(u64 a, u64 b, u64 add, u64 *high)
+{
+#if defined(__SIZEOF_INT128__) && (!defined(__KERNEL__) || defined(CONFIG_ARCH_SUPPORTS_INT128))
+	__uint128_t product = (__uint128_t)a * b + add;
+
+	*high = product >> 64;
+	return product;
+#else
+	u32 a0 = a, a1 = a >> 32, b0 = b, b1 = b >> 32;
+	u64 low = (u64)a0 * b0 + (u32)add;
+	u64 mid = (u64)a1 * b0 + (low >> 32) + (add >> 32);
+	u64 cross = (u64)a0 * b1 + (u32)mid;
+
+	*high = (u64)a1 * b1 + (mid >> 32) + (cross >> 32);
+	return cross << 32 | (u32)low;
+#endif
+}
 
 /* One 32-bit digit of a quotient. The top bit of @d is set, and *@rest < @d. */
 static inline u64 div_digit(u64 *rest, u32 next, u64 d)
@@ -58,7 +79,8 @@ static inline u64 div_limb(u64 *rest, u64 low, u64 d)
 	return high << 32 | q;
 }
 
-u64 pm_limbs_div(u64 *x, int n, u64 divisor)
+/* Divides the @n limbs of @x in place, and returns the remainder. */
+static u64 divide_limbs(u64 *x, int n, u64 divisor)
 {
 	u64 rest = 0;
 
@@ -67,7 +89,7 @@ u64 pm_limbs_div(u64 *x, int n, u64 divisor)
 	return rest;
 }
 
-void pm_limbs_increment(u64 *x, int n)
+static void increment_limbs(u64 *x, int n)
 {
 	while (n-- && !++*x)
 		x++;
@@ -87,7 +109,8 @@ static void negate(u64 *x)
 	x[0] = -x[0];
 }
 
-bool pm_num_unpack(u64 *magnitude, const struct pm_num *n)
+/* Stores the magnitude of @n, and returns whether it is negative. */
+static bool num_unpack(u64 *magnitude, const struct pm_num *n)
 {
 	magnitude[0] = n->frac;
 	magnitude[1] = n->lo;
@@ -98,7 +121,8 @@ bool pm_num_unpack(u64 *magnitude, const struct pm_num *n)
 	return true;
 }
 
-void pm_num_pack(struct pm_num *n, u64 *magnitude, bool negative)
+/* The reverse, from LIMBS + 1 limbs, which may overflow. */
+static void num_pack(struct pm_num *n, u64 *magnitude, bool negative)
 {
 	bool overflow = magnitude[3] || magnitude[2] >> 63;
 
@@ -128,7 +152,7 @@ static noinline_for_stack void multiply(struct pm_num *r, const struct pm_num *a
 {
 	/* The lowest limb is dropped, so start it at one half. */
 	u64 x[LIMBS], y[LIMBS], product[2 * LIMBS] = { 1ULL << 63 };
-	bool negative = pm_num_unpack(x, a) != pm_num_unpack(y, b);
+	bool negative = num_unpack(x, a) != num_unpack(y, b);
 	int i, j;
 
 	for (i = 0; i < LIMBS; i++) {
@@ -144,7 +168,7 @@ static noinline_for_stack void multiply(struct pm_num *r, const struct pm_num *a
 		product[i + LIMBS] = carry;
 	}
 	product[4] |= product[5];
-	pm_num_pack(r, product + 1, negative);
+	num_pack(r, product + 1, negative);
 }
 
 /* @a is below 2^64 and @b below 2^63, and neither is negative: nothing can overflow. */
@@ -226,7 +250,7 @@ static noinline_for_stack void divide(struct pm_num *r, const struct pm_num *a,
 				      const struct pm_num *b)
 {
 	u64 u[LIMBS + 2] = { 0 }, v[LIMBS], q[LIMBS + 1] = { 0 };
-	bool negative = pm_num_unpack(u + 1, a) != pm_num_unpack(v, b);
+	bool negative = num_unpack(u + 1, a) != num_unpack(v, b);
 	int n = used_limbs(v, LIMBS), i;
 	bool round_up;
 
@@ -237,8 +261,8 @@ static noinline_for_stack void divide(struct pm_num *r, const struct pm_num *a,
 	for (i = n - 1; i && u[i] == v[i]; i--)
 		;
 	if (round_up || u[i] >= v[i])
-		pm_limbs_increment(q, LIMBS + 1);
-	pm_num_pack(r, q, negative);
+		increment_limbs(q, LIMBS + 1);
+	num_pack(r, q, negative);
 }
 
 /* Divides @rest:@high:@low, in units of 2^-64, by @d, where @rest < @d. */
@@ -254,7 +278,7 @@ static __always_inline void divide_by_limb(struct pm_num *r, u64 rest, u64 high,
 
 void pm_num_set_ns(struct pm_num *n, u64 ns)
 {
-	divide_by_limb(n, 0, ns, 0, NS_PER_SECOND);
+	divide_by_limb(n, 0, ns, 0, BILLION);
 }
 
 /* As in perf, both sides are first cut to integers, and the sign is that of @a. */
@@ -262,10 +286,10 @@ static noinline_for_stack void modulo(struct pm_num *r, const struct pm_num *a,
 				      const struct pm_num *b)
 {
 	u64 u[LIMBS + 1] = { 0 }, v[LIMBS], q[LIMBS] = { 0 };
-	bool negative = pm_num_unpack(u, a);
+	bool negative = num_unpack(u, a);
 	int n, shift;
 
-	pm_num_unpack(v, b);
+	num_unpack(v, b);
 	n = used_limbs(v + 1, LIMBS - 1);
 	if (!n) {
 		pm_num_set_special(r, PM_NUM_NAN);
@@ -275,7 +299,7 @@ static noinline_for_stack void modulo(struct pm_num *r, const struct pm_num *a,
 	u[0] = 0;
 	u[1] = u[1] >> shift | u[2] << 1 << (63 - shift);
 	u[2] >>= shift;
-	pm_num_pack(r, u, negative);
+	num_pack(r, u, negative);
 }
 
 static bool less(const struct pm_num *a, const struct pm_num *b)
@@ -292,17 +316,17 @@ static bool less(const struct pm_num *a, const struct pm_num *b)
 static void round_as_double(struct pm_num *r, const struct pm_num *n)
 {
 	u64 x[LIMBS + 1] = { 0 }, step;
-	bool negative = pm_num_unpack(x, n);
+	bool negative = num_unpack(x, n);
 	int spare = (x[1] ? 64 + fls64(x[1]) : fls64(x[0])) - DOUBLE_BITS;
 
 	if (!x[2] && spare > 0) {
 		step = 1ULL << (spare < 63 ? spare : 63);
 		x[0] += step / 2;
 		if (x[0] < step / 2)
-			pm_limbs_increment(x + 1, LIMBS - 1);
+			increment_limbs(x + 1, LIMBS - 1);
 		x[0] &= -step;
 	}
-	pm_num_pack(r, x, negative);
+	num_pack(r, x, negative);
 }
 
 static noinline_for_stack void apply_stepwise(struct pm_num *r, const struct pm_num *a,
@@ -454,4 +478,155 @@ void pm_num_apply(struct pm_num *r, const struct pm_num *a, const struct pm_num 
 	if (is_tiny(&n) && pm_op_scales(op) && !is_tiny(a) && !is_tiny(b))
 		set_underflow(&n, (a->hi ^ b->hi) < 0);
 	*r = n;
+}
+
+/* Writes at least @width digits that end at @end, and returns the first. */
+static char *put_digits(char *end, u32 value, int width)
+{
+	while (width-- > 0 || value) {
+		*--end = '0' + value % 10;
+		value /= 10;
+	}
+	return end;
+}
+
+size_t pm_num_format_digits(char *buf, const struct pm_num *n, unsigned int digits)
+{
+	char text[PM_NUM_TEXT_MAX], *end = text + sizeof(text), *s;
+	unsigned int i, zeros = 0;
+	u64 x[LIMBS], decimals, rest;
+	u32 one = 1;
+	bool negative;
+
+	if (!pm_num_is_number(n))
+		return snprintf(buf, PM_NUM_TEXT_MAX, "%s", pm_num_is_nan(n) ? "nan" : "overflow");
+
+	negative = num_unpack(x, n);
+	if (x[0] && !(x[1] | x[2]))
+		for (; x[0] <= U64_MAX / 10; zeros++)
+			x[0] *= 10;
+	for (i = 0; i < digits; i++)
+		one *= 10;
+
+	/* Ties go to even, as in printf() and so in perf. */
+	rest = limb_mul(x[0], one, 0, &decimals);
+	decimals += (rest | (decimals & 1)) > 1ULL << 63;
+	if (decimals == one && zeros) {
+		decimals = one / 10;
+		zeros--;
+	} else if (decimals == one) {
+		decimals = 0;
+		increment_limbs(x + 1, LIMBS - 1);
+	}
+
+	s = put_digits(end, decimals, digits + zeros);
+	*--s = '.';
+	while (x[2] || x[1] > U32_MAX)
+		s = put_digits(s, divide_limbs(x + 1, LIMBS - 1, BILLION), 9);
+	s = put_digits(s, x[1], 1);
+	if (negative)
+		*--s = '-';
+
+	memcpy(buf, s, end - s);
+	buf[end - s] = '\0';
+	return end - s;
+}
+
+static unsigned int digit_value(char c)
+{
+	if (pm_is_digit(c))
+		return c - '0';
+	return pm_is_letter(c) ? pm_lower(c) - 'a' + 10 : 16;
+}
+
+static bool is_hex(const char *s, const char *end)
+{
+	return end - s > 2 && s[0] == '0' && pm_lower(s[1]) == 'x' && digit_value(s[2]) < 16;
+}
+
+const char *pm_parse_u64(u64 *value, const char *s, const char *end)
+{
+	unsigned int base = 10;
+	u64 overflow;
+
+	if (is_hex(s, end)) {
+		base = 16;
+		s += 2;
+	}
+	for (*value = 0; s < end && digit_value(*s) < base; s++) {
+		*value = limb_mul(*value, base, digit_value(*s), &overflow);
+		if (overflow)
+			return NULL;
+	}
+	return s;
+}
+
+/* Appends a digit to an integer of LIMBS limbs, unless it is nearly full. */
+static bool push_digit(u64 *x, u64 digit)
+{
+	int i;
+
+	if (x[LIMBS - 1] >> 60)
+		return false;
+	for (i = 0; i < LIMBS; i++)
+		x[i] = limb_mul(x[i], 10, digit, &digit);
+	return true;
+}
+
+static const char *parse_exponent(int *exponent, const char *s, const char *end)
+{
+	const char *p = s + 1;
+	int value = 0;
+
+	if (end - s < 2 || pm_lower(*s) != 'e')
+		return s;
+	if (*p == '-' || *p == '+')
+		p++;
+	if (p == end || !pm_is_digit(*p))
+		return s;
+	for (; p < end && pm_is_digit(*p); p++)
+		if (value < EXPONENT_MAX)
+			value = value * 10 + *p - '0';
+	*exponent += s[1] == '-' ? -value : value;
+	return p;
+}
+
+const char *pm_num_parse(struct pm_num *n, const char *s, const char *end)
+{
+	/* The digits gather as an integer, above an empty fraction. */
+	u64 x[LIMBS + 1] = { 0 }, dropped = 0;
+	bool point = false;
+	int exponent = 0;
+	const char *p;
+
+	pm_num_set_u64(n, 0);
+	if (is_hex(s, end))
+		return pm_parse_u64(&n->lo, s, end);
+
+	for (p = s; p < end; p++) {
+		if (pm_is_digit(*p))
+			exponent += !push_digit(x + 1, *p - '0') - point;
+		else if (*p == '.' && !point)
+			point = true;
+		else
+			break;
+	}
+	if (p - s == point)
+		return s;
+	p = parse_exponent(&exponent, p, end);
+	if (!(x[1] | x[2] | x[3]))
+		return p;
+
+	for (; exponent > 0; exponent--)
+		if (!push_digit(x + 1, 0))
+			return NULL;
+	if (exponent < -80)
+		return NULL;
+	for (; exponent < 0; exponent++)
+		dropped = divide_limbs(x, LIMBS + 1, 10);
+	if (dropped >= 5)
+		increment_limbs(x, LIMBS + 1);
+
+	num_pack(n, x, false);
+	return pm_num_is_number(n) && !pm_num_is_zero(n) ? p : NULL;
 }

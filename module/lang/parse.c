@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads a text line by line into definitions. What their names mean is checked later. */
-#include "set.h"
+#include "nearest.h"
+#include "parse.h"
 
 /* The first three are enum pm_def_type. */
 enum line_kind {
@@ -52,6 +53,33 @@ struct parser {
 const char *pm_def_type_name(enum pm_def_type type)
 {
 	return pm_list_at(keywords, type);
+}
+
+void pm_def_put(struct pm_def *def)
+{
+	if (def && refcount_dec_and_test(&def->refs)) {
+		pm_filter_put(def->filter);
+		kvfree(def);
+	}
+}
+
+struct pm_place pm_def_place(const struct pm_def *def, bool clear, struct pm_error *err)
+{
+	return (struct pm_place){
+		.start = clear ? def->clear : def->formula,
+		.line = def->lines[clear],
+		.column = def->columns[clear],
+		.err = err,
+	};
+}
+
+/* Trees are not kept: text is smaller, and most formulas are never compiled. */
+struct pm_formula *pm_def_parse(const struct pm_def *def, bool clear,
+				struct pm_event_text *scratch, struct pm_error *err)
+{
+	struct pm_place place = pm_def_place(def, clear, err);
+
+	return pm_formula_parse(place.start, place.start + strlen(place.start), scratch, &place);
 }
 
 static bool is_newline(char c)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What names mean on one machine, and the expansion of events down to a PMU's terms. */
 #include "glob.h"
-#include "set.h"
+#include "view.h"
 
 #define PMU_NAME_MAX	64	/* no PMU has a longer one, and long globs are slow */
 

@@ -101,8 +101,7 @@ class Native(unittest.TestCase):
     def setUpClass(cls):
         cls.program = vm.host_program(
             f"calculator-{cls.__name__}",
-            ["selftests/host/lang/calculator.c", "module/lang/num.c",
-             "module/lang/num_text.c"],
+            ["selftests/host/lang/calculator.c", "module/lang/num.c"],
             ["-O2", "-Imodule", "-fsanitize=address,undefined",
              "-fno-sanitize-recover=all", *cls.flags])
 
