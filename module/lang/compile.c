@@ -133,8 +133,9 @@ static u32 pm_value_event(struct pm_compiler *c, const char *label)
 	if (!value || *value)
 		return value ? *value : 0;
 	cond_resched();
-	id = pm_view_expand(c->view, label, &spec, &c->why) ?:
-	     c->env->event(c->env, &spec, &c->why);
+	id = pm_view_expand(c->view, label, &spec, &c->why);
+	if (!id)
+		id = c->env->event(c->env, &spec, &c->why);
 	*value = id < 0 ? pm_value_unavailable(c, id) : pm_value_of_id(c, id);
 	return *value;
 }

@@ -100,9 +100,10 @@ static int check_name(struct checker *c, const char *s, size_t len, bool metric_
 	metric_too &= !event->nr_terms && !event->modifiers;
 
 	if (c->before) {
-		if (event->nr_terms && event->terms[0].bare)
-			ret = check_kept(c, event->terms[0].name, false);
-		return ret ?: check_kept(c, event->head, metric_too);
+		if (event->nr_terms && event->terms[0].bare &&
+		    check_kept(c, event->terms[0].name, false))
+			return -EBUSY;
+		return check_kept(c, event->head, metric_too);
 	}
 	if (is_known(c, event->head, metric_too))
 		return 0;
