@@ -7,10 +7,10 @@
 #include "compile.h"
 #include "graph.h"
 
-/* After the value 0 come the two times, in the order of the frame. */
+/* After the vertex 0 come the two times, in the order of the frame. */
 #define TIME_VALUE(frame_index)	(1 + (frame_index))
 
-/* Not a value: the step has pushed a task, and will be taken again after it. */
+/* Not a vertex: the step has pushed a task, and will be taken again after it. */
 #define WAITING			U32_MAX
 
 struct task {
@@ -21,18 +21,18 @@ struct task {
 	u32 first_reference;	/* the length of c->references when it began */
 };
 
-/* These return a value, or 0 if memory has run out, also when given a 0. */
-static u32 pm_value_add(struct pm_compiler *c, const struct pm_value *value)
+/* These return a vertex, or 0 if memory has run out, also when given a 0. */
+static u32 add_vertex(struct pm_compiler *c, const struct pm_vertex *vertex)
 {
-	struct pm_value *slot = pm_vec_push(&c->values, sizeof(*slot));
+	struct pm_vertex *slot = pm_vec_push(&c->vertices, sizeof(*slot));
 
 	if (!slot)
 		return 0;
-	*slot = *value;
-	return c->values.len - 1;
+	*slot = *vertex;
+	return c->vertices.len - 1;
 }
 
-static u32 pm_value_constant(struct pm_compiler *c, const struct pm_num *number)
+static u32 add_constant(struct pm_compiler *c, const struct pm_num *number)
 {
 	struct pm_num *copy = pm_arena_alloc(&c->arena, 1, sizeof(*copy));
 
@@ -40,66 +40,66 @@ static u32 pm_value_constant(struct pm_compiler *c, const struct pm_num *number)
 		return 0;
 	*copy = *number;
 	pm_num_mark_tiny(copy);
-	return pm_value_add(c, &(struct pm_value){ .kind = PM_VALUE_CONSTANT, .constant = copy });
+	return add_vertex(c, &(struct pm_vertex){ .kind = PM_VERTEX_CONSTANT, .constant = copy });
 }
 
-static u32 pm_value_integer(struct pm_compiler *c, u64 integer)
+static u32 add_integer(struct pm_compiler *c, u64 integer)
 {
 	struct pm_num number;
 
 	pm_num_set_u64(&number, integer);
-	return pm_value_constant(c, &number);
+	return add_constant(c, &number);
 }
 
 /* For a failure with the code @error, described in c->why. */
-static u32 pm_value_unavailable(struct pm_compiler *c, int error)
+static u32 add_unavailable(struct pm_compiler *c, int error)
 {
 	const char *why = error == -ENOMEM ? NULL : pm_arena_strdup(&c->arena, c->why.text);
 
 	if (!why)
 		return 0;
-	return pm_value_add(c, &(struct pm_value){ .kind = PM_VALUE_UNAVAILABLE, .why = why });
+	return add_vertex(c, &(struct pm_vertex){ .kind = PM_VERTEX_UNAVAILABLE, .why = why });
 }
 
-static bool is_underflow(const struct pm_value *value)
+static bool is_underflow(const struct pm_vertex *vertex)
 {
-	return value->kind == PM_VALUE_CONSTANT && value->constant->hi == PM_NUM_UNDERFLOW;
+	return vertex->kind == PM_VERTEX_CONSTANT && vertex->constant->hi == PM_NUM_UNDERFLOW;
 }
 
 /* Folds constants. The condition of PM_OP_IF is not one, and @third is only for that. */
-static u32 pm_value_operation(struct pm_compiler *c, enum pm_op op, u32 first, u32 second, u32 third)
+static u32 add_operation(struct pm_compiler *c, enum pm_op op, u32 first, u32 second, u32 third)
 {
-	struct pm_value value = {
+	struct pm_vertex vertex = {
 		.kind = op,
 		.args = { first, second, op == PM_OP_IF ? third : 0 },
 	};
-	const struct pm_value *a = pm_value(c, first), *b = pm_value(c, second);
+	const struct pm_vertex *a = pm_vertex(c, first), *b = pm_vertex(c, second);
 	struct pm_num result;
 	unsigned int i;
 
 	if (!first || !second)
 		return 0;
-	for (i = 0; i < ARRAY_SIZE(value.args); i++)
-		if (pm_value(c, value.args[i])->kind == PM_VALUE_UNAVAILABLE)
-			return value.args[i];
+	for (i = 0; i < ARRAY_SIZE(vertex.args); i++)
+		if (pm_vertex(c, vertex.args[i])->kind == PM_VERTEX_UNAVAILABLE)
+			return vertex.args[i];
 	if (pm_op_scales(op) && (is_underflow(a) || is_underflow(b))) {
 		pm_fail(&c->why, 0,
 			"a factor below 1e-13 has fewer than six digits; divide by 1e15 rather than multiply by 1e-15");
-		return pm_value_unavailable(c, -ENOENT);
+		return add_unavailable(c, -ENOENT);
 	}
-	if (a->kind != PM_VALUE_CONSTANT || b->kind != PM_VALUE_CONSTANT)
-		return pm_value_add(c, &value);
+	if (a->kind != PM_VERTEX_CONSTANT || b->kind != PM_VERTEX_CONSTANT)
+		return add_vertex(c, &vertex);
 
 	pm_num_apply(&result, a->constant, b->constant, op);
-	return pm_value_constant(c, &result);
+	return add_constant(c, &result);
 }
 
-/* Where the value of a label is kept, which is 0 at first. NULL if memory has run out. */
-static u32 *label_value(struct pm_compiler *c, const char *text)
+/* Where the vertex of a label is kept, which is 0 at first. NULL if memory has run out. */
+static u32 *label_vertex(struct pm_compiler *c, const char *text)
 {
 	struct pm_label **label;
 
-	label = &c->labels[pm_hash(text, c->view->defs->seed, false) % c->nr_chains];
+	label = &c->labels[pm_hash_name(text, c->lookup->defs->seed, false) % c->nr_chains];
 	while (*label && strcmp((*label)->text, text))
 		label = &(*label)->next;
 	if (!*label) {
@@ -108,54 +108,54 @@ static u32 *label_value(struct pm_compiler *c, const char *text)
 			return NULL;
 		memcpy((*label)->text, text, strlen(text));
 	}
-	return &(*label)->value;
+	return &(*label)->vertex;
 }
 
 /* Labels that bind to one id are one input. No label starts with the '#' of these keys. */
-static u32 pm_value_of_id(struct pm_compiler *c, int id)
+static u32 bind_id(struct pm_compiler *c, int id)
 {
 	char key[12];
-	u32 *value;
+	u32 *vertex;
 
 	snprintf(key, sizeof(key), "#%x", id);
-	value = label_value(c, key);
-	if (value && !*value)
-		*value = pm_value_add(c, &(struct pm_value){ .kind = PM_VALUE_EVENT, .id = id });
-	return value ? *value : 0;
+	vertex = label_vertex(c, key);
+	if (vertex && !*vertex)
+		*vertex = add_vertex(c, &(struct pm_vertex){ .kind = PM_VERTEX_EVENT, .id = id });
+	return vertex ? *vertex : 0;
 }
 
-static u32 pm_value_event(struct pm_compiler *c, const char *label)
+static u32 bind_label(struct pm_compiler *c, const char *label)
 {
-	u32 *value = label_value(c, label);
+	u32 *vertex = label_vertex(c, label);
 	struct pm_event_spec spec;
 	int id;
 
-	if (!value || *value)
-		return value ? *value : 0;
+	if (!vertex || *vertex)
+		return vertex ? *vertex : 0;
 	cond_resched();
-	id = pm_view_expand(c->view, label, &spec, &c->why);
+	id = pm_lookup_expand(c->lookup, label, &spec, &c->why);
 	if (!id)
 		id = c->env->event(c->env, &spec, &c->why);
-	*value = id < 0 ? pm_value_unavailable(c, id) : pm_value_of_id(c, id);
-	return *value;
+	*vertex = id < 0 ? add_unavailable(c, id) : bind_id(c, id);
+	return *vertex;
 }
 
 struct pm_compiler *pm_compiler_new(const struct pm_defs *defs, struct pm_env *env)
 {
-	struct pm_value time = { .kind = PM_VALUE_TIME };
+	struct pm_vertex time = { .kind = PM_VERTEX_TIME };
 	struct pm_compiler *c;
 
 	c = pm_zalloc(sizeof(*c) + 2 * (1 + pm_defs_count(defs)) * sizeof(*c->units));
 	if (!c)
 		return NULL;
 	c->env = env;
-	c->view = pm_view_new(defs, &env->target);
+	c->lookup = pm_lookup_new(defs, &env->target);
 	c->nr_chains = 1 + (defs ? defs->nr_exprs / 4 : 0);
 	c->labels = pm_arena_alloc(&c->arena, c->nr_chains, sizeof(*c->labels));
-	if (!c->view || !c->labels || !pm_vec_push(&c->values, sizeof(time)))
+	if (!c->lookup || !c->labels || !pm_vec_push(&c->vertices, sizeof(time)))
 		goto fail;
 	for (; time.id < PM_FRAME_INPUTS; time.id++)
-		if (!pm_value_add(c, &time))
+		if (!add_vertex(c, &time))
 			goto fail;
 	return c;
 fail:
@@ -182,12 +182,12 @@ void pm_compiler_free(struct pm_compiler *c)
 	for (; c->tasks.len; c->tasks.len--)
 		if (is_root(top_task(c)))
 			kvfree(top_task(c)->unit->formula);
-	kvfree(c->values.items);
+	kvfree(c->vertices.items);
 	kvfree(c->tasks.items);
 	kvfree(c->references.items);
 	kvfree(c->stack.items);
 	kvfree(c->order.items);
-	kvfree(c->view);
+	kvfree(c->lookup);
 	pm_arena_free(&c->arena);
 	kvfree(c);
 }
@@ -195,9 +195,9 @@ void pm_compiler_free(struct pm_compiler *c)
 const struct pm_def *pm_compiler_find(const struct pm_compiler *c, enum pm_def_type type,
 				      const char *name)
 {
-	u32 id = pm_view_find(c->view, type, name);
+	u32 id = pm_lookup_find(c->lookup, type, name);
 
-	return id ? c->view->defs->entries[id].def : NULL;
+	return id ? c->lookup->defs->entries[id].def : NULL;
 }
 
 static u32 push_task(struct pm_compiler *c, struct pm_unit *unit, unsigned int expr)
@@ -220,9 +220,9 @@ static u32 start_unit(struct pm_compiler *c, unsigned int node)
 	cond_resched();
 	if (!unit)
 		return 0;
-	unit->def = c->view->defs->entries[node / 2].def;
+	unit->def = c->lookup->defs->entries[node / 2].def;
 	unit->text = clear ? unit->def->clear : unit->def->formula;
-	unit->formula = pm_def_parse(unit->def, clear, c->view->levels, &c->why);
+	unit->formula = pm_def_parse(unit->def, clear, c->lookup->levels, &c->why);
 	if (IS_ERR(unit->formula))
 		return 0;
 	if (!push_task(c, unit, unit->formula->nr_exprs - 1)) {
@@ -233,7 +233,7 @@ static u32 start_unit(struct pm_compiler *c, unsigned int node)
 	return WAITING;
 }
 
-static bool finish_unit(struct pm_compiler *c, const struct task *root, u32 value)
+static bool finish_unit(struct pm_compiler *c, const struct task *root, u32 vertex)
 {
 	struct pm_unit *unit = root->unit, **named = c->references.items;
 	const struct pm_num *factor = &unit->def->factor;
@@ -241,10 +241,10 @@ static bool finish_unit(struct pm_compiler *c, const struct task *root, u32 valu
 
 	kvfree(unit->formula);
 	unit->formula = NULL;
-	unit->value = value;
+	unit->vertex = vertex;
 	if (factor->frac || factor->lo != 1 || factor->hi)
-		value = pm_value_operation(c, PM_OP_MUL, value, pm_value_constant(c, factor), 0);
-	unit->shown = value;
+		vertex = add_operation(c, PM_OP_MUL, vertex, add_constant(c, factor), 0);
+	unit->shown = vertex;
 
 	unit->references = pm_arena_alloc(&c->arena, c->references.len - root->first_reference,
 					  sizeof(*unit->references));
@@ -256,7 +256,7 @@ static bool finish_unit(struct pm_compiler *c, const struct task *root, u32 valu
 		named[i]->last_user = unit;
 	}
 	c->references.len = root->first_reference;
-	return value;
+	return vertex;
 }
 
 static u32 compile_reference(struct pm_compiler *c, const struct pm_unit *user, u32 metric)
@@ -266,48 +266,48 @@ static u32 compile_reference(struct pm_compiler *c, const struct pm_unit *user, 
 	if (!unit)
 		return start_unit(c, 2 * metric);
 	if (unit->formula)
-		return pm_value_unavailable(c, pm_fail(&c->why, -ELOOP,
-						       "metric %s is part of a cycle",
-						       unit->def->name));
+		return add_unavailable(c, pm_fail(&c->why, -ELOOP,
+						  "metric %s is part of a cycle",
+						  unit->def->name));
 
 	reference = pm_vec_push(&c->references, sizeof(*reference));
 	if (!reference)
 		return 0;
 	*reference = unit;
-	return user->def->type == PM_DEF_ALARM ? unit->shown : unit->value;
+	return user->def->type == PM_DEF_ALARM ? unit->shown : unit->vertex;
 }
 
 /* A name alone, or in has_event() or source_count(). */
 static u32 compile_name(struct pm_compiler *c, const struct pm_unit *unit, enum pm_leaf kind)
 {
-	const char *label = c->view->label;
+	const char *label = c->lookup->label;
 	struct pm_env *env = c->env;
 	int id = env->counted ? env->counted(env, label) : -1;
-	const struct pm_value *event;
+	const struct pm_vertex *event;
 	unsigned int boxes;
-	u32 value;
+	u32 vertex;
 
 	if (id < 0 && kind == PM_LEAF_NAME) {
-		u32 metric = pm_view_metric(c->view, unit->def, label);
+		u32 metric = pm_lookup_metric(c->lookup, unit->def, label);
 
 		if (metric)
 			return compile_reference(c, unit, metric);
 	}
-	value = id < 0 ? pm_value_event(c, label) : pm_value_of_id(c, id);
-	if (!value)
+	vertex = id < 0 ? bind_label(c, label) : bind_id(c, id);
+	if (!vertex)
 		return 0;
 
-	event = pm_value(c, value);
+	event = pm_vertex(c, vertex);
 	if (kind == PM_LEAF_HAS_EVENT)
-		return pm_value_integer(c, event->kind == PM_VALUE_EVENT);
-	if (kind == PM_LEAF_NAME || event->kind != PM_VALUE_EVENT)
-		return value;
+		return add_integer(c, event->kind == PM_VERTEX_EVENT);
+	if (kind == PM_LEAF_NAME || event->kind != PM_VERTEX_EVENT)
+		return vertex;
 
 	boxes = env->source_count(env, event->id);
 	if (boxes)
-		return pm_value_integer(c, boxes);
-	return pm_value_unavailable(c, pm_fail(&c->why, -ENOENT, "source_count(%s) is not known",
-					       label));
+		return add_integer(c, boxes);
+	return add_unavailable(c, pm_fail(&c->why, -ENOENT, "source_count(%s) is not known",
+					  label));
 }
 
 static u32 compile_leaf(struct pm_compiler *c, const struct pm_unit *unit,
@@ -321,13 +321,13 @@ static u32 compile_leaf(struct pm_compiler *c, const struct pm_unit *unit,
 	switch (expr->kind) {
 	case PM_LEAF_NUMBER:
 		pm_num_parse(&number, text, text + expr->len);
-		return pm_value_constant(c, &number);
+		return add_constant(c, &number);
 	case PM_LEAF_NAN:
 		pm_num_set_special(&number, PM_NUM_NAN);
-		return pm_value_constant(c, &number);
+		return add_constant(c, &number);
 	case PM_LEAF_LITERAL:
 		ret = c->env->literal(c->env, expr->literal, &integer, &c->why);
-		return ret < 0 ? pm_value_unavailable(c, ret) : pm_value_integer(c, integer);
+		return ret < 0 ? add_unavailable(c, ret) : add_integer(c, integer);
 	case PM_LEAF_DURATION:
 		return TIME_VALUE(PM_FRAME_DURATION);
 	case PM_LEAF_CPU_TIME:
@@ -336,12 +336,12 @@ static u32 compile_leaf(struct pm_compiler *c, const struct pm_unit *unit,
 		ret = pm_fail(&c->why, -ENOENT,
 			      "in %s, '^' is exclusive or, not a power; multiply it out",
 			      unit->def->name);
-		return pm_value_unavailable(c, ret);
+		return add_unavailable(c, ret);
 	}
 
-	pm_unescape(c->view->label, text, expr->len);
+	pm_unescape(c->lookup->label, text, expr->len);
 	if (expr->kind == PM_LEAF_CPUID)
-		return pm_value_integer(c, pm_cpuid_is(c->env->target.cpuid, c->view->label));
+		return add_integer(c, pm_cpuid_is(c->env->target.cpuid, c->lookup->label));
 	return compile_name(c, unit, expr->kind);
 }
 
@@ -353,14 +353,14 @@ static u32 want_operand(struct pm_compiler *c, struct task *task, unsigned int i
 
 static u32 compile_conditional(struct pm_compiler *c, struct task *task)
 {
-	const struct pm_value *condition = pm_value(c, task->args[1]);
+	const struct pm_vertex *condition = pm_vertex(c, task->args[1]);
 	unsigned int i;
 
 	if (!task->args[1])
 		return want_operand(c, task, 1);
-	if (condition->kind == PM_VALUE_UNAVAILABLE)
+	if (condition->kind == PM_VERTEX_UNAVAILABLE)
 		return task->args[1];
-	if (condition->kind == PM_VALUE_CONSTANT) {
+	if (condition->kind == PM_VERTEX_CONSTANT) {
 		if (condition->constant->hi == PM_NUM_OVERFLOW)
 			return task->args[1];
 		i = pm_num_is_zero(condition->constant) ? 2 : 0;
@@ -369,13 +369,13 @@ static u32 compile_conditional(struct pm_compiler *c, struct task *task)
 	for (i = 0; i <= 2; i += 2)
 		if (!task->args[i])
 			return want_operand(c, task, i);
-	return pm_value_operation(c, PM_OP_IF, task->args[0], task->args[1], task->args[2]);
+	return add_operation(c, PM_OP_IF, task->args[0], task->args[1], task->args[2]);
 }
 
 /* Whether operand @i of @op gives the same result whatever the other is. */
-static bool decides(enum pm_op op, unsigned int i, const struct pm_value *operand)
+static bool operand_decides(enum pm_op op, unsigned int i, const struct pm_vertex *operand)
 {
-	if (operand->kind != PM_VALUE_CONSTANT)
+	if (operand->kind != PM_VERTEX_CONSTANT)
 		return false;
 	if (pm_num_is_zero(operand->constant))
 		return op == PM_OP_AND || (i == 1 && (op == PM_OP_DIV || op == PM_OP_RATIO));
@@ -392,35 +392,35 @@ static u32 compile_binary(struct pm_compiler *c, struct task *task)
 
 		if (!arg)
 			return want_operand(c, task, i);
-		if (decides(op, i, pm_value(c, arg))) {
+		if (operand_decides(op, i, pm_vertex(c, arg))) {
 			c->references.len = task->first_reference;
-			return pm_value_operation(c, op, arg, arg, 0);
+			return add_operation(c, op, arg, arg, 0);
 		}
 	}
-	return pm_value_operation(c, op, task->args[0], task->args[1], 0);
+	return add_operation(c, op, task->args[0], task->args[1], 0);
 }
 
 static bool run_tasks(struct pm_compiler *c)
 {
 	while (c->tasks.len) {
 		struct task *task = top_task(c);
-		u32 value;
+		u32 vertex;
 
 		if (task->expr->kind >= PM_NR_OPS)
-			value = compile_leaf(c, task->unit, task->expr);
+			vertex = compile_leaf(c, task->unit, task->expr);
 		else if (task->expr->kind == PM_OP_IF)
-			value = compile_conditional(c, task);
+			vertex = compile_conditional(c, task);
 		else
-			value = compile_binary(c, task);
-		if (!value)
+			vertex = compile_binary(c, task);
+		if (!vertex)
 			return false;
-		if (value == WAITING)
+		if (vertex == WAITING)
 			continue;
 
 		c->tasks.len--;
 		if (!is_root(task))
-			task[-1].args[task[-1].wanted] = value;
-		else if (!finish_unit(c, task, value))
+			task[-1].args[task[-1].wanted] = vertex;
+		else if (!finish_unit(c, task, vertex))
 			return false;
 	}
 	return true;
@@ -428,9 +428,9 @@ static bool run_tasks(struct pm_compiler *c)
 
 int pm_compile(struct pm_compiler *c, const struct pm_def *def, bool clear, struct pm_error *why)
 {
-	const struct pm_defs *defs = c->view->defs;
+	const struct pm_defs *defs = c->lookup->defs;
 	u32 id = defs->slots[pm_defs_slot(defs, def->type, def->name)];
-	const struct pm_value *value;
+	const struct pm_vertex *vertex;
 	unsigned int node;
 
 	while (id && defs->entries[id].def != def)
@@ -444,9 +444,9 @@ int pm_compile(struct pm_compiler *c, const struct pm_def *def, bool clear, stru
 	if (c->out_of_memory)
 		return pm_fail_memory(why);
 
-	value = pm_value(c, c->units[node]->shown);
-	if (value->kind == PM_VALUE_UNAVAILABLE)
-		return pm_fail(why, -ENOENT, "%s", value->why);
+	vertex = pm_vertex(c, c->units[node]->shown);
+	if (vertex->kind == PM_VERTEX_UNAVAILABLE)
+		return pm_fail(why, -ENOENT, "%s", vertex->why);
 	return node;
 }
 

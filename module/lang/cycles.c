@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds cycles and long chains of references, in every branch, live or not. */
 #include "defs.h"
-#include "view.h"
+#include "lookup.h"
 
 /* A metric whose references are being followed. */
 struct visit {
@@ -15,7 +15,7 @@ struct visit {
 #define ON_PATH		0xff
 
 struct walk {
-	struct pm_view *view;
+	struct pm_lookup *lookup;
 	struct pm_error *err;
 	unsigned int depth;
 	struct visit path[PM_METRIC_DEPTH_MAX];
@@ -24,7 +24,7 @@ struct walk {
 
 static const struct pm_def *def_on_path(const struct walk *w, unsigned int i)
 {
-	return w->view->defs->entries[w->path[i].id].def;
+	return w->lookup->defs->entries[w->path[i].id].def;
 }
 
 /* Blames the newest definition on the path from @first on: that is the user's change. */
@@ -67,12 +67,12 @@ static int fail_depth(const struct walk *w)
 	return -EINVAL;
 }
 
-static int enter(struct walk *w, u32 id)
+static int enter_metric(struct walk *w, u32 id)
 {
 	struct pm_formula *formula;
 
 	cond_resched();
-	formula = pm_def_parse(w->view->defs->entries[id].def, false, w->view->levels, w->err);
+	formula = pm_def_parse(w->lookup->defs->entries[id].def, false, w->lookup->levels, w->err);
 	if (IS_ERR(formula))
 		return PTR_ERR(formula);
 	w->path[w->depth++] = (struct visit){ .id = id, .formula = formula, .height = 1 };
@@ -81,7 +81,7 @@ static int enter(struct walk *w, u32 id)
 }
 
 /* Looks at one expression of the deepest metric, or leaves that metric. */
-static int step(struct walk *w)
+static int follow_reference(struct walk *w)
 {
 	const struct pm_def *def = def_on_path(w, w->depth - 1);
 	struct visit *visit = &w->path[w->depth - 1];
@@ -95,8 +95,8 @@ static int step(struct walk *w)
 		return 0;
 	}
 	if (expr->kind == PM_LEAF_NAME) {
-		pm_unescape(w->view->label, def->formula + expr->offset, expr->len);
-		id = pm_view_metric(w->view, def, w->view->label);
+		pm_unescape(w->lookup->label, def->formula + expr->offset, expr->len);
+		id = pm_lookup_metric(w->lookup, def, w->lookup->label);
 	}
 	if (id) {
 		u8 height = w->heights[id];
@@ -106,7 +106,7 @@ static int step(struct walk *w)
 		if (w->depth + (height ?: 1) > PM_METRIC_DEPTH_MAX)
 			return fail_depth(w);
 		if (height == UNSEEN)
-			return enter(w, id);
+			return enter_metric(w, id);
 		if (visit->height <= height)
 			visit->height = height + 1;
 	}
@@ -120,7 +120,7 @@ static noinline_for_stack int check_event(struct walk *w, const struct pm_def *d
 	struct pm_event_spec spec;
 	struct pm_error why;
 
-	if (pm_view_expand(w->view, def->name, &spec, &why) != -ELOOP)
+	if (pm_lookup_expand(w->lookup, def->name, &spec, &why) != -ELOOP)
 		return 0;
 	return pm_fail_at(&place, place.start, "%s", why.text);
 }
@@ -134,14 +134,14 @@ static int walk_all(struct walk *w, const struct pm_defs *defs)
 	for (id = pm_defs_count(defs); !ret && id; id--) {
 		const struct pm_entry *entry = &defs->entries[id];
 
-		if (w->view->slots[entry->slot] != id || w->heights[id] != UNSEEN)
+		if (w->lookup->slots[entry->slot] != id || w->heights[id] != UNSEEN)
 			continue;
 		if (entry->def->type == PM_DEF_EVENT)
 			ret = check_event(w, entry->def);
 		else if (entry->def->type == PM_DEF_METRIC)
-			ret = enter(w, id);
+			ret = enter_metric(w, id);
 		while (!ret && w->depth)
-			ret = step(w);
+			ret = follow_reference(w);
 		cond_resched();
 	}
 	while (w->depth)
@@ -158,9 +158,9 @@ int pm_defs_check(const struct pm_defs *defs, const struct pm_target *target,
 	if (!w)
 		return pm_fail_memory(err);
 	w->err = err;
-	w->view = pm_view_new(defs, target);
-	ret = w->view ? walk_all(w, defs) : pm_fail_memory(err);
-	kvfree(w->view);
+	w->lookup = pm_lookup_new(defs, target);
+	ret = w->lookup ? walk_all(w, defs) : pm_fail_memory(err);
+	kvfree(w->lookup);
 	kvfree(w);
 	return ret;
 }

@@ -2,7 +2,7 @@
 #include "defs.h"
 #include "names.h"
 
-static void append(struct pm_defs *defs, struct pm_def *def)
+static void append_def(struct pm_defs *defs, struct pm_def *def)
 {
 	struct pm_entry *entry = &defs->entries[++defs->count];
 
@@ -34,7 +34,7 @@ static struct pm_defs *copy_set(const struct pm_defs *base, const bool *skip, un
 
 	for (i = 1; i <= pm_defs_count(base); i++)
 		if (base->entries[i].def && !(skip && skip[base->entries[i].slot]))
-			append(defs, base->entries[i].def);
+			append_def(defs, base->entries[i].def);
 	return defs;
 }
 
@@ -101,8 +101,8 @@ static int check_totals(const struct pm_defs *defs, struct pm_error *err)
 }
 
 /* Whatever it returns, the caller puts *@result. */
-static int merge(struct pm_defs **result, const struct pm_defs *base,
-		 struct pm_def *const *added, unsigned int nr_added, struct pm_error *err)
+static int merge_defs(struct pm_defs **result, const struct pm_defs *base,
+		      struct pm_def *const *added, unsigned int nr_added, struct pm_error *err)
 {
 	struct pm_defs *defs = copy_set(base, NULL, nr_added);
 	unsigned int i, holes = 0;
@@ -110,7 +110,7 @@ static int merge(struct pm_defs **result, const struct pm_defs *base,
 
 	*result = defs;
 	for (i = 0; defs && i < nr_added; i++) {
-		append(defs, added[i]);
+		append_def(defs, added[i]);
 		ret = drop_hidden(defs, err);
 		if (ret < 0)
 			return ret;
@@ -142,7 +142,7 @@ struct pm_defs *pm_defs_add_with(struct pm_defs *base, const char *text, size_t 
 	ret = pm_text_parse(&list, text, len, err);
 	added = list.items;
 	if (!ret)
-		ret = merge(&defs, base, added, list.len, err);
+		ret = merge_defs(&defs, base, added, list.len, err);
 	if (!ret)
 		ret = pm_names_check(defs, NULL, added, list.len, known, err);
 

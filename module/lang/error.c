@@ -2,7 +2,7 @@
 #include "error.h"
 
 /* The length of the well-formed UTF-8 character at @s, or 0. */
-static unsigned int decode(const char *s, const char *end, u32 *code)
+static unsigned int decode_utf8(const char *s, const char *end, u32 *code)
 {
 	u8 lead = *s;
 	unsigned int i, len = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
@@ -21,7 +21,7 @@ static unsigned int decode(const char *s, const char *end, u32 *code)
 	return len;
 }
 
-static __printf(2, 0) void append(struct pm_error *err, const char *fmt, va_list args)
+static __printf(2, 0) void append_as_text(struct pm_error *err, const char *fmt, va_list args)
 {
 	char *s = err->text + strlen(err->text), *end = err->text + sizeof(err->text);
 	unsigned int len;
@@ -30,7 +30,7 @@ static __printf(2, 0) void append(struct pm_error *err, const char *fmt, va_list
 	vsnprintf(s, end - s, fmt, args);
 	/* Messages quote their input, and go to terminals and logs. */
 	for (; *s; s += len) {
-		len = decode(s, end, &code);
+		len = decode_utf8(s, end, &code);
 		if (!len || code < ' ' || (code >= 0x7f && code < 0xa0)) {
 			*s = '?';
 			len = 1;
@@ -43,7 +43,7 @@ void pm_error_append(struct pm_error *err, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	append(err, fmt, args);
+	append_as_text(err, fmt, args);
 	va_end(args);
 }
 
@@ -53,7 +53,7 @@ int pm_fail(struct pm_error *err, int code, const char *fmt, ...)
 
 	err->text[0] = '\0';
 	va_start(args, fmt);
-	append(err, fmt, args);
+	append_as_text(err, fmt, args);
 	va_end(args);
 	return code;
 }
@@ -79,7 +79,7 @@ int pm_fail_at(const struct pm_place *place, const char *at, const char *fmt, ..
 
 	pm_fail(place->err, 0, "line %u, column %u: ", place->line, pm_column(place, at));
 	va_start(args, fmt);
-	append(place->err, fmt, args);
+	append_as_text(place->err, fmt, args);
 	va_end(args);
 	return -EINVAL;
 }
@@ -115,7 +115,7 @@ int pm_fail_expected(const struct pm_place *place, const char *at, const char *e
 
 	if (at >= end)
 		return pm_fail_at(place, at, "expected %s, but the line ends", wanted);
-	if (!decode(at, end, &code))
+	if (!decode_utf8(at, end, &code))
 		return pm_fail_at(place, at, "expected %s, found byte 0x%02x, which is not UTF-8",
 				  wanted, (u8)*at);
 	for (i = 0; i < ARRAY_SIZE(lookalikes); i++)

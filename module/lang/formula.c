@@ -58,7 +58,7 @@ const char *pm_literal_name(enum pm_literal literal)
 	return pm_list_at(literals, literal);
 }
 
-static struct pm_expr *emit(struct parser *p, unsigned int kind)
+static struct pm_expr *emit_expr(struct parser *p, unsigned int kind)
 {
 	struct pm_expr *expr = &p->formula->exprs[p->formula->nr_exprs];
 
@@ -70,7 +70,7 @@ static struct pm_expr *emit(struct parser *p, unsigned int kind)
 /* The leaf's text runs from the cursor to @end, where the cursor moves. */
 static struct pm_expr *emit_leaf(struct parser *p, enum pm_leaf kind, const char *end)
 {
-	struct pm_expr *expr = emit(p, kind);
+	struct pm_expr *expr = emit_expr(p, kind);
 
 	expr->offset = p->s - p->start;
 	expr->len = end - p->s;
@@ -97,24 +97,24 @@ static void emit_operator(struct parser *p, unsigned int op)
 		op = PM_OP_XOR;
 	p->operands -= n;
 	memcpy(p->formula->exprs[p->formula->nr_exprs].args, p->operands, n * sizeof(u16));
-	emit(p, op);
+	emit_expr(p, op);
 }
 
 /* Takes the @len bytes at the cursor as the start of something that needs an operand. */
-static void push(struct parser *p, unsigned int op, enum rank rank, size_t len)
+static void push_pending(struct parser *p, unsigned int op, enum rank rank, size_t len)
 {
 	*++p->top = (struct pending){ .op = op, .rank = rank, .offset = p->s - p->start };
 	p->s += len;
 	p->want_operand = true;
 }
 
-static void reduce(struct parser *p, enum rank least)
+static void reduce_pending(struct parser *p, enum rank least)
 {
 	for (; p->top->rank >= least; p->top--)
 		emit_operator(p, p->top->op);
 }
 
-static int expected(struct parser *p, const char *wanted)
+static int fail_expected(struct parser *p, const char *wanted)
 {
 	return pm_fail_expected(p->place, p->s, p->end, wanted);
 }
@@ -124,7 +124,7 @@ static int open_bracket(struct parser *p, enum pm_op op, enum rank rank)
 	if (++p->nesting > PM_NESTING_MAX)
 		return pm_fail_at(p->place, p->s, "brackets are limited to a depth of %u",
 				  PM_NESTING_MAX);
-	push(p, op, rank, 1);
+	push_pending(p, op, rank, 1);
 	return 0;
 }
 
@@ -156,7 +156,7 @@ static const char *name_end(const char *s, const char *end)
 }
 
 /* The leaf that a word stands for, or PM_OP_IF for either half of that operator. */
-static unsigned int classify(const char *s, const char *end)
+static unsigned int classify_word(const char *s, const char *end)
 {
 	if (pm_word_is(s, end, "if") || pm_word_is(s, end, "else"))
 		return PM_OP_IF;
@@ -171,13 +171,13 @@ bool pm_formula_reserves(const char *s, const char *end)
 {
 	struct pm_num number;
 
-	return classify(s, end) != PM_LEAF_NAME || pm_num_parse(&number, s, end) == end;
+	return classify_word(s, end) != PM_LEAF_NAME || pm_num_parse(&number, s, end) == end;
 }
 
 static int parse_name(struct parser *p, enum pm_leaf kind, const char *end)
 {
 	int ret = end > p->s ? pm_event_parse(p->event, p->s, end, p->place) :
-			       expected(p, "an event");
+			       fail_expected(p, "an event");
 
 	if (!ret)
 		emit_leaf(p, kind, end);
@@ -203,7 +203,7 @@ static int parse_call(struct parser *p, const char *end, const char *bracket)
 			if (!pm_is_name_char(*end) && !(*end && strchr("\\-*?[],", *end)))
 				break;
 		if (end == p->s || end - p->s > PM_EVENT_MAX)
-			return expected(p, "a cpuid");
+			return fail_expected(p, "a cpuid");
 		emit_leaf(p, kind, end);
 	} else {
 		ret = parse_name(p, kind, name_end(p->s, p->end));
@@ -212,7 +212,7 @@ static int parse_call(struct parser *p, const char *end, const char *bracket)
 	}
 	p->s = pm_skip_blanks(p->s, p->end);
 	if (p->s == p->end || *p->s != ')')
-		return expected(p, "')'");
+		return fail_expected(p, "')'");
 	p->s++;
 	return 0;
 }
@@ -243,9 +243,9 @@ static int parse_word(struct parser *p)
 		return 0;
 	}
 
-	kind = classify(p->s, end);
+	kind = classify_word(p->s, end);
 	if (end == p->s || kind == PM_OP_IF)
-		return expected(p, "a number, a name or '('");
+		return fail_expected(p, "a number, a name or '('");
 	next = pm_skip_blanks(end, p->end);
 	if (next < p->end && *next == '(')
 		return parse_call(p, end, next);
@@ -264,7 +264,7 @@ static int parse_operand(struct parser *p)
 	case '!':
 		/* -x is 0 - x, and !x is 0 == x. */
 		emit_leaf(p, PM_LEAF_NUMBER, p->s);
-		push(p, *p->s == '-' ? PM_OP_SUB : PM_OP_EQUAL, NEGATION, 1);
+		push_pending(p, *p->s == '-' ? PM_OP_SUB : PM_OP_EQUAL, NEGATION, 1);
 		return 0;
 	case '#':
 		return parse_literal(p);
@@ -278,7 +278,7 @@ static int parse_comma(struct parser *p)
 	if (pm_is_digit(p->s[-1]) && p->s + 1 < p->end && pm_is_digit(p->s[1]))
 		p->digit_comma = p->s;
 
-	reduce(p, ELSE);
+	reduce_pending(p, ELSE);
 	if (p->top->rank == FIRST_ARGUMENT) {
 		p->top->rank = SECOND_ARGUMENT;
 		p->s++;
@@ -291,19 +291,19 @@ static int parse_comma(struct parser *p)
 		return pm_fail_decimal_comma(p->place, p->digit_comma);
 	if (p->top->rank == SECOND_ARGUMENT)
 		return pm_fail_at(p->place, p->s, "the function takes two arguments");
-	return expected(p, p->top->rank == CONDITION ? "'else'" : "an operator");
+	return fail_expected(p, p->top->rank == CONDITION ? "'else'" : "an operator");
 }
 
 static int close_bracket(struct parser *p)
 {
-	reduce(p, ELSE);
+	reduce_pending(p, ELSE);
 	switch (p->top->rank) {
 	case BOTTOM:
 		return pm_fail_at(p->place, p->s, "')' has no '('");
 	case FIRST_ARGUMENT:
 		return pm_fail_at(p->place, p->s, "the function takes two arguments");
 	case CONDITION:
-		return expected(p, "'else'");
+		return fail_expected(p, "'else'");
 	case SECOND_ARGUMENT:
 		emit_operator(p, p->top->op);
 	}
@@ -318,17 +318,17 @@ static int parse_conditional(struct parser *p)
 	const char *end = word_end(p->s, p->end);
 
 	/* An earlier "else" stays on the stack, which groups them to the right. */
-	reduce(p, OR);
+	reduce_pending(p, OR);
 	if (p->top->rank != CONDITION) {
 		if (!pm_word_is(p->s, end, "if"))
-			return expected(p, "an operator");
-		push(p, PM_OP_IF, CONDITION, end - p->s);
+			return fail_expected(p, "an operator");
+		push_pending(p, PM_OP_IF, CONDITION, end - p->s);
 		return 0;
 	}
 	if (!pm_word_is(p->s, end, "else"))
-		return expected(p, "an operator or 'else'");
+		return fail_expected(p, "an operator or 'else'");
 	p->top--;
-	push(p, PM_OP_IF, ELSE, end - p->s);
+	push_pending(p, PM_OP_IF, ELSE, end - p->s);
 	return 0;
 }
 
@@ -348,10 +348,10 @@ static int parse_caret(struct parser *p)
 	const char *next = pm_skip_blanks(p->s + 1, p->end);
 	bool power = last->kind == PM_LEAF_NUMBER && is_quantity(p->start + last->offset, p->s);
 
-	reduce(p, XOR);
+	reduce_pending(p, XOR);
 	power &= !operand_is_test(p, 1, PM_OP_XOR);
 	power |= is_quantity(next + (next < p->end && *next == '-'), p->end);
-	push(p, power ? PM_LEAF_POWER : PM_OP_XOR, XOR, 1);
+	push_pending(p, power ? PM_LEAF_POWER : PM_OP_XOR, XOR, 1);
 	return 0;
 }
 
@@ -363,8 +363,8 @@ static int parse_operator(struct parser *p)
 		int len = strlen(operators[i].symbol);
 
 		if (len <= p->end - p->s && !memcmp(p->s, operators[i].symbol, len)) {
-			reduce(p, operators[i].rank);
-			push(p, operators[i].op, operators[i].rank, len);
+			reduce_pending(p, operators[i].rank);
+			push_pending(p, operators[i].op, operators[i].rank, len);
 			return 0;
 		}
 	}
@@ -386,7 +386,7 @@ static int parse_operator(struct parser *p)
 	}
 }
 
-static int parse(struct parser *p)
+static int parse_tokens(struct parser *p)
 {
 	int ret;
 
@@ -398,9 +398,9 @@ static int parse(struct parser *p)
 		if (ret)
 			return ret;
 	}
-	reduce(p, ELSE);
+	reduce_pending(p, ELSE);
 	if (p->top->rank == CONDITION)
-		return expected(p, "'else'");
+		return fail_expected(p, "'else'");
 	if (p->top->rank != BOTTOM)
 		return pm_fail_at(p->place, p->start + p->top->offset, "'(' has no ')'");
 	return 0;
@@ -430,7 +430,7 @@ struct pm_formula *pm_formula_parse(const char *s, const char *end, struct pm_ev
 	p.top = (void *)(p.formula->exprs + nr_exprs);
 	p.operands = (void *)(p.top + depth);
 
-	ret = parse(&p);
+	ret = parse_tokens(&p);
 	if (ret) {
 		kvfree(p.formula);
 		return ERR_PTR(ret);

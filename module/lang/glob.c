@@ -2,7 +2,7 @@
 /* The kernel's glob_match() is optional, and cannot ignore case. */
 #include "glob.h"
 
-static char fold(char c, bool ignore_case)
+static char fold_case(char c, bool ignore_case)
 {
 	return ignore_case ? pm_lower(c) : c;
 }
@@ -13,9 +13,9 @@ static const char *match_one(const char *glob, char c, bool ignore_case)
 	const char *p, *close;
 	bool negate, found = false;
 
-	c = fold(c, ignore_case);
+	c = fold_case(c, ignore_case);
 	if (*glob != '[')
-		return *glob == '?' || fold(*glob, ignore_case) == c ? glob + 1 : NULL;
+		return *glob == '?' || fold_case(*glob, ignore_case) == c ? glob + 1 : NULL;
 
 	negate = glob[1] == '!' || glob[1] == '^';
 	p = glob + 1 + negate;
@@ -24,11 +24,11 @@ static const char *match_one(const char *glob, char c, bool ignore_case)
 		return c == '[' ? glob + 1 : NULL;
 
 	for (; p < close; p++) {
-		char first = fold(*p, ignore_case);
+		char first = fold_case(*p, ignore_case);
 
 		if (p[1] == '-' && p + 2 < close)
 			p += 2;
-		found |= c >= first && c <= fold(*p, ignore_case);
+		found |= c >= first && c <= fold_case(*p, ignore_case);
 	}
 	return found != negate ? close + 1 : NULL;
 }

@@ -3,18 +3,18 @@
 #ifndef PM_LANG_GRAPH_H
 #define PM_LANG_GRAPH_H
 
-#include "view.h"
+#include "lookup.h"
 
-/* A value is the result of one of enum pm_op, or one of these. */
-enum pm_value_kind {
-	PM_VALUE_CONSTANT = PM_NR_OPS,
-	PM_VALUE_TIME,
-	PM_VALUE_EVENT,
-	PM_VALUE_UNAVAILABLE,	/* never an operand: it becomes the result instead */
+/* A vertex is the result of one of enum pm_op, or one of these. */
+enum pm_vertex_kind {
+	PM_VERTEX_CONSTANT = PM_NR_OPS,
+	PM_VERTEX_TIME,
+	PM_VERTEX_EVENT,
+	PM_VERTEX_UNAVAILABLE,	/* never an operand: it becomes the result instead */
 };
 
-/* Values are numbered from 1. 0 is none. */
-struct pm_value {
+/* Vertices are numbered from 1. 0 is none. */
+struct pm_vertex {
 	union {
 		u32 args[3];
 		const struct pm_num *constant;
@@ -34,7 +34,7 @@ struct pm_unit {
 	const struct pm_def *def;
 	const char *text;
 	struct pm_formula *formula;	/* only while it is being compiled */
-	u32 value, shown;		/* before and after the unit's factor */
+	u32 vertex, shown;		/* before and after the unit's factor */
 	const struct pm_def **references;
 	unsigned int nr_references;
 	const struct pm_unit *last_user;
@@ -42,18 +42,18 @@ struct pm_unit {
 
 struct pm_label {
 	struct pm_label *next;
-	u32 value;
+	u32 vertex;
 	char text[];
 };
 
 struct pm_compiler {
 	struct pm_env *env;
-	struct pm_view *view;
+	struct pm_lookup *lookup;
 	struct pm_arena arena;
 	struct pm_error why;
 	bool out_of_memory;		/* final, as formulas were left half done */
 
-	struct pm_vec values;		/* struct pm_value */
+	struct pm_vec vertices;		/* struct pm_vertex */
 	struct pm_vec tasks;		/* the stack of compile.c */
 	struct pm_vec references;	/* struct pm_unit *, for the formulas on that stack */
 
@@ -67,9 +67,9 @@ struct pm_compiler {
 	struct pm_unit *units[];
 };
 
-static inline struct pm_value *pm_value(const struct pm_compiler *c, u32 value)
+static inline struct pm_vertex *pm_vertex(const struct pm_compiler *c, u32 vertex)
 {
-	return (struct pm_value *)c->values.items + value;
+	return (struct pm_vertex *)c->vertices.items + vertex;
 }
 
 #endif

@@ -3,7 +3,7 @@
 #include "compile.h"
 #include "graph.h"
 
-/* On the stack: this value's operands are done, so it is next in order. */
+/* On the stack: this vertex's operands are done, so it is next in order. */
 #define OPERANDS_DONE	BIT(31)
 #define NUM_SIZE	sizeof(struct pm_num)
 
@@ -15,7 +15,7 @@ static const u16 op_costs[PM_NR_OPS] = {
 	[PM_OP_AND ... PM_OP_MAX] = 110,			[PM_OP_IF] = 50,
 };
 
-static bool push(struct pm_vec *vec, u32 item)
+static bool push_index(struct pm_vec *vec, u32 item)
 {
 	u32 *slot = pm_vec_push(vec, sizeof(*slot));
 
@@ -24,92 +24,93 @@ static bool push(struct pm_vec *vec, u32 item)
 	return slot;
 }
 
-static u32 pop(struct pm_vec *vec)
+static u32 pop_index(struct pm_vec *vec)
 {
 	return ((u32 *)vec->items)[--vec->len];
 }
 
-/* Appends what @root needs to c->order, operands first, and counts each value's uses. */
-static int gather(struct pm_compiler *c, u32 root, struct pm_program *sizes,
-		  unsigned int *nr_constants)
+/* Appends what @root needs to c->order, operands first, and counts each vertex's uses. */
+static int gather_operands(struct pm_compiler *c, u32 root, struct pm_program *sizes,
+			   unsigned int *nr_constants)
 {
-	bool ok = push(&c->stack, root);
+	bool ok = push_index(&c->stack, root);
 	int i;
 
 	while (ok && c->stack.len) {
-		u32 item = pop(&c->stack), id = item & ~OPERANDS_DONE;
-		struct pm_value *value = pm_value(c, id);
+		u32 item = pop_index(&c->stack), id = item & ~OPERANDS_DONE;
+		struct pm_vertex *vertex = pm_vertex(c, id);
 
 		if (item & OPERANDS_DONE) {
-			ok = push(&c->order, id);
+			ok = push_index(&c->order, id);
 			continue;
 		}
-		if (value->link == c->link) {
-			value->uses++;
+		if (vertex->link == c->link) {
+			vertex->uses++;
 			continue;
 		}
-		value->link = c->link;
-		value->uses = 1;
-		ok = push(&c->stack, id | OPERANDS_DONE);
+		vertex->link = c->link;
+		vertex->uses = 1;
+		ok = push_index(&c->stack, id | OPERANDS_DONE);
 
-		*nr_constants += value->kind == PM_VALUE_CONSTANT;
-		sizes->nr_inputs += value->kind == PM_VALUE_EVENT;
-		if (value->kind >= PM_NR_OPS)
+		*nr_constants += vertex->kind == PM_VERTEX_CONSTANT;
+		sizes->nr_inputs += vertex->kind == PM_VERTEX_EVENT;
+		if (vertex->kind >= PM_NR_OPS)
 			continue;
 		if (++sizes->nr_insns > PM_PROGRAM_MAX)
 			return -E2BIG;
-		for (i = ARRAY_SIZE(value->args) - 1; i >= 0; i--)
-			if (value->args[i])
-				ok = ok && push(&c->stack, value->args[i]);
+		for (i = ARRAY_SIZE(vertex->args) - 1; i >= 0; i--)
+			if (vertex->args[i])
+				ok = ok && push_index(&c->stack, vertex->args[i]);
 	}
 	return ok ? 0 : -ENOMEM;
 }
 
 /* Returns where the result goes. c->stack now holds the temporaries that are free. */
-static u32 emit(struct pm_compiler *c, struct pm_program *program, enum pm_op op, const u32 *args)
+static u32 emit_insn(struct pm_compiler *c, struct pm_program *program, enum pm_op op,
+		     const u32 *args)
 {
 	struct pm_insn *insn = &program->insns[program->nr_insns++];
 
 	*insn = (struct pm_insn){ op, op_costs[op], 0, { args[0], args[1], args[2] } };
-	insn->result = c->stack.len ? pop(&c->stack) : program->frame_size++ * NUM_SIZE;
+	insn->result = c->stack.len ? pop_index(&c->stack) : program->frame_size++ * NUM_SIZE;
 	program->cost += insn->cost;
 	return insn->result;
 }
 
-static bool emit_values(struct pm_compiler *c, struct pm_program *program, u32 *inputs)
+static bool emit_vertices(struct pm_compiler *c, struct pm_program *program, u32 *inputs)
 {
 	unsigned int i, j, nr_constants = 0;
 	const u32 *order = c->order.items;
 
 	for (i = 0; i < c->order.len; i++) {
-		struct pm_value *value = pm_value(c, order[i]);
-		u32 args[ARRAY_SIZE(value->args)] = { 0 };
+		struct pm_vertex *vertex = pm_vertex(c, order[i]);
+		u32 args[ARRAY_SIZE(vertex->args)] = { 0 };
 
-		switch (value->kind) {
-		case PM_VALUE_CONSTANT:
-			program->constants[nr_constants] = *value->constant;
-			value->arg = nr_constants++ * NUM_SIZE | PM_ARG_CONSTANT;
+		switch (vertex->kind) {
+		case PM_VERTEX_CONSTANT:
+			program->constants[nr_constants] = *vertex->constant;
+			vertex->arg = nr_constants++ * NUM_SIZE | PM_ARG_CONSTANT;
 			continue;
-		case PM_VALUE_TIME:
+		case PM_VERTEX_TIME:
 			program->uses_time = true;
-			program->times |= BIT(value->id);
-			value->arg = value->id * NUM_SIZE;
+			program->times |= BIT(vertex->id);
+			vertex->arg = vertex->id * NUM_SIZE;
 			continue;
-		case PM_VALUE_EVENT:
-			value->arg = (PM_FRAME_INPUTS + program->nr_inputs) * NUM_SIZE;
-			inputs[program->nr_inputs++] = value->id;
+		case PM_VERTEX_EVENT:
+			vertex->arg = (PM_FRAME_INPUTS + program->nr_inputs) * NUM_SIZE;
+			inputs[program->nr_inputs++] = vertex->id;
 			continue;
 		}
 		/* An output has a use that never ends. */
-		for (j = 0; j < ARRAY_SIZE(args) && value->args[j]; j++) {
-			struct pm_value *operand = pm_value(c, value->args[j]);
+		for (j = 0; j < ARRAY_SIZE(args) && vertex->args[j]; j++) {
+			struct pm_vertex *operand = pm_vertex(c, vertex->args[j]);
 
 			args[j] = operand->arg;
 			if (operand->kind < PM_NR_OPS && !--operand->uses &&
-			    !push(&c->stack, operand->arg))
+			    !push_index(&c->stack, operand->arg))
 				return false;
 		}
-		value->arg = emit(c, program, value->kind, args);
+		vertex->arg = emit_insn(c, program, vertex->kind, args);
 	}
 	return true;
 }
@@ -131,10 +132,10 @@ const struct pm_program *pm_link(struct pm_compiler *c, const int *nodes, unsign
 	for (i = 0; i < nr_nodes; i++) {
 		u32 root = c->units[nodes[i]]->shown;
 
-		ret = gather(c, root, &sizes, &nr_constants);
+		ret = gather_operands(c, root, &sizes, &nr_constants);
 		if (ret)
 			return ERR_PTR(ret);
-		sizes.nr_insns += pm_value(c, root)->kind == PM_VALUE_CONSTANT;
+		sizes.nr_insns += pm_vertex(c, root)->kind == PM_VERTEX_CONSTANT;
 	}
 
 	/* One block: the image, which is constants, operations and outputs; then inputs. */
@@ -155,15 +156,15 @@ const struct pm_program *pm_link(struct pm_compiler *c, const int *nodes, unsign
 		.constants = constants,
 		.insns = (void *)(constants + nr_constants),
 	};
-	if (!emit_values(c, program, outputs + nr_nodes))
+	if (!emit_vertices(c, program, outputs + nr_nodes))
 		return ERR_PTR(-ENOMEM);
 	for (i = 0; i < nr_nodes; i++) {
-		const struct pm_value *value = pm_value(c, c->units[nodes[i]]->shown);
-		u32 arg = value->arg;
+		const struct pm_vertex *vertex = pm_vertex(c, c->units[nodes[i]]->shown);
+		u32 arg = vertex->arg;
 
 		/* Outputs are in the frame, so a constant is copied there, as "x if x else x". */
-		if (value->kind == PM_VALUE_CONSTANT)
-			arg = emit(c, program, PM_OP_IF, (u32 []){ arg, arg, arg });
+		if (vertex->kind == PM_VERTEX_CONSTANT)
+			arg = emit_insn(c, program, PM_OP_IF, (u32 []){ arg, arg, arg });
 		outputs[i] = arg / NUM_SIZE;
 	}
 	return program;

@@ -12,7 +12,7 @@ struct checker {
 	struct pm_event_text event;
 };
 
-/* The definition that @name stands for in c->def, by the rule of pm_view_metric(). */
+/* The definition that @name stands for in c->def, by the rule of pm_lookup_metric(). */
 static const struct pm_def *find_named(const struct checker *c, const struct pm_defs *defs,
 				       const char *name, bool metric_too)
 {
@@ -86,7 +86,7 @@ static int check_kept(struct checker *c, const char *name, bool metric_too)
 		       pm_def_type_name(c->def->type), c->def->name);
 }
 
-static int check_name(struct checker *c, const char *s, size_t len, bool metric_too)
+static int check_reference(struct checker *c, const char *s, size_t len, bool metric_too)
 {
 	struct pm_event_text *event = &c->event;
 	int ret;
@@ -119,7 +119,7 @@ static int check_formula(struct checker *c, bool clear)
 
 	c->place = pm_def_place(c->def, clear, c->place.err);
 	if (c->def->type == PM_DEF_EVENT)
-		return check_name(c, c->def->formula, strlen(c->def->formula), false);
+		return check_reference(c, c->def->formula, strlen(c->def->formula), false);
 
 	formula = pm_def_parse(c->def, clear, &c->event, c->place.err);
 	if (IS_ERR(formula))
@@ -129,8 +129,8 @@ static int check_formula(struct checker *c, bool clear)
 
 		/* has_event() may ask after any name. */
 		if (expr->kind == PM_LEAF_NAME || expr->kind == PM_LEAF_SOURCE_COUNT)
-			ret = check_name(c, c->place.start + expr->offset, expr->len,
-					 expr->kind == PM_LEAF_NAME);
+			ret = check_reference(c, c->place.start + expr->offset, expr->len,
+					      expr->kind == PM_LEAF_NAME);
 	}
 	kvfree(formula);
 	return ret;

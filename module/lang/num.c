@@ -102,7 +102,7 @@ u64 pm_mul_div(u64 a, u64 b, u64 c)
 	return high < c ? div_limb(&high, low, c) : U64_MAX;
 }
 
-static void negate(u64 *x)
+static void negate_limbs(u64 *x)
 {
 	x[2] = ~x[2] + !(x[1] | x[0]);
 	x[1] = ~x[1] + !x[0];
@@ -117,7 +117,7 @@ static bool num_unpack(u64 *magnitude, const struct pm_num *n)
 	magnitude[2] = n->hi;
 	if (n->hi >= 0)
 		return false;
-	negate(magnitude);
+	negate_limbs(magnitude);
 	return true;
 }
 
@@ -127,13 +127,13 @@ static void num_pack(struct pm_num *n, u64 *magnitude, bool negative)
 	bool overflow = magnitude[3] || magnitude[2] >> 63;
 
 	if (negative)
-		negate(magnitude);
+		negate_limbs(magnitude);
 	*n = (struct pm_num){ magnitude[0], magnitude[1], magnitude[2] };
 	if (overflow || !pm_num_is_number(n))
 		pm_num_set_special(n, PM_NUM_OVERFLOW);
 }
 
-static void add(struct pm_num *r, const struct pm_num *a, const struct pm_num *b, bool subtract)
+static void num_add(struct pm_num *r, const struct pm_num *a, const struct pm_num *b, bool subtract)
 {
 	u64 flip = -(u64)subtract;
 	u64 frac = a->frac + (b->frac ^ flip) + subtract;
@@ -147,8 +147,8 @@ static void add(struct pm_num *r, const struct pm_num *a, const struct pm_num *b
 		pm_num_set_special(r, PM_NUM_OVERFLOW);
 }
 
-static noinline_for_stack void multiply(struct pm_num *r, const struct pm_num *a,
-					const struct pm_num *b)
+static noinline_for_stack void num_multiply(struct pm_num *r, const struct pm_num *a,
+					    const struct pm_num *b)
 {
 	/* The lowest limb is dropped, so start it at one half. */
 	u64 x[LIMBS], y[LIMBS], product[2 * LIMBS] = { 1ULL << 63 };
@@ -246,8 +246,8 @@ static int used_limbs(const u64 *x, int n)
 	return n;
 }
 
-static noinline_for_stack void divide(struct pm_num *r, const struct pm_num *a,
-				      const struct pm_num *b)
+static noinline_for_stack void num_divide(struct pm_num *r, const struct pm_num *a,
+					  const struct pm_num *b)
 {
 	u64 u[LIMBS + 2] = { 0 }, v[LIMBS], q[LIMBS + 1] = { 0 };
 	bool negative = num_unpack(u + 1, a) != num_unpack(v, b);
@@ -282,8 +282,8 @@ void pm_num_set_ns(struct pm_num *n, u64 ns)
 }
 
 /* As in perf, both sides are first cut to integers, and the sign is that of @a. */
-static noinline_for_stack void modulo(struct pm_num *r, const struct pm_num *a,
-				      const struct pm_num *b)
+static noinline_for_stack void num_modulo(struct pm_num *r, const struct pm_num *a,
+					  const struct pm_num *b)
 {
 	u64 u[LIMBS + 1] = { 0 }, v[LIMBS], q[LIMBS] = { 0 };
 	bool negative = num_unpack(u, a);
@@ -302,7 +302,7 @@ static noinline_for_stack void modulo(struct pm_num *r, const struct pm_num *a,
 	num_pack(r, u, negative);
 }
 
-static bool less(const struct pm_num *a, const struct pm_num *b)
+static bool num_less(const struct pm_num *a, const struct pm_num *b)
 {
 	if (a->hi != b->hi)
 		return a->hi < b->hi;
@@ -341,9 +341,9 @@ static noinline_for_stack void apply_stepwise(struct pm_num *r, const struct pm_
 	round_as_double(&x, a);
 	round_as_double(&y, b);
 	if (op == PM_OP_MOD)
-		modulo(r, &x, &y);
+		num_modulo(r, &x, &y);
 	else
-		pm_num_set_u64(r, holds[op - PM_OP_LESS][less(&x, &y) + 2 * less(&y, &x)]);
+		pm_num_set_u64(r, holds[op - PM_OP_LESS][num_less(&x, &y) + 2 * num_less(&y, &x)]);
 }
 
 static bool is_true(const struct pm_num *n)
@@ -423,26 +423,26 @@ static noinline_for_stack void apply_general(struct pm_num *r, const struct pm_n
 	switch (op) {
 	case PM_OP_ADD:
 	case PM_OP_SUB:
-		add(r, a, b, op == PM_OP_SUB);
+		num_add(r, a, b, op == PM_OP_SUB);
 		break;
 	case PM_OP_MUL:
-		multiply(r, a, b);
+		num_multiply(r, a, b);
 		break;
 	case PM_OP_DIV:
 	case PM_OP_RATIO:
 		if (pm_num_is_zero(b))
 			pm_num_set_special(r, op == PM_OP_DIV ? PM_NUM_NAN : 0);
 		else
-			divide(r, a, b);
+			num_divide(r, a, b);
 		break;
 	case PM_OP_MOD ... PM_OP_UNEQUAL:
 		apply_stepwise(r, a, b, op);
 		break;
 	case PM_OP_MIN:
-		*r = less(a, b) ? *a : *b;
+		*r = num_less(a, b) ? *a : *b;
 		break;
 	case PM_OP_MAX:
-		*r = less(b, a) ? *a : *b;
+		*r = num_less(b, a) ? *a : *b;
 		break;
 	case PM_OP_AND:
 		pm_num_set_u64(r, is_true(a) && is_true(b));

@@ -31,7 +31,7 @@ const struct pm_def *pm_defs_at(const struct pm_defs *defs, unsigned int i)
 	return defs->entries[i + 1].def;
 }
 
-u32 pm_hash(const char *name, u32 seed, bool ignore_case)
+u32 pm_hash_name(const char *name, u32 seed, bool ignore_case)
 {
 	for (; *name; name++)
 		seed = pm_hash_step(seed, ignore_case ? pm_lower(*name) : *name);
@@ -47,7 +47,7 @@ static bool is_named(const struct pm_def *def, enum pm_def_type type, const char
 
 u32 pm_defs_slot(const struct pm_defs *defs, enum pm_def_type type, const char *name)
 {
-	u32 slot = pm_hash(name, defs->seed + type, type == PM_DEF_EVENT) & defs->mask;
+	u32 slot = pm_hash_name(name, defs->seed + type, type == PM_DEF_EVENT) & defs->mask;
 
 	while (defs->slots[slot] && !is_named(defs->entries[defs->slots[slot]].def, type, name))
 		slot = (slot + 1) & defs->mask;

@@ -21,7 +21,7 @@ struct pm_defs {
 	struct pm_entry entries[];
 };
 
-u32 pm_hash(const char *name, u32 seed, bool ignore_case);
+u32 pm_hash_name(const char *name, u32 seed, bool ignore_case);
 
 /* The slot that holds a name, or the empty one where it would go. */
 u32 pm_defs_slot(const struct pm_defs *defs, enum pm_def_type type, const char *name);

@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What names mean on one machine, and the expansion of events down to a PMU's terms. */
 #include "glob.h"
-#include "view.h"
+#include "lookup.h"
 
 #define PMU_NAME_MAX	64	/* no PMU has a longer one, and long globs are slow */
 
-struct pm_view *pm_view_new(const struct pm_defs *defs, const struct pm_target *target)
+struct pm_lookup *pm_lookup_new(const struct pm_defs *defs, const struct pm_target *target)
 {
 	const struct pm_filter *filter = NULL;
-	struct pm_view *view;
+	struct pm_lookup *lookup;
 	bool applies = true;
 	unsigned int i;
 
-	view = pm_zalloc(sizeof(*view) + (defs ? defs->mask + 1 : 0) * sizeof(*view->slots));
-	if (!view)
+	lookup = pm_zalloc(sizeof(*lookup) + (defs ? defs->mask + 1 : 0) * sizeof(*lookup->slots));
+	if (!lookup)
 		return NULL;
-	view->defs = defs;
-	view->target = target;
+	lookup->defs = defs;
+	lookup->target = target;
 
 	for (i = 1; i <= pm_defs_count(defs); i++) {
 		const struct pm_entry *entry = &defs->entries[i];
@@ -27,14 +27,14 @@ struct pm_view *pm_view_new(const struct pm_defs *defs, const struct pm_target *
 			cond_resched();
 		}
 		if (applies)
-			view->slots[entry->slot] = i;
+			lookup->slots[entry->slot] = i;
 	}
-	return view;
+	return lookup;
 }
 
-u32 pm_view_find(const struct pm_view *view, enum pm_def_type type, const char *name)
+u32 pm_lookup_find(const struct pm_lookup *lookup, enum pm_def_type type, const char *name)
 {
-	return view->defs ? view->slots[pm_defs_slot(view->defs, type, name)] : 0;
+	return lookup->defs ? lookup->slots[pm_defs_slot(lookup->defs, type, name)] : 0;
 }
 
 /*
@@ -42,29 +42,30 @@ u32 pm_view_find(const struct pm_view *view, enum pm_def_type type, const char *
  * is no cycle, and changes nothing for the others that count uops. A name that is
  * the event's only in other letter case, as perf's Instructions, is the metric.
  */
-u32 pm_view_metric(const struct pm_view *view, const struct pm_def *user, const char *name)
+u32 pm_lookup_metric(const struct pm_lookup *lookup, const struct pm_def *user, const char *name)
 {
-	u32 metric = pm_view_find(view, PM_DEF_METRIC, name);
+	u32 metric = pm_lookup_find(lookup, PM_DEF_METRIC, name);
 	const struct pm_def *event;
 	bool is_event;
 
 	if (!metric || user->type != PM_DEF_METRIC)
 		return metric;
-	event = view->defs->entries[pm_view_find(view, PM_DEF_EVENT, name)].def;
-	if (view->defs->entries[metric].def == user)
-		is_event = pm_builtin_event(name) || pm_defs_find(view->defs, PM_DEF_EVENT, name, NULL);
+	event = lookup->defs->entries[pm_lookup_find(lookup, PM_DEF_EVENT, name)].def;
+	if (lookup->defs->entries[metric].def == user)
+		is_event = pm_builtin_event(name) ||
+			   pm_defs_find(lookup->defs, PM_DEF_EVENT, name, NULL);
 	else
 		is_event = pm_list_has(pm_generic_names, name) ||
 			   !strcmp(event ? event->name : "TSC", name);
 	return is_event ? 0 : metric;
 }
 
-static bool is_core_pmu(const struct pm_view *view, const char *pmu)
+static bool is_core_pmu(const struct pm_lookup *lookup, const char *pmu)
 {
 	if (!strcmp(pmu, "cpu"))
 		return true;
-	if (view->target && view->target->pmu)
-		return !strcmp(pmu, view->target->pmu);
+	if (lookup->target && lookup->target->pmu)
+		return !strcmp(pmu, lookup->target->pmu);
 	return !strncmp(pmu, "cpu_", 4) || !strncmp(pmu, "armv", 4);
 }
 
@@ -84,10 +85,10 @@ static bool is_box_of(const char *box, const char *pmu)
 }
 
 /* An event's encoding means something else, or nothing, to another kind of PMU. */
-static bool same_kind_of_pmu(const struct pm_view *view, const char *a, const char *b)
+static bool same_kind_of_pmu(const struct pm_lookup *lookup, const char *a, const char *b)
 {
 	if (!strcmp(a, "cpu") || !strcmp(b, "cpu"))
-		return is_core_pmu(view, a) && is_core_pmu(view, b);
+		return is_core_pmu(lookup, a) && is_core_pmu(lookup, b);
 	a = skip_uncore(a);
 	b = skip_uncore(b);
 	return is_box_of(a, b) || is_box_of(b, a);
@@ -95,7 +96,7 @@ static bool same_kind_of_pmu(const struct pm_view *view, const char *a, const ch
 
 /* The state of one expansion. Level 0 is the label, and each further one a definition. */
 struct expansion {
-	struct pm_view *view;
+	struct pm_lookup *lookup;
 	const struct pm_def *defs[PM_EVENT_DEPTH_MAX + 1];
 	int depth;		/* the last level that counts */
 	int pmu_depth;		/* the first level that names a PMU, or -1 */
@@ -117,8 +118,9 @@ static bool is_open(const struct expansion *x, const struct pm_def *def)
 /* Inside its own definition a name keeps the meaning that it has without it. */
 static const struct pm_def *find_event(const struct expansion *x, const char *name)
 {
-	const struct pm_view *view = x->view;
-	const struct pm_def *def = view->defs->entries[pm_view_find(view, PM_DEF_EVENT, name)].def;
+	const struct pm_lookup *lookup = x->lookup;
+	u32 id = pm_lookup_find(lookup, PM_DEF_EVENT, name);
+	const struct pm_def *def = lookup->defs->entries[id].def;
 
 	return is_open(x, def) ? NULL : def;
 }
@@ -129,7 +131,7 @@ static bool accept_pmu(struct expansion *x, const char *pmu)
 	if (!x->pmu) {
 		x->pmu = pmu;
 		x->pmu_depth = x->depth;
-	} else if (!same_kind_of_pmu(x->view, x->pmu, pmu)) {
+	} else if (!same_kind_of_pmu(x->lookup, x->pmu, pmu)) {
 		x->depth = x->pmu_depth;
 		x->replaced = 0;
 		return false;
@@ -139,12 +141,12 @@ static bool accept_pmu(struct expansion *x, const char *pmu)
 
 static int fail_undefined(const struct expansion *x, const char *name, struct pm_error *why)
 {
-	const struct pm_view *view = x->view;
+	const struct pm_lookup *lookup = x->lookup;
 	int i;
 
-	if (!pm_view_find(view, PM_DEF_EVENT, name))
+	if (!pm_lookup_find(lookup, PM_DEF_EVENT, name))
 		return pm_fail(why, -ENOENT, "%s %.320s is not defined for this CPU",
-			       pm_defs_find(view->defs, PM_DEF_METRIC, name, NULL) ?
+			       pm_defs_find(lookup->defs, PM_DEF_METRIC, name, NULL) ?
 			       "metric" : "event", name);
 
 	pm_fail(why, 0, "cycle among events: ");
@@ -157,7 +159,7 @@ static int fail_undefined(const struct expansion *x, const char *name, struct pm
 /* Finds the definition that the deepest level names. NULL ends the expansion. */
 static const struct pm_def *next_level(struct expansion *x, struct pm_error *why)
 {
-	const struct pm_event_text *event = &x->view->levels[x->depth];
+	const struct pm_event_text *event = &x->lookup->levels[x->depth];
 	const char *head = event->head;
 	const struct pm_def *def = find_event(x, head);
 
@@ -173,7 +175,7 @@ static const struct pm_def *next_level(struct expansion *x, struct pm_error *why
 	}
 	/* With terms it is a PMU, unless it is some other event's name. */
 	def = x->defs[x->depth];
-	if (!event->nr_terms || (pm_defs_find(x->view->defs, PM_DEF_EVENT, head, NULL) &&
+	if (!event->nr_terms || (pm_defs_find(x->lookup->defs, PM_DEF_EVENT, head, NULL) &&
 				 (!def || strcasecmp(def->name, head))))
 		return ERR_PTR(fail_undefined(x, head, why));
 
@@ -198,17 +200,17 @@ static unsigned int merge_modifiers(unsigned int old, unsigned int new)
 	return old | new;
 }
 
-int pm_view_expand(struct pm_view *view, const char *label, struct pm_event_spec *spec,
-		   struct pm_error *why)
+int pm_lookup_expand(struct pm_lookup *lookup, const char *label, struct pm_event_spec *spec,
+		     struct pm_error *why)
 {
-	struct expansion x = { .view = view, .pmu_depth = -1 };
+	struct expansion x = { .lookup = lookup, .pmu_depth = -1 };
 	struct pm_place place = { .start = label, .err = why };
-	struct pm_term *term = view->terms;
+	struct pm_term *term = lookup->terms;
 	const struct pm_def *def;
 	unsigned int i;
 
 	for (;;) {
-		if (pm_event_parse(&view->levels[x.depth], place.start,
+		if (pm_event_parse(&lookup->levels[x.depth], place.start,
 				   place.start + strlen(place.start), &place))
 			return -ENOENT;
 		def = next_level(&x, why);
@@ -228,13 +230,13 @@ int pm_view_expand(struct pm_view *view, const char *label, struct pm_event_spec
 	if (x.builtin)
 		*term++ = (struct pm_term){ .name = x.builtin, .value = 1, .bare = true };
 	for (; x.depth >= 0; x.depth--) {
-		const struct pm_event_text *event = &view->levels[x.depth];
+		const struct pm_event_text *event = &lookup->levels[x.depth];
 
 		for (i = x.replaced >> x.depth & 1; i < event->nr_terms; i++)
 			*term++ = event->terms[i];
 		spec->modifiers = merge_modifiers(spec->modifiers, event->modifiers);
 	}
-	spec->nr_terms = term - view->terms;
+	spec->nr_terms = term - lookup->terms;
 	/* Only a PMU has terms, as in cycles@cmask=1@. */
 	if (!spec->pmu && spec->nr_terms > 1)
 		spec->pmu = "cpu";

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A set as one target sees it, with room to work on one name. Private to lang/. */
-#ifndef PM_LANG_VIEW_H
-#define PM_LANG_VIEW_H
+#ifndef PM_LANG_LOOKUP_H
+#define PM_LANG_LOOKUP_H
 
 #include "set.h"
 
-struct pm_view {
+struct pm_lookup {
 	const struct pm_defs *defs;
 	const struct pm_target *target;
 	char label[PM_EVENT_MAX + 1];
@@ -15,12 +15,12 @@ struct pm_view {
 };
 
 /* NULL on failure. Free it with kvfree(). */
-struct pm_view *pm_view_new(const struct pm_defs *defs, const struct pm_target *target);
-u32 pm_view_find(const struct pm_view *view, enum pm_def_type type, const char *name);
+struct pm_lookup *pm_lookup_new(const struct pm_defs *defs, const struct pm_target *target);
+u32 pm_lookup_find(const struct pm_lookup *lookup, enum pm_def_type type, const char *name);
 /* The metric that @name means in the formula of @user, or 0 if it means an event. */
-u32 pm_view_metric(const struct pm_view *view, const struct pm_def *user, const char *name);
+u32 pm_lookup_metric(const struct pm_lookup *lookup, const struct pm_def *user, const char *name);
 /* Fails with -ENOENT, or with -ELOOP if the definitions are at fault. */
-int pm_view_expand(struct pm_view *view, const char *label, struct pm_event_spec *spec,
-		   struct pm_error *why);
+int pm_lookup_expand(struct pm_lookup *lookup, const char *label, struct pm_event_spec *spec,
+		     struct pm_error *why);
 
 #endif
