@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmetrics eval: the module's compiler and evaluator, on counts from a file. */
-#include "check.h"
+#include "definitions.h"
 #include "commands.h"
 #include "lang/compile.h"
 #include "util.h"

@@ -173,3 +173,27 @@ int terminal_wait(int fd, int timeout_ms, bool *redraw)
 	caught = 0;
 	return fds[0].revents ? read_key() : KEY_NONE;
 }
+
+void put_wrapped(const char *text, int indent)
+{
+	char *copy = xasprintf("%s", text), *rest = copy, *line, *word;
+	int columns, rows;
+
+	terminal_size(&columns, &rows);
+	while ((line = strsep(&rest, "\n"))) {
+		int used = indent;
+
+		for (bool first = true; (word = strsep(&line, " ")); first = false) {
+			int width = text_width(word);
+
+			if (!first && columns > indent + 20 && used + 1 + width > columns)
+				used = printf("\n%*s", indent, "") - 1;
+			else if (!first)
+				used += printf(" ");
+			text_put(stdout, word);
+			used += width;
+		}
+		printf("\n%*s", rest ? indent : 0, "");
+	}
+	free(copy);
+}

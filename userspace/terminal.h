@@ -24,4 +24,7 @@ void terminal_enter(void);
  */
 int terminal_wait(int fd, int timeout_ms, bool *redraw);
 
+/* Prints @text from column @indent on, breaking lines at blanks to fit the terminal. */
+void put_wrapped(const char *text, int indent);
+
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What "check" and "eval" share: a file of definitions, read with no module. */
-#ifndef PM_CHECK_H
-#define PM_CHECK_H
+#ifndef PM_DEFINITIONS_H
+#define PM_DEFINITIONS_H
 
 #include "lang/defs.h"
 
