@@ -8,8 +8,8 @@ DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 CFLAGS ?= -Os
 
-# musl-gcc has no kernel headers; compat/ stands in for the one that uapi/ needs.
-PM_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I../module -idirafter compat \
+# musl-gcc has no kernel headers; lib/compat/ stands in for the one that uapi/ needs.
+PM_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I../module -idirafter lib/compat \
 	-Wall -Wmissing-prototypes -Wformat-security \
 	-ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables
 
@@ -21,7 +21,9 @@ TRIM := -fno-pie $(call works,-Oz) $(call works,-flto -flto-partition=one)
 TRIM_LINK := -Wl,-z,noseparate-code,-z,norelro
 endif
 
-OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard *.c))) \
+# Each folder includes only those after it.
+FOLDERS := cmd format tui lib
+OBJECTS := $(patsubst %.c,$(O)/obj/%.o,main.c $(sort $(wildcard $(FOLDERS:=/*.c)))) \
 	$(patsubst ../module/%.c,$(O)/obj/%.o,$(sort $(wildcard ../module/lang/*.c)))
 COMPILE = $(CC) $(PM_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(TRIM)
 LINK = $(CC) $(CFLAGS) $(TRIM) $(TRIM_LINK) -Wl,--gc-sections $(LDFLAGS)
@@ -34,21 +36,23 @@ $(O)/pmetrics: $(OBJECTS)
 	$(LINK) -o $@ $^ $(LDLIBS)
 
 $(O)/obj/%.o: %.c $(O)/obj/commands
+	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 # check knows the catalog's names. Its whole text would not fit the reader.
 CATALOG := $(wildcard ../module/catalog/*.metrics)
 catalog_names = $(patsubst %,"%\0",$(sort $(shell awk '$$1 == "$(1)" { print $$2 }' $(CATALOG))))
-$(O)/obj/check.o: $(CATALOG)
-$(O)/obj/check.o: private PM_CFLAGS += -DCATALOG_EVENTS='$(call catalog_names,event)' \
+$(O)/obj/cmd/check.o: $(CATALOG)
+$(O)/obj/cmd/check.o: private PM_CFLAGS += -DCATALOG_EVENTS='$(call catalog_names,event)' \
 	-DCATALOG_METRICS='$(call catalog_names,metric)'
 
 $(O)/obj/lang/%.o: ../module/lang/%.c $(O)/obj/commands
+	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 # Rebuilds when the compiler or a flag changes. A bare "make install" keeps what was built.
 $(O)/obj/commands: $(if $(filter install%,$(MAKECMDGOALS)),,FORCE)
-	@mkdir -p $(O)/obj/lang
+	@mkdir -p $(@D)
 	@echo '$(subst ','\'',$(COMPILE) $(LINK))' >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
@@ -56,16 +60,17 @@ install: install-reader install-import
 
 install-reader: $(O)/pmetrics
 	install -D -m 755 $< '$(DESTDIR)$(BINDIR)/pmetrics'
-	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' pmetrics.1
-	install -D -m 644 pmetrics.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/pmetrics'
+	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' packaging/pmetrics.1
+	install -D -m 644 packaging/pmetrics.bash \
+		'$(DESTDIR)$(DATADIR)/bash-completion/completions/pmetrics'
 
 # The script finds its modules through the link.
 install-import:
-	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/pmetrics/pmetrics_import' pmetrics_import/*.py
+	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/pmetrics/pmetrics_import' import/pmetrics_import/*.py
 	install -m 755 pmetrics-import '$(DESTDIR)$(DATADIR)/pmetrics'
 	install -d '$(DESTDIR)$(BINDIR)'
 	ln -sfr '$(DESTDIR)$(DATADIR)/pmetrics/pmetrics-import' '$(DESTDIR)$(BINDIR)'
-	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' pmetrics-import.1
+	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' import/pmetrics-import.1
 
 clean:
 	rm -rf $(O)/obj $(O)/pmetrics

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Picks the command, and holds the help. */
-#include "commands.h"
-#include "sysfs.h"
-#include "terminal.h"
+#include "cmd/commands.h"
+#include "lib/sysfs.h"
+#include "lib/terminal.h"
 
 #define VERSION "1.0"
 

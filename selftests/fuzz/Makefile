@@ -10,8 +10,8 @@ CLANG ?= clang
 
 TOP := ../..
 LANGUAGE := $(wildcard $(TOP)/module/lang/*.[ch])
-FLAGS := -O1 -g -Wall -D_GNU_SOURCE -I$(TOP)/module -I$(TOP)/userspace -I$(TOP)/userspace/compat \
-	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+FLAGS := -O1 -g -Wall -D_GNU_SOURCE -I$(TOP)/module -I$(TOP)/userspace \
+	-I$(TOP)/userspace/lib/compat -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
 .PHONY: all clean $(TARGETS)
 .NOTPARALLEL:
@@ -28,7 +28,7 @@ $(O)/%: %.c fuzz.h $(LANGUAGE)
 	mkdir -p $(O)
 	$(CLANG) $(FLAGS) -o $@ $(filter %.c,$^)
 
-$(O)/records: $(TOP)/userspace/records.c $(TOP)/userspace/util.c $(TOP)/userspace/text.c
+$(O)/records: $(addprefix $(TOP)/userspace/lib/,records.c util.c text.c)
 
 records: $(O)/records.corpus/version-1
 

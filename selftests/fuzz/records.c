@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "fuzz.h"
-#include "records.h"
+#include "lib/records.h"
 
 static void check_place(struct place place)
 {

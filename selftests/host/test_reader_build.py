@@ -9,6 +9,7 @@ from fake_module import ReaderCase, Records
 from vm import arch, build, cache
 
 SOURCE = vm.ROOT / "userspace"
+MANUAL = SOURCE / "packaging/pmetrics.1"
 
 
 class Build(ReaderCase):
@@ -39,8 +40,8 @@ class Build(ReaderCase):
         self.check_it_reads("qemu-arm", build.reader(arch.ARCHES["armhf"]))
 
     def test_the_manual_page_has_every_command_and_option(self):
-        cache.run("mandoc", "-Tlint", "-Werror", SOURCE / "pmetrics.1")
-        page = (SOURCE / "pmetrics.1").read_text().replace("\\-", "-")
+        cache.run("mandoc", "-Tlint", "-Werror", MANUAL)
+        page = MANUAL.read_text().replace("\\-", "-")
         commands = re.findall(r"(?m)^  (\w+)  ",
                               cache.run(self.reader, "--help"))
         self.assertEqual(len(commands), 11)

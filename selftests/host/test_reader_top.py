@@ -115,7 +115,8 @@ class Completion(ReaderCase):
             . "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
             _pmetrics "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}" """
         return subprocess.check_output(
-            ["bash", "-c", script, vm.ROOT / "userspace/pmetrics.bash",
+            ["bash", "-c", script,
+             vm.ROOT / "userspace/packaging/pmetrics.bash",
              self.reader, *words], text=True).split()
 
     def test_commands_options_and_names(self):

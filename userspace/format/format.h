@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The ways to print a view. */
+#ifndef PM_FORMAT_H
+#define PM_FORMAT_H
+
+#include "lib/view.h"
+
+#define DECIMAL_MAX sizeof("18446744073709551615.")
+
+/* Both give a text that lasts to the end of the block. Seconds look as in dmesg. */
+#define seconds_text(us)	decimal((char[DECIMAL_MAX]) {}, us, 1000000, 6)
+#define coverage_text(c)	decimal((char[DECIMAL_MAX]) {}, c, PMETRICS_FULL_COVERAGE, 4)
+
+static inline char *decimal(char *buf, u64 parts, unsigned int one, int digits)
+{
+	sprintf(buf, "%llu.%0*llu", parts / one, digits, parts % one);
+	return buf;
+}
+
+#define FROZEN_FMT \
+	"An alarm froze the history at window %llu; 'pmetrics history --unfreeze' lets go.\n"
+
+/* A place to print to, and what is already there. */
+struct stream {
+	FILE *out;
+	int columns;		/* of the terminal, or 0 */
+	int rows;
+	bool following;		/* more views will come */
+	bool continued;		/* this is not the first */
+	/* For tables, which repeat these only when they change or scroll away. */
+	char *heading, *legend;
+	size_t lines_since_heading;
+};
+
+void format_table(struct stream *stream, const struct view *view);
+void format_csv(struct stream *stream, const struct view *view);
+void format_json(struct stream *stream, const struct view *view);
+void format_prometheus(struct stream *stream, const struct view *view);
+void format_plot(struct stream *stream, const struct view *view);
+
+/* '*' for a scaled value, '~' for an estimated one, else a blank. */
+char value_mark(const struct value *value);
+
+#endif

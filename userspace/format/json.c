@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/* JSON: one object on one line, so that a stream of windows is JSON Lines. */
+#include "format/format.h"
+#include "lib/text.h"
+
+static void put_seconds(FILE *out, const char *key, u64 us, bool known)
+{
+	if (known)
+		fprintf(out, ",\"%s\":%s", key, seconds_text(us));
+	else
+		fprintf(out, ",\"%s\":null", key);
+}
+
+static void put_window(FILE *out, const char *key, u64 window)
+{
+	if (window)
+		fprintf(out, ",\"%s\":%llu", key, window);
+	else
+		fprintf(out, ",\"%s\":null", key);
+}
+
+static void put_value(FILE *out, const struct label *metric, const struct value *value)
+{
+	char place[PLACE_NAME_MAX], number[PM_NUM_TEXT_MAX] = "null";
+
+	if (value_has_number(value))
+		pm_num_format(number, &value->number);
+	fprintf(out, "{\"scope\":\"%s\",\"metric\":", place_name(place, value->place));
+	text_put_json(out, metric->name);
+	fprintf(out, ",\"value\":%s,\"unit\":", number);
+	text_put_json(out, metric->unit);
+	fprintf(out, ",\"state\":\"%s\",\"reason\":", state_name(value));
+	if (value->reason)
+		text_put_json(out, reason_name(value));
+	else
+		fputs("null", out);
+	if (value_has_number(value))
+		fprintf(out, ",\"coverage\":%s", coverage_text(value->coverage));
+	else
+		fputs(",\"coverage\":null", out);
+	put_window(out, "window", value->window);
+	put_seconds(out, "time", value->time_ns / 1000, value->time_ns);
+	put_seconds(out, "duration", value->length_us, value_has_number(value));
+	fputc('}', out);
+}
+
+static void put_totals(FILE *out, const struct records *r)
+{
+	char place[PLACE_NAME_MAX];
+
+	fputs(",\"totals\":[", out);
+	for (size_t i = 0; i < r->nr_totals; i++) {
+		const struct total *total = &r->totals[i];
+
+		fprintf(out, "%s{\"scope\":\"%s\",\"event\":", i ? "," : "",
+			place_name(place, total->place));
+		text_put_json(out, r->events[total->event].name);
+		fprintf(out, ",\"count\":%llu}", total->count);
+	}
+	fputc(']', out);
+}
+
+void format_json(struct stream *stream, const struct view *view)
+{
+	const struct records *r = &view->records;
+	FILE *out = stream->out;
+
+	fprintf(out, "{\"window\":%llu,\"period_ms\":%u", r->window, r->period_ms);
+	put_seconds(out, "time", r->time_ns / 1000, true);
+	put_seconds(out, "unix_time", view->unix_ms * 1000, true);
+	if (view->history)
+		put_window(out, "frozen", r->frozen);
+
+	fputs(",\"values\":[", out);
+	for_each_value(value, r) {
+		if (value != r->values)
+			fputc(',', out);
+		put_value(out, &r->metrics[value->metric], value);
+	}
+	fputc(']', out);
+	if (!view->history)
+		put_totals(out, r);
+	fputs("}\n", out);
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A history as a chart for each metric: a tall one for one place, else a line for each. */
+#include "format/format.h"
+#include "lib/text.h"
+#include "tui/chart.h"
+
+#define MARGIN		10
+#define TALL		8
+#define WIDEST_CELL	4
+#define SUMMARY_WIDTH	(3 * (SHORT_NUMBER_WIDTH + 1))
+
+/* The time axis, which all charts share. */
+struct axis {
+	u64 first, last;	/* windows */
+	u64 first_ns, last_ns;
+	u64 per_cell;		/* windows */
+	int nr_cells, cell_width;
+};
+
+/* One metric in one place. */
+struct line {
+	double *cells;
+	double least, most, latest;
+};
+
+static void make_axis(struct axis *axis, const struct records *r, int width)
+{
+	u64 span;
+
+	*axis = (struct axis){ r->values[0].window, r->values[r->nr_values - 1].window };
+	for_each_value(value, r) {
+		if (value->window == axis->first)
+			axis->first_ns = MAX(axis->first_ns, value->time_ns);
+		if (value->window == axis->last)
+			axis->last_ns = MAX(axis->last_ns, value->time_ns);
+	}
+	span = axis->last - axis->first;
+	axis->per_cell = span / width + 1;
+	axis->nr_cells = span / axis->per_cell + 1;
+	axis->cell_width = MIN(width / axis->nr_cells, WIDEST_CELL);
+}
+
+/* Takes in the values of one place, and returns their end. */
+static const struct value *make_line(struct line *line, const struct axis *axis,
+				     const struct value *first, const struct value *end)
+{
+	const struct value *value;
+
+	line->least = NAN;
+	line->most = NAN;
+	for (int i = 0; i < axis->nr_cells; i++)
+		line->cells[i] = NAN;
+	for (value = first; value < end && !place_compare(value->place, first->place); value++) {
+		double *cell = &line->cells[(value->window - axis->first) / axis->per_cell];
+		double number = chart_value(value);
+
+		/* A mean would hide the spike that one is looking for. */
+		if (isnan(*cell) || number > *cell)
+			*cell = number;
+		if (isnan(line->least) || number < line->least)
+			line->least = number;
+		if (isnan(line->most) || number > line->most)
+			line->most = number;
+		line->latest = value->window == axis->last ? number : NAN;
+	}
+	return value;
+}
+
+static void put_line(FILE *out, const struct axis *axis, const struct scale *scale,
+		     const struct line *line, struct place place, int height)
+{
+	char text[3][SHORT_NUMBER_MAX];
+
+	for (int row = height - 1; row >= 0; row--) {
+		if (height == 1)
+			fprintf(out, "%-*s|", MARGIN - 1, place_name(text[0], place));
+		else if (!row || row == height - 1)
+			fprintf(out, "%*s |", MARGIN - 2,
+				short_number(text[0], row ? scale->high : scale->low));
+		else
+			fprintf(out, "%*s", MARGIN, "|");
+		for (int i = 0; i < axis->nr_cells * axis->cell_width; i++)
+			chart_put_column(out, scale, line->cells[i / axis->cell_width], row,
+					 height);
+		fputc('|', out);
+		if (row == height - 1)
+			fprintf(out, " %*s %*s %*s",
+				SHORT_NUMBER_WIDTH, short_number(text[0], line->least),
+				SHORT_NUMBER_WIDTH, short_number(text[1], line->most),
+				SHORT_NUMBER_WIDTH, short_number(text[2], line->latest));
+		fputc('\n', out);
+	}
+}
+
+static void put_title(FILE *out, const struct axis *axis, const struct scale *scale,
+		      const struct label *metric, const struct value *only)
+{
+	int room = MARGIN + axis->nr_cells * axis->cell_width + 1, width;
+	char place[PLACE_NAME_MAX];
+	const char *gap = *metric->unit ? " " : "";
+	char *title;
+
+	if (only)
+		title = xasprintf("%s/%s%s%s%s", place_name(place, only->place), metric->name,
+				  *gap ? "," : "", gap, metric->unit);
+	else
+		title = xasprintf("%s, %g to %g%s%s", metric->name, scale->low, scale->high, gap,
+				  metric->unit);
+	width = text_width(title);
+	text_put(out, title);
+	if (width > room)
+		fputc('\n', out);
+	fprintf(out, "%*s %*s %*s %*s\n", width > room ? room : room - width, "",
+		SHORT_NUMBER_WIDTH, "min", SHORT_NUMBER_WIDTH, "max", SHORT_NUMBER_WIDTH, "last");
+	free(title);
+}
+
+static void put_chart(FILE *out, const struct axis *axis, const struct label *metric,
+		      const struct value *first, const struct value *end)
+{
+	struct line line = { xcalloc(axis->nr_cells, sizeof(double)) };
+	bool single = !place_compare(first->place, end[-1].place), estimated = false;
+	struct scale scale = {};
+
+	for (const struct value *value = first; value < end; value++) {
+		scale_include(&scale, chart_value(value));
+		estimated |= value->state == PMETRICS_STATE_ESTIMATED;
+	}
+	scale_round(&scale);
+
+	put_title(out, axis, &scale, metric, single ? first : NULL);
+	for (const struct value *next; first < end; first = next) {
+		next = make_line(&line, axis, first, end);
+		put_line(out, axis, &scale, &line, first->place, single ? TALL : 1);
+	}
+	if (estimated)
+		fputs("~ estimated: its events were not counted over the same time\n", out);
+	fputc('\n', out);
+	free(line.cells);
+}
+
+static void put_axis(FILE *out, const struct axis *axis, const struct records *r)
+{
+	fprintf(out, "Windows %llu to %llu", axis->first, axis->last);
+	if (axis->first_ns && axis->last_ns)
+		fprintf(out, ", at %s to %s s",
+			seconds_text(axis->first_ns / 1000), seconds_text(axis->last_ns / 1000));
+	fputs(". A gap has no data.\n", out);
+	if (axis->per_cell > 1)
+		fprintf(out, "A column shows the highest of %llu windows.\n", axis->per_cell);
+	if (r->frozen)
+		fprintf(out, FROZEN_FMT, r->frozen);
+}
+
+static int by_metric(const void *left, const void *right)
+{
+	const struct value *a = left, *b = right;
+
+	return COMPARE(a->metric, b->metric) ?: place_compare(a->place, b->place) ?:
+	       COMPARE(a->window, b->window);
+}
+
+void format_plot(struct stream *stream, const struct view *view)
+{
+	int width = (stream->columns ?: 100) - MARGIN - SUMMARY_WIDTH - 1;
+	const struct records *r = &view->records;
+	struct value *values;
+	struct axis axis;
+
+	if (!r->nr_values)
+		return;
+	make_axis(&axis, r, MAX(width, 10));
+
+	values = xcalloc(r->nr_values, sizeof(*values));
+	memcpy(values, r->values, r->nr_values * sizeof(*values));
+	qsort(values, r->nr_values, sizeof(*values), by_metric);
+	for (size_t first = 0, end = 0; first < r->nr_values; first = end) {
+		while (end < r->nr_values && values[end].metric == values[first].metric)
+			end++;
+		put_chart(stream->out, &axis, &r->metrics[values[first].metric], values + first,
+			  values + end);
+	}
+	free(values);
+	put_axis(stream->out, &axis, r);
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "format/report.h"
+#include "lib/replace.h"
+#include "lib/sysfs.h"
+#include "lib/terminal.h"
+
+static void format_raw(struct stream *stream, const struct view *view)
+{
+	fwrite(view->bytes, 1, view->size, stream->out);
+}
+
+static const struct format {
+	const char *name;
+	void (*print)(struct stream *stream, const struct view *view);
+	bool for_people;
+	bool one_window;	/* a file cannot hold several */
+} formats[] = {
+	{ "table", format_table, true },
+	{ "csv", format_csv },
+	{ "json", format_json },
+	{ "prometheus", format_prometheus, .one_window = true },
+	{ "raw", format_raw, .one_window = true },
+	{ "plot", format_plot, true },
+};
+
+void report_choose_format(struct report *report)
+{
+	struct options *opts = &report->opts;
+	const char *name = opts->format ?: "table";
+
+	/* If the shell is appending to a file, it is not ours to replace. */
+	if (opts->output && (!strcmp(opts->output, "-") || !strcmp(opts->output, "/dev/stdout")))
+		opts->output = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!strcmp(formats[i].name, name))
+			report->format = &formats[i];
+	if (!report->format || (report->format->print == format_plot && !report->history))
+		die(STATUS_USAGE, "--format takes table, %scsv, json, prometheus or raw, not '%s'",
+		    report->history ? "plot, " : "", name);
+
+	if (report->format->print != format_raw)
+		return;
+	if (opts->nr_operands || opts->scopes || opts->cpus || (report->history && opts->count))
+		die(STATUS_USAGE, "--format raw saves all; choose when you read it, with --input");
+	if (!opts->output && (report->stream.following || isatty(STDOUT_FILENO)))
+		die(STATUS_USAGE, "--format raw is one binary file; name it with --output");
+}
+
+static const char *why_empty(const struct view *view)
+{
+	if (!view->live)
+		return "the file holds no values";
+	if (view->history && !view->records.depth)
+		return "no history is kept; load the module with history=60";
+	if (view->history)
+		return "the history is empty; 'pmetrics list' shows what is measured";
+	return "nothing is being measured; 'pmetrics list' says why, or try 'pmetrics select +sched'";
+}
+
+static const char *followed_file;
+
+/* Nothing will renew it, and its values would pass for the latest. */
+static void remove_followed_file(void)
+{
+	if (followed_file)
+		remove_file(followed_file);
+}
+
+/* Narrows the view. Only the first time is it a fault to name what is not there. */
+static void pick(struct report *report, struct view *view)
+{
+	const struct options *opts = &report->opts;
+	const struct records *r = &view->records;
+	unsigned int scopes = opts->scopes;
+	bool strict = !report->begun;
+
+	if (!view_pick_metrics(view, opts, strict) && strict) {
+		report->status = STATUS_FAILED;
+		if (!r->nr_values) {
+			remove_followed_file();
+			exit(STATUS_FAILED);
+		}
+	}
+	/* To a program, an empty result is a result. */
+	if (!r->nr_values && strict && report->format->for_people)
+		die(STATUS_FAILED, "%s", why_empty(view));
+	strict &= r->nr_values > 0;
+
+	if (!scopes && opts->cpus)
+		scopes = BIT(PMETRICS_SCOPE_CPU);
+	if (!scopes)
+		scopes = report->format->for_people ? view_usual_scopes(view) : BIT(NR_SCOPES) - 1;
+	view_pick_places(view, scopes, opts->cpus);
+	if (!r->nr_values && strict)
+		die(STATUS_USAGE, "these metrics have no value %s; --scope all shows where they do",
+		    opts->cpus ? "on those CPUs" : "in that scope");
+	if (report->history && opts->count)
+		view_pick_windows(view, opts->count);
+}
+
+static void print(struct report *report, struct view *view)
+{
+	struct stream *stream = &report->stream;
+	struct buffer file;
+
+	pick(report, view);
+	report->begun = true;
+	/* No need to say how to let go. */
+	if (report->format->for_people && (report->opts.given & OPT_UNFREEZE))
+		view->records.frozen = 0;
+	if (report->opts.output && report->keeps_all) {
+		redirect_output(report->opts.output);
+		report->opts.output = NULL;
+	}
+	if (report->opts.output) {
+		stream->out = buffer_open(&file);
+		report->format->print(stream, view);
+		buffer_close(&file);
+		replace_file(report->opts.output, file.text, file.len, !stream->following);
+		free(file.text);
+	} else {
+		stream->out = stdout;
+		terminal_size(&stream->columns, &stream->rows);
+		report->format->print(stream, view);
+		stream->continued = true;
+		flush_output();
+	}
+}
+
+int report_print_once(struct report *report)
+{
+	struct view view;
+
+	view_read(&view, report->opts.input, report->history);
+	print(report, &view);
+	view_free(&view);
+	return report->status;
+}
+
+int report_follow(struct report *report)
+{
+	struct window_watch watch;
+	u64 printed = 0, latest = 0;
+	bool stalled = false;
+
+	report->keeps_all = !(report->opts.given & OPT_FOLLOW) && !report->format->one_window;
+	followed_file = report->keeps_all ? NULL : report->opts.output;
+	before_dying = remove_followed_file;
+	window_watch_open(&watch);
+	for (;;) {
+		struct view view;
+		int patience;
+
+		view_read(&view, NULL, false);
+		patience = window_patience_ms(view.records.period_ms);
+		if (!printed || view.records.window != latest) {
+			print(report, &view);
+			printed++;
+			stalled = false;
+		} else if (report->opts.output) {
+			/* Whoever reads the file must not go on seeing the last values. */
+			print(report, &view);
+		}
+		latest = view.records.window;
+		view_free(&view);
+		if (printed == report->opts.count)
+			return report->status;
+
+		if (!window_watch_wait(&watch, patience) && !stalled) {
+			complain("waiting for a window; 'pmetrics doctor' says why none comes");
+			stalled = true;
+		}
+	}
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What "show" and "history" share: values in the format and the place asked for. */
+#ifndef PM_REPORT_H
+#define PM_REPORT_H
+
+#include "format/format.h"
+
+#define REPORT_OPTIONS \
+	(OPT_COUNT | OPT_CPUS | OPT_FORMAT | OPT_INPUT | OPT_OUTPUT | OPT_SCOPE | OPT_ASCII)
+
+struct report {
+	struct options opts;
+	const struct format *format;
+	struct stream stream;
+	bool history;
+	bool keeps_all;		/* --output is for every window, not only the latest */
+	bool begun;
+	int status;
+};
+
+/* Once @report->opts is parsed. Exits if the options do not go together. */
+void report_choose_format(struct report *report);
+/* Both return an enum status. */
+int report_print_once(struct report *report);
+int report_follow(struct report *report);
+
+#endif

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A snapshot or a history, decoded from the records of uapi/pmetrics.h. */
+#ifndef PM_RECORDS_H
+#define PM_RECORDS_H
+
+#include "../../uapi/pmetrics.h"
+#include "lang/error.h"
+#include "lang/num.h"
+
+#define NR_SCOPES	(PMETRICS_SCOPE_SYSTEM + 1)
+#define PLACE_NAME_MAX	sizeof("package65535")
+
+/* One instance of a scope, such as cpu3. */
+struct place {
+	u16 scope;
+	u16 instance;
+};
+
+/* A metric or an event. No two of a kind have the same name and unit. */
+struct label {
+	char *name;
+	char *unit;
+};
+
+struct value {
+	u32 metric;
+	struct place place;
+	u8 state;
+	u8 reason;
+	u16 coverage;
+	u32 length_us;
+	u64 window;
+	u64 time_ns;
+	struct pm_num number;
+};
+
+struct total {
+	u32 event;
+	struct place place;
+	u64 count;
+};
+
+/* Every index is in range, and every state and reason is one that we know. */
+struct records {
+	u32 period_ms;
+	u32 depth;
+	u64 window;
+	u64 time_ns;
+	u64 frozen;
+	struct label *metrics, *events;
+	struct value *values;
+	struct total *totals;
+	size_t nr_metrics, nr_events, nr_values, nr_totals;
+};
+
+enum decode_result {
+	DECODE_OK,
+	DECODE_TORN,	/* cut short, or from two plans: a live file is worth reading again */
+	DECODE_INVALID,
+};
+
+/*
+ * Takes either byte order and trusts nothing: time and memory are in proportion
+ * to @size. Call records_free() whatever the result.
+ */
+enum decode_result records_decode(struct records *r, const void *data, size_t size,
+				  struct pm_error *err);
+void records_free(struct records *r);
+
+static inline bool value_has_number(const struct value *value)
+{
+	return value->state <= PMETRICS_STATE_ESTIMATED;
+}
+
+/* Wider scopes come first. */
+static inline int place_compare(struct place a, struct place b)
+{
+	return b.scope - a.scope ?: a.instance - b.instance;
+}
+
+const char *scope_name(unsigned int scope);
+/* The name of its directory in sysfs. Returns @buf. */
+char *place_name(char buf[PLACE_NAME_MAX], struct place place);
+const char *state_name(const struct value *value);
+/* Why there is no number, as a word for programs; "" if the state says it all. */
+const char *reason_name(const struct value *value);
+/* The same for people; never empty. */
+const char *reason_text(const struct value *value);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The part of a snapshot or a history that the user asked for, in the order of printing. */
+#ifndef PM_VIEW_H
+#define PM_VIEW_H
+
+#include "lib/options.h"
+#include "lib/records.h"
+
+#define for_each_value(value, r) \
+	for (struct value *value = (r)->values; value < (r)->values + (r)->nr_values; value++)
+
+struct view {
+	/*
+	 * Values are sorted by window (in a history), place and metric, and no
+	 * two agree in all. Totals are likewise, by place and event.
+	 */
+	struct records records;
+	bool history;
+	bool live;		/* sysfs describes these metrics */
+	s64 unix_ms;		/* the time of day at records.time_ns */
+	char *bytes;		/* the file as it was read */
+	size_t size;
+};
+
+/* Reads all of the file @input, or if that is NULL the module's own. Exits on failure. */
+void view_read(struct view *view, const char *input, bool history);
+void view_free(struct view *view);
+
+/*
+ * Keeps the metrics that the operands name, if there are any. Returns false if
+ * one of them names nothing here, and if @strict says why, or exits.
+ */
+bool view_pick_metrics(struct view *view, const struct options *opts, bool strict);
+/* Keeps @scopes, and within them what holds one of @cpus (NULL: any). */
+void view_pick_places(struct view *view, unsigned int scopes, const char *cpus);
+/* Keeps the last @count windows of a history. */
+void view_pick_windows(struct view *view, u64 count);
+
+/* The scopes that a person wants to see first: few, but enough to show each metric. */
+unsigned int view_usual_scopes(const struct view *view);
+
+/* The end of the values that share a place, and in a history a window, with @first. */
+struct value *view_row_end(const struct view *view, struct value *first);
+
+#endif
