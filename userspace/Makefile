@@ -17,7 +17,10 @@ PM_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I../module -id
 ifneq ($(filter -static,$(LDFLAGS)),)
 works = $(shell mkdir -p $(O)/obj && echo 'int main(void) { return 0; }' | \
 	$(CC) -Werror $(1) $(LDFLAGS) -x c - -o $(O)/obj/probe 2>/dev/null && echo $(1))
-TRIM := -fno-pie $(call works,-Oz) $(call works,-flto -flto-partition=one)
+TRIM := -fno-pie $(call works,-Oz) $(call works,-flto -flto-partition=one) \
+	$(call works,-malign-data=abi) $(call works,-fno-ident -fmerge-all-constants) \
+	$(call works,-fno-tree-loop-optimize -fno-move-loop-invariants -fno-tree-dominator-opts) \
+	$(call works,-fno-caller-saves -fno-jump-tables -fno-thread-jumps -fconserve-stack)
 TRIM_LINK := -Wl,-z,noseparate-code,-z,norelro
 endif
 

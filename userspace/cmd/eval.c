@@ -161,7 +161,7 @@ static void read_counts(const char *path)
 	}
 	free(text);
 
-	qsort(counts, nr_counts, sizeof(*counts), compare_exactly);
+	xsort(counts, nr_counts, sizeof(*counts), compare_exactly);
 	for (size_t i = 1; i < nr_counts; i++) {
 		const struct count *a = &counts[i - 1], *b = &counts[i];
 

@@ -117,7 +117,7 @@ static void make_rows(struct top *top)
 				   top->order == LOWEST_FIRST ? row->chosen : -row->chosen;
 		first = row->end;
 	}
-	qsort(top->rows, top->nr_rows, sizeof(*top->rows), compare_rows);
+	xsort(top->rows, top->nr_rows, sizeof(*top->rows), compare_rows);
 }
 
 /* Fits columns from the first on, and returns the width that is left. */

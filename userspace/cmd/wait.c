@@ -45,7 +45,7 @@ static char *read_raised(const char *alarm, int *fd)
 	if (*fd >= 0) {
 		close(*fd);
 		/* Its files go before the new ones come, and before the module's own do. */
-		usleep(250000);
+		poll(NULL, 0, 250);
 	}
 
 	path = xasprintf("alarms/%s/raised", alarm);

@@ -173,7 +173,7 @@ void format_plot(struct stream *stream, const struct view *view)
 
 	values = xcalloc(r->nr_values, sizeof(*values));
 	memcpy(values, r->values, r->nr_values * sizeof(*values));
-	qsort(values, r->nr_values, sizeof(*values), by_metric);
+	xsort(values, r->nr_values, sizeof(*values), by_metric);
 	for (size_t first = 0, end = 0; first < r->nr_values; first = end) {
 		while (end < r->nr_values && values[end].metric == values[first].metric)
 			end++;

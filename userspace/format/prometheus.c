@@ -56,7 +56,7 @@ static struct export *make_exports(const struct view *view)
 		exports[i].least_coverage = PMETRICS_FULL_COVERAGE;
 		series_init(&exports[i].series, &r->metrics[i]);
 	}
-	qsort(sorted, r->nr_metrics, sizeof(*sorted), by_series_name);
+	xsort(sorted, r->nr_metrics, sizeof(*sorted), by_series_name);
 	for (size_t i = 1; i < r->nr_metrics; i++) {
 		if (!strcmp(sorted[i - 1]->series.name, sorted[i]->series.name)) {
 			sorted[i]->family = sorted[i - 1]->family;
@@ -150,7 +150,7 @@ static void put_values(FILE *out, const struct view *view, const struct export *
 	for_each_value(value, &view->records)
 		if (value_has_number(value))
 			samples[count++] = (struct sample){ &exports[value->metric], value };
-	qsort(samples, count, sizeof(*samples), compare_samples);
+	xsort(samples, count, sizeof(*samples), compare_samples);
 
 	for (size_t i = 0; i < count; i++) {
 		if (!i || compare_families(&samples[i - 1], &samples[i])) {

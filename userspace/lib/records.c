@@ -249,7 +249,7 @@ static struct label *make_labels(struct entries *entries, size_t *nr_labels)
 		    entry->unit.have == entry->unit.length)
 			sorted[named++] = entry;
 	}
-	qsort(sorted, named, sizeof(*sorted), compare_entries);
+	xsort(sorted, named, sizeof(*sorted), compare_entries);
 	for (size_t i = 0; i < named; i++)
 		sorted[i]->first = i && !compare_texts(sorted[i - 1], sorted[i]) ?
 				   sorted[i - 1]->first : sorted[i]->id;

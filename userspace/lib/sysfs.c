@@ -138,21 +138,40 @@ char *sysfs_write(const char *name, const char *text, size_t len)
 	return why;
 }
 
-static int is_entry(const struct dirent *entry)
+static int compare_names(const void *a, const void *b)
 {
-	return strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..");
+	return versionsort((const struct dirent **)a, (const struct dirent **)b);
 }
 
+/* Not scandir(), which would bring qsort() with it. */
 struct listing sysfs_list(const char *name)
 {
 	char *path = xasprintf("%s/%s", sysfs_dir, name);
 	struct listing listing = {};
+	DIR *dir = opendir(path);
+	struct dirent *entry;
 
-	listing.count = scandir(path, &listing.entries, is_entry, versionsort);
-	free(path);
-	if (listing.count < 0 && errno != ENOENT)
+	while (dir) {
+		errno = 0;
+		entry = readdir(dir);
+		if (!entry)
+			break;
+		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
+			continue;
+		/* The array doubles each time that its count is a power of two. */
+		if (!(listing.count & (listing.count - 1)))
+			listing.entries = xrealloc(listing.entries, 2 * listing.count + 1,
+						   sizeof(entry));
+		listing.entries[listing.count++] =
+			memcpy(xcalloc(entry->d_reclen, 1), entry, entry->d_reclen);
+	}
+	if (errno && errno != ENOENT)
 		sysfs_die(name, false);
-	return listing.count < 0 ? (struct listing){} : listing;
+	if (dir)
+		closedir(dir);
+	free(path);
+	xsort(listing.entries, listing.count, sizeof(entry), compare_names);
+	return listing;
 }
 
 void listing_free(struct listing *listing)

@@ -74,6 +74,27 @@ char *xasprintf(const char *fmt, ...)
 	return allocated(len < 0 ? NULL : text);
 }
 
+void xsort(void *items, size_t n, size_t size, int (*compare)(const void *, const void *))
+{
+	char *middle = items + n / 2 * size, *end = items + n * size;
+	char *left = items, *right = middle, *merged, *out;
+
+	if (n < 2)
+		return;
+	xsort(left, n / 2, size, compare);
+	xsort(right, n - n / 2, size, compare);
+	merged = xcalloc(n, size);
+	/* Once the left half is used up, the rest of the right one is in its place. */
+	for (out = merged; left < middle; out += size) {
+		char **from = right < end && compare(left, right) > 0 ? &right : &left;
+
+		memcpy(out, *from, size);
+		*from += size;
+	}
+	memcpy(items, merged, out - merged);
+	free(merged);
+}
+
 FILE *buffer_open(struct buffer *buffer)
 {
 	buffer->file = allocated(open_memstream(&buffer->text, &buffer->len));

@@ -30,6 +30,8 @@ extern void (*before_dying)(void);
 void *xcalloc(size_t n, size_t size);
 void *xrealloc(void *p, size_t n, size_t size);
 __printf(1, 2) char *xasprintf(const char *fmt, ...);
+/* As qsort(), but stable with every libc, and 2 KiB smaller than musl's. */
+void xsort(void *items, size_t n, size_t size, int (*compare)(const void *, const void *));
 
 /* A stream into memory. Closing it returns the text, for the caller to free. */
 struct buffer {

@@ -70,7 +70,7 @@ static void sort_values(struct view *view)
 	struct records *r = &view->records;
 	struct value *kept = r->values;
 
-	qsort(r->values, r->nr_values, sizeof(*kept), view->history ? by_window : by_place);
+	xsort(r->values, r->nr_values, sizeof(*kept), view->history ? by_window : by_place);
 	for_each_value(value, r) {
 		bool repeat = kept > r->values && same_row(view, kept - 1, value) &&
 			      kept[-1].metric == value->metric;
@@ -93,7 +93,7 @@ static void sort_totals(struct records *r)
 {
 	size_t kept = 0;
 
-	qsort(r->totals, r->nr_totals, sizeof(*r->totals), compare_totals);
+	xsort(r->totals, r->nr_totals, sizeof(*r->totals), compare_totals);
 	for (size_t i = 0; i < r->nr_totals; i++) {
 		if (kept && !compare_totals(&r->totals[kept - 1], &r->totals[i])) {
 			u64 *sum = &r->totals[kept - 1].count;
