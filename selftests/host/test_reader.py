@@ -7,7 +7,6 @@ import os
 import random
 import re
 import resource
-import resource
 import subprocess
 import threading
 from decimal import Decimal
