@@ -1,124 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Builds and searches sets. A change makes a new set that shares the old definitions. */
-#include "nearest.h"
-#include "set.h"
+#include "defs.h"
+#include "names.h"
 
-void pm_def_put(struct pm_def *def)
-{
-	if (def && refcount_dec_and_test(&def->refs)) {
-		pm_filter_put(def->filter);
-		kvfree(def);
-	}
-}
-
-struct pm_place pm_def_place(const struct pm_def *def, bool clear, struct pm_error *err)
-{
-	return (struct pm_place){
-		.start = clear ? def->clear : def->formula,
-		.line = def->at[clear].line,
-		.column = def->at[clear].column,
-		.err = err,
-	};
-}
-
-/* Trees are not kept: text is smaller, and most formulas are never compiled. */
-struct pm_formula *pm_def_parse(const struct pm_def *def, bool clear,
-				struct pm_event_text *scratch, struct pm_error *err)
-{
-	struct pm_place place = pm_def_place(def, clear, err);
-
-	return pm_formula_parse(place.start, place.start + strlen(place.start), scratch, &place);
-}
-
-struct pm_defs *pm_defs_get(struct pm_defs *defs)
-{
-	if (defs)
-		refcount_inc(&defs->refs);
-	return defs;
-}
-
-void pm_defs_put(struct pm_defs *defs)
-{
-	unsigned int i;
-
-	if (!defs || !refcount_dec_and_test(&defs->refs))
-		return;
-	for (i = 1; i <= defs->count; i++) {
-		pm_def_put(defs->entries[i].def);
-		cond_resched();
-	}
-	kvfree(defs);
-}
-
-unsigned int pm_defs_count(const struct pm_defs *defs)
-{
-	return defs ? defs->count : 0;
-}
-
-const struct pm_def *pm_defs_at(const struct pm_defs *defs, unsigned int i)
-{
-	return defs->entries[i + 1].def;
-}
-
-u32 pm_hash(const char *name, u32 seed, bool ignore_case)
-{
-	for (; *name; name++)
-		seed = pm_hash_step(seed, ignore_case ? pm_lower(*name) : *name);
-	return seed;
-}
-
-static bool is_named(const struct pm_def *def, enum pm_def_type type, const char *name)
-{
-	if (def->type != type)
-		return false;
-	return !(type == PM_DEF_EVENT ? strcasecmp(def->name, name) : strcmp(def->name, name));
-}
-
-u32 pm_defs_slot(const struct pm_defs *defs, enum pm_def_type type, const char *name)
-{
-	u32 slot = pm_hash(name, defs->seed + type, type == PM_DEF_EVENT) & defs->mask;
-
-	while (defs->slots[slot] && !is_named(defs->entries[defs->slots[slot]].def, type, name))
-		slot = (slot + 1) & defs->mask;
-	return slot;
-}
-
-const struct pm_def *pm_defs_find(const struct pm_defs *defs, enum pm_def_type type,
-				  const char *name, const struct pm_target *target)
-{
-	u32 i;
-
-	if (!defs)
-		return NULL;
-	for (i = defs->slots[pm_defs_slot(defs, type, name)]; i; i = defs->entries[i].older)
-		if (pm_filter_matches(defs->entries[i].def->filter, target))
-			break;
-	return defs->entries[i].def;
-}
-
-const char *pm_defs_nearest(const struct pm_defs *defs, const char *name)
-{
-	struct pm_nearest nearest;
-	unsigned int i, j;
-
-	pm_nearest_init(&nearest, name, strlen(name));
-	for (i = 0; i < pm_defs_count(defs); i++) {
-		const struct pm_def *def = pm_defs_at(defs, i);
-
-		if (def->type == PM_DEF_METRIC)
-			pm_nearest_offer(&nearest, def->name);
-		for (j = 0; j < def->nr_groups; j++)
-			pm_nearest_offer(&nearest, def->groups[j]);
-		cond_resched();
-	}
-	return nearest.best;
-}
-
-static void append(struct pm_defs *defs, struct pm_def *def)
+static void append_def(struct pm_defs *defs, struct pm_def *def)
 {
 	struct pm_entry *entry = &defs->entries[++defs->count];
 
 	refcount_inc(&def->refs);
+	defs->nr_exprs += def->nr_exprs;
 	entry->def = def;
 	entry->slot = pm_defs_slot(defs, def->type, def->name);
 	entry->older = defs->slots[entry->slot];
@@ -145,7 +34,7 @@ static struct pm_defs *copy_set(const struct pm_defs *base, const bool *skip, un
 
 	for (i = 1; i <= pm_defs_count(base); i++)
 		if (base->entries[i].def && !(skip && skip[base->entries[i].slot]))
-			append(defs, base->entries[i].def);
+			append_def(defs, base->entries[i].def);
 	return defs;
 }
 
@@ -185,7 +74,7 @@ static int drop_hidden(struct pm_defs *defs, struct pm_error *err)
 
 static int check_totals(const struct pm_defs *defs, struct pm_error *err)
 {
-	size_t metrics = 0, exprs = 0, bytes = 0;
+	size_t metrics = 0, bytes = 0;
 	const struct pm_filter *filter = NULL;
 	unsigned int i;
 
@@ -193,7 +82,6 @@ static int check_totals(const struct pm_defs *defs, struct pm_error *err)
 		const struct pm_def *def = pm_defs_at(defs, i);
 
 		metrics += def->type != PM_DEF_EVENT;
-		exprs += def->nr_exprs;
 		bytes += def->size;
 		if (def->filter && def->filter != filter)
 			bytes += def->filter->size;
@@ -203,7 +91,7 @@ static int check_totals(const struct pm_defs *defs, struct pm_error *err)
 		return pm_fail(err, -E2BIG, "metrics and alarms are limited to %u", PM_METRICS_MAX);
 	if (defs->count > PM_DEFS_MAX)
 		return pm_fail(err, -E2BIG, "definitions are limited to %u", PM_DEFS_MAX);
-	if (exprs > PM_EXPRS_MAX)
+	if (defs->nr_exprs > PM_EXPRS_MAX)
 		return pm_fail(err, -E2BIG, "formulas are limited to %u operands and operators in all",
 			       PM_EXPRS_MAX);
 	if (bytes > PM_MEMORY_MAX)
@@ -213,8 +101,8 @@ static int check_totals(const struct pm_defs *defs, struct pm_error *err)
 }
 
 /* Whatever it returns, the caller puts *@result. */
-static int merge(struct pm_defs **result, const struct pm_defs *base,
-		 struct pm_def *const *added, unsigned int nr_added, struct pm_error *err)
+static int merge_defs(struct pm_defs **result, const struct pm_defs *base,
+		      struct pm_def *const *added, unsigned int nr_added, struct pm_error *err)
 {
 	struct pm_defs *defs = copy_set(base, NULL, nr_added);
 	unsigned int i, holes = 0;
@@ -222,7 +110,7 @@ static int merge(struct pm_defs **result, const struct pm_defs *base,
 
 	*result = defs;
 	for (i = 0; defs && i < nr_added; i++) {
-		append(defs, added[i]);
+		append_def(defs, added[i]);
 		ret = drop_hidden(defs, err);
 		if (ret < 0)
 			return ret;
@@ -254,9 +142,9 @@ struct pm_defs *pm_defs_add_with(struct pm_defs *base, const char *text, size_t 
 	ret = pm_text_parse(&list, text, len, err);
 	added = list.items;
 	if (!ret)
-		ret = merge(&defs, base, added, list.len, err);
+		ret = merge_defs(&defs, base, added, list.len, err);
 	if (!ret)
-		ret = pm_names_check(defs, added, list.len, known, err);
+		ret = pm_names_check(defs, NULL, added, list.len, known, err);
 
 	while (list.len--) {
 		pm_def_put(added[list.len]);
@@ -286,14 +174,18 @@ static int mark_names(const struct pm_defs *defs, const char *names, char *name,
 
 	for (; *names; names += len + strspn(names + len, separators)) {
 		struct pm_nearest nearest;
+		const char *colon, *bare;
 		bool found = false;
-		unsigned int i;
 
 		len = strcspn(names, separators);
 		pm_unescape(name, names, len);
+		colon = strchr(name, ':');
+		bare = colon ? colon + 1 : name;
 		for (type = PM_DEF_EVENT; defs && type <= PM_DEF_ALARM; type++) {
-			u32 slot = pm_defs_slot(defs, type, name);
+			u32 slot = pm_defs_slot(defs, type, bare);
 
+			if (colon && !pm_word_is(name, colon, pm_def_type_name(type)))
+				continue;
 			marks[slot] = true;
 			found |= defs->slots[slot] != 0;
 		}
@@ -301,11 +193,7 @@ static int mark_names(const struct pm_defs *defs, const char *names, char *name,
 			continue;
 
 		pm_fail(err, 0, "'%.160s' is not defined", name);
-		pm_nearest_init(&nearest, name, strlen(name));
-		for (i = 0; i < pm_defs_count(defs); i++) {
-			pm_nearest_offer(&nearest, pm_defs_at(defs, i)->name);
-			cond_resched();
-		}
+		nearest = pm_defs_search(defs, bare, PM_SEARCH_GROUPS - 1, NULL);
 		return pm_nearest_suggest(&nearest, err);
 	}
 	return 0;
@@ -324,7 +212,7 @@ struct pm_defs *pm_defs_remove(struct pm_defs *base, const char *names, struct p
 	ret = mark_names(base, names, (char *)(marks + nr_slots), marks, err);
 	if (!ret) {
 		defs = copy_set(base, marks, 0);
-		ret = defs ? pm_names_check_removal(defs, base, err) : pm_fail_memory(err);
+		ret = defs ? pm_names_check(defs, base, NULL, 0, NULL, err) : pm_fail_memory(err);
 	}
 	kvfree(marks);
 	return set_or_error(defs, ret);

@@ -19,18 +19,21 @@ static const u8 function_kinds[] = {
 /* What waits on the stack. From ELSE up these are precedences, lowest first. */
 enum rank {
 	BOTTOM, BRACKET, FIRST_ARGUMENT, SECOND_ARGUMENT, CONDITION,
-	ELSE, OR, XOR, AND, COMPARISON, SUM, PRODUCT, NEGATION,
+	ELSE, OR, XOR, AND, EQUALITY, ORDER, SUM, PRODUCT, NEGATION,
 };
 
+/* A symbol comes before any that it starts with. */
 static const struct {
-	char symbol;
+	char symbol[3];
 	u8 op, rank;
 } operators[] = {
-	{ '*', PM_OP_MUL, PRODUCT },	 { '/', PM_OP_DIV, PRODUCT },
-	{ '+', PM_OP_ADD, SUM },	 { '-', PM_OP_SUB, SUM },
-	{ '<', PM_OP_LESS, COMPARISON }, { '>', PM_OP_GREATER, COMPARISON },
-	{ '&', PM_OP_AND, AND },	 { '|', PM_OP_OR, OR },
-	{ '^', PM_OP_XOR, XOR },	 { '%', PM_OP_MOD, PRODUCT },
+	{ "*", PM_OP_MUL, PRODUCT },	{ "/", PM_OP_DIV, PRODUCT }, { "%", PM_OP_MOD, PRODUCT },
+	{ "+", PM_OP_ADD, SUM },	{ "-", PM_OP_SUB, SUM },
+	{ "<=", PM_OP_AT_MOST, ORDER },	{ "<", PM_OP_LESS, ORDER },
+	{ ">=", PM_OP_AT_LEAST, ORDER }, { ">", PM_OP_GREATER, ORDER },
+	{ "==", PM_OP_EQUAL, EQUALITY }, { "!=", PM_OP_UNEQUAL, EQUALITY },
+	{ "&&", PM_OP_AND, AND }, { "&", PM_OP_AND, AND },
+	{ "||", PM_OP_OR, OR },	  { "|", PM_OP_OR, OR },
 };
 
 struct pending {
@@ -55,7 +58,7 @@ const char *pm_literal_name(enum pm_literal literal)
 	return pm_list_at(literals, literal);
 }
 
-static struct pm_expr *emit(struct parser *p, unsigned int kind)
+static struct pm_expr *emit_expr(struct parser *p, unsigned int kind)
 {
 	struct pm_expr *expr = &p->formula->exprs[p->formula->nr_exprs];
 
@@ -67,7 +70,7 @@ static struct pm_expr *emit(struct parser *p, unsigned int kind)
 /* The leaf's text runs from the cursor to @end, where the cursor moves. */
 static struct pm_expr *emit_leaf(struct parser *p, enum pm_leaf kind, const char *end)
 {
-	struct pm_expr *expr = emit(p, kind);
+	struct pm_expr *expr = emit_expr(p, kind);
 
 	expr->offset = p->s - p->start;
 	expr->len = end - p->s;
@@ -76,30 +79,42 @@ static struct pm_expr *emit_leaf(struct parser *p, enum pm_leaf kind, const char
 	return expr;
 }
 
-static void emit_operator(struct parser *p, enum pm_op op)
+/* Whether the @n-th operand from the top is a comparison, or logic up to @last. */
+static bool operand_is_test(const struct parser *p, int n, enum pm_op last)
+{
+	unsigned int kind = p->formula->exprs[p->operands[-n]].kind;
+
+	return kind >= PM_OP_LESS && kind <= last;
+}
+
+static void emit_operator(struct parser *p, unsigned int op)
 {
 	unsigned int n = op == PM_OP_IF ? 3 : 2;
 
+	/* In a > 1 ^ 2 < b the 2 belongs to a comparison. */
+	if (op == PM_LEAF_POWER && operand_is_test(p, 2, PM_OP_XOR) &&
+	    operand_is_test(p, 1, PM_OP_UNEQUAL))
+		op = PM_OP_XOR;
 	p->operands -= n;
 	memcpy(p->formula->exprs[p->formula->nr_exprs].args, p->operands, n * sizeof(u16));
-	emit(p, op);
+	emit_expr(p, op);
 }
 
 /* Takes the @len bytes at the cursor as the start of something that needs an operand. */
-static void push(struct parser *p, enum pm_op op, enum rank rank, size_t len)
+static void push_pending(struct parser *p, unsigned int op, enum rank rank, size_t len)
 {
 	*++p->top = (struct pending){ .op = op, .rank = rank, .offset = p->s - p->start };
 	p->s += len;
 	p->want_operand = true;
 }
 
-static void reduce(struct parser *p, enum rank least)
+static void reduce_pending(struct parser *p, enum rank least)
 {
 	for (; p->top->rank >= least; p->top--)
 		emit_operator(p, p->top->op);
 }
 
-static int expected(struct parser *p, const char *wanted)
+static int fail_expected(struct parser *p, const char *wanted)
 {
 	return pm_fail_expected(p->place, p->s, p->end, wanted);
 }
@@ -109,7 +124,7 @@ static int open_bracket(struct parser *p, enum pm_op op, enum rank rank)
 	if (++p->nesting > PM_NESTING_MAX)
 		return pm_fail_at(p->place, p->s, "brackets are limited to a depth of %u",
 				  PM_NESTING_MAX);
-	push(p, op, rank, 1);
+	push_pending(p, op, rank, 1);
 	return 0;
 }
 
@@ -141,7 +156,7 @@ static const char *name_end(const char *s, const char *end)
 }
 
 /* The leaf that a word stands for, or PM_OP_IF for either half of that operator. */
-static unsigned int classify(const char *s, const char *end)
+static unsigned int classify_word(const char *s, const char *end)
 {
 	if (pm_word_is(s, end, "if") || pm_word_is(s, end, "else"))
 		return PM_OP_IF;
@@ -156,13 +171,13 @@ bool pm_formula_reserves(const char *s, const char *end)
 {
 	struct pm_num number;
 
-	return classify(s, end) != PM_LEAF_NAME || pm_num_parse(&number, s, end) == end;
+	return classify_word(s, end) != PM_LEAF_NAME || pm_num_parse(&number, s, end) == end;
 }
 
 static int parse_name(struct parser *p, enum pm_leaf kind, const char *end)
 {
 	int ret = end > p->s ? pm_event_parse(p->event, p->s, end, p->place) :
-			       expected(p, "an event");
+			       fail_expected(p, "an event");
 
 	if (!ret)
 		emit_leaf(p, kind, end);
@@ -188,7 +203,7 @@ static int parse_call(struct parser *p, const char *end, const char *bracket)
 			if (!pm_is_name_char(*end) && !(*end && strchr("\\-*?[],", *end)))
 				break;
 		if (end == p->s || end - p->s > PM_EVENT_MAX)
-			return expected(p, "a cpuid");
+			return fail_expected(p, "a cpuid");
 		emit_leaf(p, kind, end);
 	} else {
 		ret = parse_name(p, kind, name_end(p->s, p->end));
@@ -197,7 +212,7 @@ static int parse_call(struct parser *p, const char *end, const char *bracket)
 	}
 	p->s = pm_skip_blanks(p->s, p->end);
 	if (p->s == p->end || *p->s != ')')
-		return expected(p, "')'");
+		return fail_expected(p, "')'");
 	p->s++;
 	return 0;
 }
@@ -228,9 +243,9 @@ static int parse_word(struct parser *p)
 		return 0;
 	}
 
-	kind = classify(p->s, end);
+	kind = classify_word(p->s, end);
 	if (end == p->s || kind == PM_OP_IF)
-		return expected(p, "a number, a name or '('");
+		return fail_expected(p, "a number, a name or '('");
 	next = pm_skip_blanks(end, p->end);
 	if (next < p->end && *next == '(')
 		return parse_call(p, end, next);
@@ -246,8 +261,10 @@ static int parse_operand(struct parser *p)
 	case '(':
 		return open_bracket(p, 0, BRACKET);
 	case '-':
+	case '!':
+		/* -x is 0 - x, and !x is 0 == x. */
 		emit_leaf(p, PM_LEAF_NUMBER, p->s);
-		push(p, PM_OP_SUB, NEGATION, 1);
+		push_pending(p, *p->s == '-' ? PM_OP_SUB : PM_OP_EQUAL, NEGATION, 1);
 		return 0;
 	case '#':
 		return parse_literal(p);
@@ -261,7 +278,7 @@ static int parse_comma(struct parser *p)
 	if (pm_is_digit(p->s[-1]) && p->s + 1 < p->end && pm_is_digit(p->s[1]))
 		p->digit_comma = p->s;
 
-	reduce(p, ELSE);
+	reduce_pending(p, ELSE);
 	if (p->top->rank == FIRST_ARGUMENT) {
 		p->top->rank = SECOND_ARGUMENT;
 		p->s++;
@@ -274,19 +291,19 @@ static int parse_comma(struct parser *p)
 		return pm_fail_decimal_comma(p->place, p->digit_comma);
 	if (p->top->rank == SECOND_ARGUMENT)
 		return pm_fail_at(p->place, p->s, "the function takes two arguments");
-	return expected(p, p->top->rank == CONDITION ? "'else'" : "an operator");
+	return fail_expected(p, p->top->rank == CONDITION ? "'else'" : "an operator");
 }
 
 static int close_bracket(struct parser *p)
 {
-	reduce(p, ELSE);
+	reduce_pending(p, ELSE);
 	switch (p->top->rank) {
 	case BOTTOM:
 		return pm_fail_at(p->place, p->s, "')' has no '('");
 	case FIRST_ARGUMENT:
 		return pm_fail_at(p->place, p->s, "the function takes two arguments");
 	case CONDITION:
-		return expected(p, "'else'");
+		return fail_expected(p, "'else'");
 	case SECOND_ARGUMENT:
 		emit_operator(p, p->top->op);
 	}
@@ -301,43 +318,66 @@ static int parse_conditional(struct parser *p)
 	const char *end = word_end(p->s, p->end);
 
 	/* An earlier "else" stays on the stack, which groups them to the right. */
-	reduce(p, OR);
+	reduce_pending(p, OR);
 	if (p->top->rank != CONDITION) {
 		if (!pm_word_is(p->s, end, "if"))
-			return expected(p, "an operator");
-		push(p, PM_OP_IF, CONDITION, end - p->s);
+			return fail_expected(p, "an operator");
+		push_pending(p, PM_OP_IF, CONDITION, end - p->s);
 		return 0;
 	}
 	if (!pm_word_is(p->s, end, "else"))
-		return expected(p, "an operator or 'else'");
+		return fail_expected(p, "an operator or 'else'");
 	p->top--;
-	push(p, PM_OP_IF, ELSE, end - p->s);
+	push_pending(p, PM_OP_IF, ELSE, end - p->s);
+	return 0;
+}
+
+/* Whether a number other than 0 and 1 is written at @s. */
+static bool is_quantity(const char *s, const char *end)
+{
+	struct pm_num n;
+	const char *next = pm_num_parse(&n, s, end);
+
+	return next && next >= name_end(s, end) && (n.hi || n.lo > 1 || n.frac);
+}
+
+/* Goes by the neighbours in the text, since a / 2^20 / b parses as (a / 2) ^ (20 / b). */
+static int parse_caret(struct parser *p)
+{
+	const struct pm_expr *last = &p->formula->exprs[p->formula->nr_exprs - 1];
+	const char *next = pm_skip_blanks(p->s + 1, p->end);
+	bool power = last->kind == PM_LEAF_NUMBER && is_quantity(p->start + last->offset, p->s);
+
+	reduce_pending(p, XOR);
+	power &= !operand_is_test(p, 1, PM_OP_XOR);
+	power |= is_quantity(next + (next < p->end && *next == '-'), p->end);
+	push_pending(p, power ? PM_LEAF_POWER : PM_OP_XOR, XOR, 1);
 	return 0;
 }
 
 static int parse_operator(struct parser *p)
 {
-	char c = *p->s, next = p->s + 1 < p->end ? p->s[1] : '\0';
 	unsigned int i;
 
-	if (next == '=' && c && strchr("<>=!", c))
-		return pm_fail_at(p->place, p->s, "there is no '%c='; compare with '<' or '>'", c);
-
 	for (i = 0; i < ARRAY_SIZE(operators); i++) {
-		if (operators[i].symbol == c) {
-			reduce(p, operators[i].rank);
-			push(p, operators[i].op, operators[i].rank, 1);
+		int len = strlen(operators[i].symbol);
+
+		if (len <= p->end - p->s && !memcmp(p->s, operators[i].symbol, len)) {
+			reduce_pending(p, operators[i].rank);
+			push_pending(p, operators[i].op, operators[i].rank, len);
 			return 0;
 		}
 	}
-	switch (c) {
+	switch (*p->s) {
+	case '^':
+		return parse_caret(p);
 	case ',':
 		return parse_comma(p);
 	case ')':
 		return close_bracket(p);
 	case '=':
 		return pm_fail_at(p->place, p->s,
-				  "unexpected '='; in a formula an event is written pmu@term=1@");
+				  "unexpected '='; compare with '==', and write an event as pmu@term=1@");
 	case '#':
 		return pm_fail_at(p->place, p->s,
 				  "expected an operator, found '#'; a comment needs its own line");
@@ -346,7 +386,7 @@ static int parse_operator(struct parser *p)
 	}
 }
 
-static int parse(struct parser *p)
+static int parse_tokens(struct parser *p)
 {
 	int ret;
 
@@ -358,9 +398,9 @@ static int parse(struct parser *p)
 		if (ret)
 			return ret;
 	}
-	reduce(p, ELSE);
+	reduce_pending(p, ELSE);
 	if (p->top->rank == CONDITION)
-		return expected(p, "'else'");
+		return fail_expected(p, "'else'");
 	if (p->top->rank != BOTTOM)
 		return pm_fail_at(p->place, p->start + p->top->offset, "'(' has no ')'");
 	return 0;
@@ -380,9 +420,9 @@ struct pm_formula *pm_formula_parse(const char *s, const char *end, struct pm_ev
 		return ERR_PTR(pm_fail_at(place, s, "a formula is limited to %u bytes",
 					  PM_FORMULA_MAX));
 
-	/* No byte makes more than one expression, but for a unary minus. */
+	/* No byte makes more than one expression, but for a unary operator. */
 	for (; s < end; s++)
-		nr_exprs += *s == '-';
+		nr_exprs += *s == '-' || *s == '!';
 	p.formula = pm_zalloc(sizeof(*p.formula) + nr_exprs * sizeof(struct pm_expr) +
 			      depth * (sizeof(*p.top) + sizeof(*p.operands)));
 	if (!p.formula)
@@ -390,7 +430,7 @@ struct pm_formula *pm_formula_parse(const char *s, const char *end, struct pm_ev
 	p.top = (void *)(p.formula->exprs + nr_exprs);
 	p.operands = (void *)(p.top + depth);
 
-	ret = parse(&p);
+	ret = parse_tokens(&p);
 	if (ret) {
 		kvfree(p.formula);
 		return ERR_PTR(ret);

@@ -27,7 +27,7 @@ const char *pm_literal_name(enum pm_literal literal);
 
 /* An expression is one of enum pm_op, or one of these leaves. */
 enum pm_leaf {
-	PM_LEAF_NUMBER = PM_NR_OPS,	/* with no text, the 0 in front of a unary minus */
+	PM_LEAF_NUMBER = PM_NR_OPS,	/* with no text, the 0 in front of a unary operator */
 	PM_LEAF_NAN,
 	PM_LEAF_LITERAL,
 	PM_LEAF_CPUID,
@@ -36,6 +36,7 @@ enum pm_leaf {
 	PM_LEAF_NAME,
 	PM_LEAF_SOURCE_COUNT,
 	PM_LEAF_HAS_EVENT,
+	PM_LEAF_POWER,			/* a '^' that must have been meant as one */
 };
 
 struct pm_expr {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks that every name in a definition means something, on some machine. */
-#include "nearest.h"
-#include "set.h"
+#include "names.h"
 
 struct checker {
 	const struct pm_defs *defs;
@@ -13,23 +12,24 @@ struct checker {
 	struct pm_event_text event;
 };
 
-bool pm_builtin_event(const char *name)
+/* The definition that @name stands for in c->def, by the rule of pm_lookup_metric(). */
+static const struct pm_def *find_named(const struct checker *c, const struct pm_defs *defs,
+				       const char *name, bool metric_too)
 {
-	u64 config;
-	u32 type;
+	const struct pm_def *metric = pm_defs_find(defs, PM_DEF_METRIC, name, NULL);
+	const struct pm_def *event = pm_defs_find(defs, PM_DEF_EVENT, name, NULL);
 
-	return !strcasecmp(name, "tsc") || pm_generic_event(name, &type, &config);
-}
-
-static bool is_defined(const struct pm_defs *defs, const char *name, bool metric_too)
-{
-	return (metric_too && pm_defs_find(defs, PM_DEF_METRIC, name, NULL)) ||
-	       pm_defs_find(defs, PM_DEF_EVENT, name, NULL);
+	if (!metric || !metric_too)
+		return event;
+	if (event && c->def->type == PM_DEF_METRIC &&
+	    (metric == c->def || !strcmp(event->name, name)))
+		return event;
+	return metric;
 }
 
 static bool is_known(const struct checker *c, const char *name, bool metric_too)
 {
-	return is_defined(c->defs, name, metric_too) || pm_builtin_event(name);
+	return find_named(c, c->defs, name, metric_too) || pm_builtin_event(name);
 }
 
 static bool is_word_char(char c)
@@ -59,7 +59,6 @@ static int fail_unknown(struct checker *c, const char *at, bool metric_too)
 {
 	const char *name = c->event.head;
 	struct pm_nearest nearest;
-	unsigned int i;
 
 	if (check_hyphens(c, at))
 		return -EINVAL;
@@ -67,15 +66,8 @@ static int fail_unknown(struct checker *c, const char *at, bool metric_too)
 		return pm_fail_at(&c->place, at, "'%s' is a metric, where an event is needed",
 				  name);
 
-	pm_nearest_init(&nearest, name, strlen(name));
-	for (i = 0; i < c->defs->count; i++) {
-		const struct pm_def *def = pm_defs_at(c->defs, i);
-
-		if (def != c->def &&
-		    (def->type == PM_DEF_EVENT || (def->type == PM_DEF_METRIC && metric_too)))
-			pm_nearest_offer(&nearest, def->name);
-		cond_resched();
-	}
+	nearest = pm_defs_search(c->defs, name,
+				 BIT(PM_DEF_EVENT) | (metric_too ? BIT(PM_DEF_METRIC) : 0), c->def);
 	pm_nearest_offer_list(&nearest, pm_generic_names);
 	pm_nearest_offer_list(&nearest, "TSC\0duration_time\0cpu_time\0NaN\0");
 
@@ -85,13 +77,16 @@ static int fail_unknown(struct checker *c, const char *at, bool metric_too)
 
 static int check_kept(struct checker *c, const char *name, bool metric_too)
 {
-	if (!is_defined(c->before, name, metric_too) || is_known(c, name, metric_too))
+	const struct pm_def *def = find_named(c, c->before, name, metric_too);
+
+	/* A definition of another type with the same name is no stand-in. */
+	if (!def || pm_defs_find(c->defs, def->type, name, NULL) || pm_builtin_event(name))
 		return 0;
 	return pm_fail(c->place.err, -EBUSY, "cannot undefine %.160s: %s %s needs it", name,
 		       pm_def_type_name(c->def->type), c->def->name);
 }
 
-static int check_name(struct checker *c, const char *s, size_t len, bool metric_too)
+static int check_reference(struct checker *c, const char *s, size_t len, bool metric_too)
 {
 	struct pm_event_text *event = &c->event;
 	int ret;
@@ -105,9 +100,10 @@ static int check_name(struct checker *c, const char *s, size_t len, bool metric_
 	metric_too &= !event->nr_terms && !event->modifiers;
 
 	if (c->before) {
-		if (event->nr_terms && event->terms[0].bare)
-			ret = check_kept(c, event->terms[0].name, false);
-		return ret ?: check_kept(c, event->head, metric_too);
+		if (event->nr_terms && event->terms[0].bare &&
+		    check_kept(c, event->terms[0].name, false))
+			return -EBUSY;
+		return check_kept(c, event->head, metric_too);
 	}
 	if (is_known(c, event->head, metric_too))
 		return 0;
@@ -123,7 +119,7 @@ static int check_formula(struct checker *c, bool clear)
 
 	c->place = pm_def_place(c->def, clear, c->place.err);
 	if (c->def->type == PM_DEF_EVENT)
-		return check_name(c, c->def->formula, strlen(c->def->formula), false);
+		return check_reference(c, c->def->formula, strlen(c->def->formula), false);
 
 	formula = pm_def_parse(c->def, clear, &c->event, c->place.err);
 	if (IS_ERR(formula))
@@ -133,59 +129,34 @@ static int check_formula(struct checker *c, bool clear)
 
 		/* has_event() may ask after any name. */
 		if (expr->kind == PM_LEAF_NAME || expr->kind == PM_LEAF_SOURCE_COUNT)
-			ret = check_name(c, c->place.start + expr->offset, expr->len,
-					 expr->kind == PM_LEAF_NAME);
+			ret = check_reference(c, c->place.start + expr->offset, expr->len,
+					      expr->kind == PM_LEAF_NAME);
 	}
 	kvfree(formula);
 	return ret;
 }
 
-static int check_def(struct checker *c, const struct pm_def *def)
-{
-	cond_resched();
-	c->def = def;
-	return check_formula(c, false) ?: def->clear ? check_formula(c, true) : 0;
-}
-
-static struct checker *checker_new(const struct pm_defs *defs, struct pm_error *err)
-{
-	struct checker *c = pm_zalloc(sizeof(*c));
-
-	if (c) {
-		c->defs = defs;
-		c->place.err = err;
-	}
-	return c;
-}
-
-int pm_names_check(const struct pm_defs *defs, struct pm_def *const *added, unsigned int nr_added,
+int pm_names_check(const struct pm_defs *defs, const struct pm_defs *before,
+		   struct pm_def *const *added, unsigned int nr_added,
 		   bool (*known)(const char *label), struct pm_error *err)
 {
-	struct checker *c = checker_new(defs, err);
+	struct checker *c = pm_zalloc(sizeof(*c));
 	unsigned int i;
 	int ret = 0;
 
 	if (!c)
 		return pm_fail_memory(err);
-	c->known = known;
-	for (i = 0; !ret && i < nr_added; i++)
-		ret = check_def(c, added[i]);
-	kvfree(c);
-	return ret;
-}
-
-int pm_names_check_removal(const struct pm_defs *defs, const struct pm_defs *before,
-			   struct pm_error *err)
-{
-	struct checker *c = checker_new(defs, err);
-	unsigned int i;
-	int ret = 0;
-
-	if (!c)
-		return pm_fail_memory(err);
+	c->defs = defs;
 	c->before = before;
-	for (i = 0; !ret && i < defs->count; i++)
-		ret = check_def(c, pm_defs_at(defs, i));
+	c->known = known;
+	c->place.err = err;
+	for (i = 0; !ret && i < (before ? defs->count : nr_added); i++) {
+		c->def = before ? pm_defs_at(defs, i) : added[i];
+		ret = check_formula(c, false);
+		if (!ret && c->def->clear)
+			ret = check_formula(c, true);
+		cond_resched();
+	}
 	kvfree(c);
 	return ret;
 }

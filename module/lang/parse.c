@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads a text line by line into definitions. What their names mean is checked later. */
 #include "nearest.h"
-#include "set.h"
+#include "parse.h"
 
 /* The first three are enum pm_def_type. */
 enum line_kind {
@@ -27,15 +27,12 @@ struct span {
 	const char *s, *end;
 };
 
-struct line {
-	struct span word, rest;		/* with no blanks around either */
-	int keyword;			/* -1 if @word is none */
-};
-
 struct reader {
 	const char *s, *end;
 	const char *line_end;		/* of the physical line, which may hold several */
 	struct pm_place place;
+	struct span word, rest;		/* of the line just read, with no blanks around either */
+	int keyword;			/* -1 if @word is none */
 };
 
 /* A definition whose attributes may still follow. Its strings are still in the text. */
@@ -56,6 +53,33 @@ struct parser {
 const char *pm_def_type_name(enum pm_def_type type)
 {
 	return pm_list_at(keywords, type);
+}
+
+void pm_def_put(struct pm_def *def)
+{
+	if (def && refcount_dec_and_test(&def->refs)) {
+		pm_filter_put(def->filter);
+		kvfree(def);
+	}
+}
+
+struct pm_place pm_def_place(const struct pm_def *def, bool clear, struct pm_error *err)
+{
+	return (struct pm_place){
+		.start = clear ? def->clear : def->formula,
+		.line = def->lines[clear],
+		.column = def->columns[clear],
+		.err = err,
+	};
+}
+
+/* Trees are not kept: text is smaller, and most formulas are never compiled. */
+struct pm_formula *pm_def_parse(const struct pm_def *def, bool clear,
+				struct pm_event_text *scratch, struct pm_error *err)
+{
+	struct pm_place place = pm_def_place(def, clear, err);
+
+	return pm_formula_parse(place.start, place.start + strlen(place.start), scratch, &place);
 }
 
 static bool is_newline(char c)
@@ -84,8 +108,8 @@ static void reader_init(struct reader *r, const char *text, size_t len, struct p
 	start_physical_line(r);
 }
 
-/* Finds the next line that is not blank. For a comment, @line->word is empty. */
-static bool read_line(struct reader *r, struct line *line)
+/* Finds the next line that is not blank. For a comment, @r->word is empty. */
+static bool read_line(struct reader *r)
 {
 	const char *s, *end;
 
@@ -106,22 +130,22 @@ static bool read_line(struct reader *r, struct line *line)
 
 	for (s = r->s; s < r->line_end && pm_is_name_char(*s); s++)
 		;
-	line->word = (struct span){ r->s, s };
-	line->keyword = pm_list_find(keywords, r->s, s);
+	r->word = (struct span){ r->s, s };
+	r->keyword = pm_list_find(keywords, r->s, s);
 
 	end = r->line_end;
-	if (*r->s != '#' && line->keyword != DESCRIPTION && line->keyword != HINT)
+	if (*r->s != '#' && r->keyword != DESCRIPTION && r->keyword != HINT)
 		end = memchr(s, ';', end - s) ?: end;
 	r->s = end;
 
 	s = pm_skip_blanks(s, end);
 	while (end > s && pm_is_blank(end[-1]))
 		end--;
-	line->rest = (struct span){ s, end };
+	r->rest = (struct span){ s, end };
 	return true;
 }
 
-static bool line_is_only(const struct line *line, enum line_kind keyword)
+static bool line_is_only(const struct reader *line, enum line_kind keyword)
 {
 	return line->keyword == (int)keyword && line->rest.s == line->rest.end;
 }
@@ -129,31 +153,27 @@ static bool line_is_only(const struct line *line, enum line_kind keyword)
 bool pm_text_begins(const char *text, size_t len)
 {
 	struct reader reader;
-	struct line line;
 
 	reader_init(&reader, text, len, NULL);
-	return read_line(&reader, &line) && line_is_only(&line, BEGIN);
+	return read_line(&reader) && line_is_only(&reader, BEGIN);
 }
 
-bool pm_text_ends(const char *text, size_t len)
+unsigned int pm_text_depth(const char *text, size_t len, struct pm_nesting *last, char *erase)
 {
-	const char *s, *end = text + len;
+	unsigned int depth = last->depth;
 	struct reader reader;
-	struct line line;
-	bool ends = false;
 
-	while (end > text && (pm_is_blank(end[-1]) || is_newline(end[-1]) || end[-1] == ';'))
-		end--;
-	if (end - text < 3 || strncasecmp(end - 3, "end", 3))
-		return false;
+	reader_init(&reader, text + last->offset, len - last->offset, NULL);
+	while (read_line(&reader)) {
+		bool begins = line_is_only(&reader, BEGIN), ends = line_is_only(&reader, END);
 
-	/* Whether a ';' ends a line depends on how that line starts. */
-	for (s = end; s > text && !is_newline(s[-1]); s--)
-		;
-	reader_init(&reader, s, end - s, NULL);
-	while (read_line(&reader, &line))
-		ends = line_is_only(&line, END);
-	return ends;
+		*last = (struct pm_nesting){ reader.word.s - text, depth };
+		/* What follows an "end" too many still belongs to the text. */
+		depth = ends ? depth - !!depth : depth + (begins || !depth);
+		if (erase && (begins || ends))
+			memset(erase + last->offset, ' ', reader.word.end - reader.word.s);
+	}
+	return depth;
 }
 
 static size_t span_len(struct span span)
@@ -244,7 +264,8 @@ static int parse_formula(struct parser *p, struct span text, bool clear)
 	struct pm_def *def = &p->draft.def;
 	struct pm_formula *formula;
 
-	def->at[clear] = (struct pm_position){ place->line, pm_column(place, text.s) };
+	def->lines[clear] = place->line;
+	def->columns[clear] = pm_column(place, text.s);
 	if (def->type == PM_DEF_EVENT)
 		return pm_event_parse(&p->event, text.s, text.end, place);
 
@@ -395,9 +416,10 @@ static int parse_attribute(struct parser *p, enum line_kind keyword, struct span
 	}
 }
 
-static int parse_line(struct parser *p, const struct line *line)
+static int parse_line(struct parser *p)
 {
-	const struct pm_place *place = &p->reader.place;
+	const struct reader *line = &p->reader;
+	const struct pm_place *place = &line->place;
 	struct span rest = line->rest;
 	int ret, keyword = line->keyword;
 	struct pm_filter *filter;
@@ -441,10 +463,9 @@ int pm_text_parse(struct pm_vec *list, const char *text, size_t len, struct pm_e
 {
 	const char *nul;
 	struct parser *p;
-	struct line line;
 	int ret = 0;
 
-	if (len > PM_TEXT_MAX)
+	if (len > PM_TEXT_MAX + (len && pm_text_begins(text, len) ? PM_FRAMING_MAX : 0))
 		return pm_fail(err, -EFBIG, "a text is limited to %u MiB", PM_TEXT_MAX >> 20);
 	if (!len)
 		return 0;
@@ -455,12 +476,12 @@ int pm_text_parse(struct pm_vec *list, const char *text, size_t len, struct pm_e
 	reader_init(&p->reader, text, len, err);
 	nul = memchr(text, '\0', len);
 
-	while (!ret && read_line(&p->reader, &line)) {
+	while (!ret && read_line(&p->reader)) {
 		if (nul && nul < p->reader.s)
 			ret = pm_fail_at(&p->reader.place, nul,
 					 "NUL byte; save the text as UTF-8, not UTF-16");
 		else
-			ret = parse_line(p, &line);
+			ret = parse_line(p);
 		cond_resched();
 	}
 	if (!ret)

@@ -236,8 +236,8 @@ static void only_live_events_are_bound_and_once(struct kunit *test)
 
 /* The start of each message. */
 static const struct row errors[] = {
-	{ "metric m = 1 >= 1", "line 1, column 14: there is no '>='" },
-	{ "metric m = !1", "line 1, column 12: expected a number, a name or '(', found '!'" },
+	{ "metric m = 1 => 1", "line 1, column 14: unexpected '='; compare with '=='" },
+	{ "metric m = ~1", "line 1, column 12: expected a number, a name or '(', found '~'" },
 	{ "metric m = 1 +", "line 1, column 15: expected a number, a name or '(', but the line" },
 	{ "metric m = (1", "line 1, column 12: '(' has no ')'" },
 	{ "metric m = 1)", "line 1, column 13: ')' has no '('" },
@@ -385,7 +385,7 @@ static void what_is_needed_cannot_be_undefined(struct kunit *test)
 	struct machine *m = test->priv;
 
 	define_m(test, "base; groups memory; metric base = cpu@uops@; event uops = cpu/event=1/");
-	KUNIT_EXPECT_STREQ(test, pm_defs_nearest(m->defs, "memroy"), "memory");
+	KUNIT_EXPECT_STREQ(test, pm_defs_search(m->defs, "memroy", ~0, NULL).best, "memory");
 	KUNIT_EXPECT_STREQ(test, undefine(m, "base"), "cannot undefine base: metric m needs it");
 	KUNIT_EXPECT_STREQ(test, undefine(m, "UOPS"), "cannot undefine uops: metric base needs it");
 	KUNIT_EXPECT_STREQ(test, undefine(m, "bse"), "'bse' is not defined; did you mean 'base'?");
@@ -394,7 +394,7 @@ static void what_is_needed_cannot_be_undefined(struct kunit *test)
 }
 
 #define BEGINS(text)	pm_text_begins(text, sizeof(text) - 1)
-#define ENDS(text)	pm_text_ends(text, sizeof(text) - 1)
+#define ENDS(text)	(!pm_text_depth(text, sizeof(text) - 1, &(struct pm_nesting){}, NULL))
 
 static void begin_and_end_frame_a_text(struct kunit *test)
 {

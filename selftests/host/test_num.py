@@ -13,7 +13,8 @@ import vm
 ONE = 1 << 64
 NAN = -1 << 191
 OVERFLOW = NAN + (1 << 128)
-LOWEST = NAN + (2 << 128)
+UNDERFLOW = NAN + (2 << 128)
+LOWEST = NAN + (3 << 128)
 SEED = int(os.environ.get("SEED", "1"))
 LIMBS = [0, 1, 2, 2**31, 2**32 - 1, 2**32, 2**32 + 1, 2**63 - 1, 2**63,
          2**63 + 2**32 - 1, 2**64 - 2**32, 2**64 - 2, 2**64 - 1]
@@ -51,11 +52,15 @@ OPERATIONS = [
     modulo,
     lambda a, b: ONE * (coarse(a) < coarse(b)),
     lambda a, b: ONE * (coarse(a) > coarse(b)),
-    min,
-    max,
+    lambda a, b: ONE * (coarse(a) <= coarse(b)),
+    lambda a, b: ONE * (coarse(a) >= coarse(b)),
+    lambda a, b: ONE * (coarse(a) == coarse(b)),
+    lambda a, b: ONE * (coarse(a) != coarse(b)),
     lambda a, b: ONE * (bool(a) and bool(b)),
     lambda a, b: ONE * (bool(a) or bool(b)),
     lambda a, b: ONE * (bool(a) != bool(b)),
+    min,
+    max,
 ]
 MULTIPLY, DIVIDE, MODULO = 2, 3, 5
 
@@ -67,6 +72,17 @@ def fits(n):
 def encode(n):
     n = NAN if n is None else n if fits(n) else OVERFLOW
     return f"{n % (1 << 192):048x}"
+
+
+def result(op, a, b):
+    """A product or quotient with under 2^20 steps keeps them, but marked."""
+    n = OPERATIONS[op](a, b)
+    tiny = range(-2**20, 2**20)
+    if MULTIPLY <= op < MODULO and n is not None and n in tiny and \
+            a not in tiny and b not in tiny:
+        n = n or (1 if (a < 0) == (b < 0) else -1)
+        return f"{(UNDERFLOW + n % (1 << 128)) % (1 << 192):048x}"
+    return encode(n)
 
 
 def shown(n, digits):
@@ -85,8 +101,7 @@ class Native(unittest.TestCase):
     def setUpClass(cls):
         cls.program = vm.host_program(
             f"calculator-{cls.__name__}",
-            ["selftests/host/lang/calculator.c", "module/lang/num.c",
-             "module/lang/num_text.c"],
+            ["selftests/host/lang/calculator.c", "module/lang/num.c"],
             ["-O2", "-Imodule", "-fsanitize=address,undefined",
              "-fno-sanitize-recover=all", *cls.flags])
 
@@ -116,7 +131,7 @@ class Native(unittest.TestCase):
 
     def apply(self, cases):
         self.ask([(f"apply {op} {encode(a)} {encode(b)}",
-                   encode(OPERATIONS[op](a, b))) for op, a, b in cases])
+                   result(op, a, b)) for op, a, b in cases])
 
     def test_edge_operands(self):
         edges = {sign * ((1 << bit) + step) for sign in (1, -1)
