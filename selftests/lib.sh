@@ -289,7 +289,9 @@ expect_refused()
 {
 	local name="${4:-$1 refuses with $3}"
 
-	if { printf '%s\n' "$2" >"$PM/$1"; } 2>/dev/null; then
+	if [ ! -w "$PM/$1" ]; then
+		fail "$name" "there is no $1 to write to"
+	elif { printf '%s\n' "$2" >"$PM/$1"; } 2>/dev/null; then
 		fail "$name" "the write was accepted"
 	else
 		expect_match "$name" "$(cat $PM/last_error)" "$3"

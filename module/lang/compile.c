@@ -305,7 +305,7 @@ static u32 compile_name(struct pm_compiler *c, const struct pm_unit *unit, enum 
 
 	boxes = env->source_count(env, event->id);
 	if (boxes == PM_SOURCES_PENDING)
-		return value;
+		return vertex;
 	if (boxes)
 		return add_integer(c, boxes);
 	return add_unavailable(c, pm_fail(&c->why, -ENOENT, "source_count(%s) is not known",

@@ -11,12 +11,12 @@ need "QEMU's Arm machine" [ "$MACHINE" = arm64 ]
 pm_load interval_ms=200 selected=ghz,cycles
 expect_steady cpu3/ghz 1
 expect_steady system/ghz 1
-expect_steady system/cycles_total "4 * 0.2e9" 5%
+expect_steady_count system/cycles_total 4e9 5%
 expect_status ipc "unavailable: *instructions*" "without -icount, there are no instructions"
 
 set_online 3 0
 expect_no_data cpu3/ghz
-expect_steady system/cycles_total "3 * 0.2e9" 5%
+expect_steady_count system/cycles_total 3e9 5%
 set_online 3 1
 expect_becomes cpu3/ghz 1 1% "a CPU that returns counts again"
 finish

@@ -10,8 +10,10 @@ need_sim
 # All 128 events count alike, in bursts, so the first over the last is 1.
 sim "phases 70,60" "busy: rate 1-128 1G,100M"
 pm_load interval_ms=200 history=600 cpus=0,2
-pm_write define "metric all = 0$(seq 128 | sed 's/.*/+busy@event=&@/' | tr -d '\n')
-	metric ratio = busy@event=1@ / busy@event=128@"
+pm_write define "begin
+	metric all = 0$(seq 128 | sed 's/.*/+busy@event=&@/' | tr -d '\n')
+	metric ratio = busy@event=1@ / busy@event=128@
+	end"
 pm_write selected all,ratio
 sim "busy: read_cost 150"
 await_steady package0/ratio

@@ -22,10 +22,10 @@ set_online 2 1
 eventually has_value cpu2/upc
 expect_eq "its core has a number and both threads" "$(value core1/cpus)" 2-3
 expect_steady core1/ipc "3400 / 4500"
-open=$(sim_sum open)
+open=$(sim_sum open) || die "count the events"
 
 wait_windows 2
-opens=$(sim_sum opens cpu 2)
+opens=$(sim_sum opens cpu 2) || die "count the opens"
 set_online 1 0
 expect_no_data cpu1/upc "an offline CPU has no data at once"
 expect_steady core0/ipc "1200 / 2000" 1% "its core goes on without it"

@@ -52,7 +52,8 @@ expect_eq "no event is opened on it" "$(sim_sum opens '.*' 1)" 0
 expect_no_data cpu1/upc
 expect_steady system/ipc 0.6 1% "the system leaves it out"
 
-pm_write cpus 0-1
+trace pm_write cpus 0-1
+check "the trace does show a call that runs on it" [ "$(traced csd_)" -gt 0 ]
 wait_windows 2
 sim clear
 windows=$(value generation)

@@ -63,7 +63,7 @@ least=$(shares | awk '{ print ($1 < $2 ? $1 : $2) }')
 check "perf's rotation takes the counters away" between "$least" 5 60
 expect_near "coverage is the share of the event that ran least" "$(coverage)" "$least" 5
 expect_eq "no window is scaled by the wrong time" \
-	"$(strays cpu1/large 2e8 15 | awk -v first="$first" '$5 > first')" ""
+	"$(strays cpu1/large 2e8 15 | awk -v first="$first" '$5 > first || $1 == "no"')" ""
 expect_steady cpu1/ratio 2 2% "the ratio is that of the rates"
 expect_state ratio "[se][cs][at]*: cpu1: *%*" "the status gives the coverage"
 

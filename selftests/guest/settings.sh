@@ -21,17 +21,17 @@ expect_eq "and the interval stays" "$(value interval_ms)" 1000
 pm_write interval_ms 60000
 check "the first window of a long interval is short" between "$(value cpu0/seconds)" 0.001 30
 pm_write interval_ms 10
-expect_steady cpu0/seconds 0.01 20% "the least interval works"
+check "the least interval works" within_windows value_is cpu0/seconds 0.01 20%
 pm_write interval_ms 200
-expect_steady cpu0/seconds 0.2 5% "a window lasts the interval"
-expect_steady system/seconds 0.2 5% "duration_time is not summed over CPUs"
+check "a window lasts the interval" within_windows value_is cpu0/seconds 0.2 5%
+expect_steady_count system/seconds 1 0.1% "duration_time is not summed over CPUs"
 
 pm_write cpus 0-1
-expect_steady system/cpu_seconds 0.4 5% "cpu_time is"
+expect_steady_count system/cpu_seconds 2 0.1% "cpu_time is"
 pm_write cpus 1
 expect_eq "cpus reads back" "$(value cpus)" 1
 expect_no_data cpu0/seconds "a CPU outside it has no data"
-expect_steady system/cpu_seconds 0.2 5% "and is left out of wider scopes"
+expect_steady_count system/cpu_seconds 1 0.1% "and is left out of wider scopes"
 for bad in 1-0 one 0-99999; do
 	expect_refused cpus $bad "cpus must be *, not '$bad'" "cpus refuses '$bad'"
 done

@@ -25,7 +25,7 @@ done
 expect_state e9 "scaled: cpu*%*"
 wait_windows 2
 expect_eq "we hold four of the six counters" "$(sim_max most_held cpu)" 4
-expect_eq "none of ours is pinned" "$(awk '$6 == 1' "$SIM/events")" ""
+expect_eq "none of ours is pinned" "$(awk 'NR > 1 { print $6 }' "$SIM/events" | sort -u)" 0
 expect_eq "perf stat counts all the time" "$(perf_shares spin user 500)" "100.00 100.00"
 expect_eq "perf's multiplexing timer has not run" "$(sim_sum rotations) $(sim_sum refusals)" "0 0"
 

@@ -14,6 +14,7 @@ need "CONFIG_PM_DEBUG" [ -e /sys/power/pm_test ]
 # The kernel goes down to the given level, waits, and comes back by itself.
 suspend_to()
 {
+	changed
 	echo "$1" >/sys/power/pm_test
 	echo "$2" >/sys/power/state || die "suspend to $2"
 	echo none >/sys/power/pm_test

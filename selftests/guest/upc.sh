@@ -46,7 +46,8 @@ expect_steady cpu2/upc_thread "2000 / 2200"
 expect_steady cpu2/cycles_user 70
 expect_steady cpu2/cycles_kernel 30
 expect_steady cpu2/cycles_guest 0 0
-expect_eq "an AMD guest does not open cycles:G" "$(awk '$5 ~ /H/' "$SIM/events")" ""
+expect_eq "an AMD guest does not open cycles:G" \
+	"$(awk '$1 == "cpu" { print $5 ~ /H/ }' "$SIM/events" | sort -u)" 0
 
 if [ $threads = 2 ]; then
 	expect_steady core1/upc "(2000 + 2250) / ((2200 + 2300) / 2)" 0.5%

@@ -41,10 +41,14 @@ value_is()
 	read -r got 2>/dev/null <"$PM/$1" && near "$got" "$2" "$3"
 }
 
-# Keep the windows that began after the last change, as records prints them.
+# Keep the windows that began after the last change, as records prints them. The
+# snapshots stand in for a history that is frozen, or keeps none.
 read_steady_windows()
 {
-	records "$PM/history" | awk -v from="$steady_from" '$5 >= from && $2 != "-"' >/tmp/steady
+	[ "$steady_read" ] || : >/tmp/snapshots
+	records "$PM/snapshot" >>/tmp/snapshots
+	records "$PM/history" | cat - /tmp/snapshots |
+		awk -v from="$steady_from" '$5 >= from && $2 != "-" && !seen[$1, $5]++' >/tmp/steady
 	steady_read=1
 }
 
@@ -161,7 +165,7 @@ expect_files()
 	local name="$1" file wrong=
 
 	shift
-	for file; do
+	for file in selected "$@"; do
 		case $file in
 		!*) [ ! -e "$PM/${file#!}" ] ;;
 		*) [ -e "$PM/$file" ] ;;
