@@ -58,14 +58,14 @@ static struct rig {
 	u64 announced, alarm_window;
 } *rig;
 
-static u64 fake_read(const struct pm_meter *meters, unsigned int n)
+static struct pm_span fake_read(const struct pm_meter *meters, unsigned int n)
 {
 	u64 began = rig->now + SKEW;
 
 	rig->reads += n;
 	rig->now += rig->stall_ns;
 	rig->stall_ns = 0;
-	return began;
+	return (struct pm_span){ began, rig->now + SKEW };
 }
 
 static void fake_harvest(const struct pm_meter *meters, unsigned int n)

@@ -17,6 +17,13 @@ count()
 	felt=$(($(interrupts 3 CAL TLB RES) - felt))
 }
 
+# The loader frees a module's init text from a work item, which interrupts every CPU too.
+load_and_rest()
+{
+	pm_load "$@"
+	sleep 1
+}
+
 plan_again_and_again()
 {
 	pm_write selected default,cycles,ilp,mlp,cache,tlb
@@ -30,7 +37,7 @@ plan_again_and_again()
 # The kernel stops every CPU once, to change its clock, a second after boot.
 eventually grep -qx tsc /sys/devices/system/clocksource/clocksource0/current_clocksource
 
-count pm_load enable=0
+count load_and_rest enable=0
 loader=$felt
 count pm_write enable 1
 first=$felt
@@ -49,7 +56,7 @@ check "the driver does interrupt it" [ "$opening" -gt 0 ]
 check "starting costs what one event does" [ "$first" -le "$opening" ]
 check "so does stopping" [ "$last" -le "$felt" ]
 
-count pm_load interval_ms=200
+count load_and_rest interval_ms=200
 diag "interrupts: a load $felt"
 check "a load costs that and the loader's" [ "$felt" -le $((loader + opening)) ]
 count plan_again_and_again
