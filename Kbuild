@@ -11,8 +11,8 @@ subdir-ccflags-y := -I$(pm-top)/module
 include $(pm-top)/module/compat.mk
 
 obj-$(CONFIG_PMETRICS) += pmetrics.o
-pmetrics-y := module/main.o module/control.o module/rebuild.o module/texts.o
-pmetrics-y += $(foreach layer,export sample plan pmu lang,$(call pm-objects,$(layer)))
+pmetrics-y := module/main.o module/texts.o
+pmetrics-y += $(foreach layer,features export core plan pmu lang,$(call pm-objects,$(layer)))
 
 obj-$(CONFIG_PMETRICS_KUNIT_TEST) += module/tests/
 

@@ -8,8 +8,8 @@
 #include <linux/uidgid.h>
 
 #include "compat.h"
-#include "control.h"
-#include "sample/read.h"
+#include "core/control.h"
+#include "core/read.h"
 
 struct pm_dir;
 

@@ -2,7 +2,7 @@
 /* Scaling, coverage and totals, exactly, from readings of a made-up counter. */
 #include <kunit/test.h>
 
-#include "sample/meter.c"
+#include "core/meter.c"
 
 #define MS	((u64)NSEC_PER_MSEC)
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tracepoints. Their text is made only while they are on. */
 #define CREATE_TRACE_POINTS
-#include "sample/trace.h"
+#include "features/trace.h"
 
 void pm_trace_value(unsigned int level, unsigned int id, const char *metric, u64 window,
 		    const struct pm_value *value)

@@ -5,8 +5,8 @@
 #include <linux/hrtimer.h>
 #include <linux/workqueue.h>
 
-#include "sample/meter.h"
-#include "sample/ring.h"
+#include "core/meter.h"
+#include "core/ring.h"
 
 struct pm_run;
 

@@ -2,7 +2,7 @@
 #ifndef PM_CONTROL_H
 #define PM_CONTROL_H
 
-#include "rebuild.h"
+#include "core/change.h"
 
 #define PM_INTERVAL_MIN_MS	10
 #define PM_INTERVAL_MAX_MS	60000

@@ -7,10 +7,10 @@
  */
 #include <linux/sched/clock.h>
 
-#include "sample/alarm.h"
-#include "sample/run.h"
-#include "sample/trace.h"
-#include "sample/watch.h"
+#include "features/alarm.h"
+#include "core/handover.h"
+#include "features/trace.h"
+#include "core/watch.h"
 
 #define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_HARD	/* or RT makes it soft */
 #define POLL_NS		(500 * NSEC_PER_MSEC)

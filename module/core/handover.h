@@ -2,8 +2,8 @@
 #ifndef PM_SAMPLE_RUN_H
 #define PM_SAMPLE_RUN_H
 
-#include "sample/sampler.h"
-#include "sample/sum.h"
+#include "core/cpu_plan.h"
+#include "core/total.h"
 
 struct pm_alarm_state;
 

@@ -2,10 +2,10 @@
 /* When an alarm is raised and cleared. */
 #include <linux/slab.h>
 
-#include "sample/alarm.h"
-#include "sample/ring.h"
-#include "sample/trace.h"
-#include "sample/watch.h"
+#include "features/alarm.h"
+#include "core/ring.h"
+#include "features/trace.h"
+#include "core/watch.h"
 
 struct pm_alarm_state *pm_alarm_state_new(const struct pm_alarm *alarm)
 {

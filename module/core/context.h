@@ -5,8 +5,8 @@
 #include <linux/rcupdate.h>
 #include <linux/workqueue.h>
 
-#include "sample/alarm.h"
-#include "sample/run.h"
+#include "features/alarm.h"
+#include "core/handover.h"
 
 /* A run, and the latest plan that it served, which says how to read it. */
 struct pm_view {

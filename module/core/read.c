@@ -6,7 +6,7 @@
  */
 #include <linux/sched/clock.h>
 
-#include "sample/read.h"
+#include "core/read.h"
 
 #define TRIES		3
 #define STALE_GRACE_NS	(250 * NSEC_PER_MSEC)	/* on top of two windows */

@@ -3,7 +3,7 @@
 #include <linux/delay.h>
 #include <linux/slab.h>
 
-#include "sample/state.h"
+#include "core/context.h"
 
 #define PAST_BYTES_MAX		(4 << 20)
 #define FIRST_WINDOW_WAIT_MS	250

@@ -4,7 +4,7 @@
 
 #include <linux/mutex.h>
 
-#include "sample/watch.h"
+#include "core/watch.h"
 
 /*
  * The one lock. It serialises every change, and so covers the configuration,

@@ -2,7 +2,7 @@
 #ifndef PM_SAMPLE_ALARM_H
 #define PM_SAMPLE_ALARM_H
 
-#include "sample/value.h"
+#include "core/value.h"
 
 /**
  * struct pm_alarm_site - an alarm in one scope

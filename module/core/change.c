@@ -7,7 +7,7 @@
  */
 #include <linux/cpu.h>
 
-#include "rebuild.h"
+#include "core/change.h"
 
 DEFINE_MUTEX(pm_control_lock);
 

@@ -7,7 +7,7 @@
 
 #include <linux/tracepoint.h>
 
-#include "sample/value.h"
+#include "core/value.h"
 
 void pm_trace_value(unsigned int level, unsigned int id, const char *metric, u64 window,
 		    const struct pm_value *value);
@@ -63,6 +63,6 @@ TRACE_EVENT(pmetrics_alarm,
 #endif
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH sample
+#define TRACE_INCLUDE_PATH features
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>

@@ -2,8 +2,8 @@
 #ifndef PM_SAMPLE_WATCH_H
 #define PM_SAMPLE_WATCH_H
 
-#include "sample/state.h"
-#include "sample/trace.h"
+#include "core/context.h"
+#include "features/trace.h"
 
 /**
  * struct pm_news - how the layers above hear of things

@@ -2,7 +2,7 @@
 #ifndef PM_SAMPLE_READ_H
 #define PM_SAMPLE_READ_H
 
-#include "sample/state.h"
+#include "core/context.h"
 
 /**
  * struct pm_reading - a metric in a scope over a window

@@ -7,7 +7,7 @@
 #include <linux/log2.h>
 #include <linux/slab.h>
 
-#include "sample/run.h"
+#include "core/handover.h"
 
 #define RINGS_BYTES_MAX	(16 << 20)
 #define MIN_DEPTH	8U

@@ -3,8 +3,8 @@
 #define PM_SAMPLE_METER_H
 
 #include "pmu/counter.h"
-#include "sample/sum.h"
-#include "sample/value.h"
+#include "core/total.h"
+#include "core/value.h"
 
 #define PM_METER_BATCH	16
 

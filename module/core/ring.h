@@ -9,7 +9,7 @@
 
 #include <linux/atomic.h>
 
-#include "sample/value.h"
+#include "core/value.h"
 
 /* While the history is frozen, new windows go round these few slots past its end. */
 #define PM_SPARE_SLOTS	4

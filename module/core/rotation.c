@@ -4,7 +4,7 @@
  * a worker on its CPU. A set's meters open once all its counters are on, and
  * close before any goes off, so that they cover the same time.
  */
-#include "sample/run.h"
+#include "core/handover.h"
 
 #define for_each_lane(lane, sampler)						\
 	for ((lane) = (sampler)->run->plan->lanes;				\

@@ -10,7 +10,7 @@
 #include <linux/slab.h>
 #include <linux/suspend.h>
 
-#include "control.h"
+#include "core/control.h"
 #include "plan/selection.h"
 
 #define DEFAULT_INTERVAL_MS	1000

@@ -3,7 +3,7 @@
 #include <linux/sched/clock.h>
 #include <linux/smp.h>
 
-#include "sample/meter.h"
+#include "core/meter.h"
 
 /* A batch that took longer was held up, by firmware or a host, and has the wrong time. */
 #define BATCH_NS	(200 * NSEC_PER_USEC)

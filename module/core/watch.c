@@ -8,8 +8,8 @@
 #include <linux/delay.h>
 #include <linux/ratelimit.h>
 
-#include "sample/read.h"
-#include "sample/watch.h"
+#include "core/read.h"
+#include "core/watch.h"
 
 #define PATIENCE	3	/* windows for which a CPU that is stuck holds it back */
 #define REPORT_BURST	256	/* a second; the rest come a millisecond apart */

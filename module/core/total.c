@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 
 #include "pmu/hash.h"
-#include "sample/sum.h"
+#include "core/total.h"
 
 #define UNUSED_MAX	4096
 
