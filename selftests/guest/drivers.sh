@@ -77,7 +77,7 @@ esac
 
 check "the kernel's driver has the PMU" grep -q "Performance Events:.*$driver" /tmp/boot.log
 expect_eq "the machine has SMT, 4 CPUs and no simulator" \
-	"$(cat ${SMT%/*}/active) $(nproc) $(grep -c simpmu /proc/modules)" "1 4 0"
+	"$(cat "${SMT%/*}/active") $(nproc) $(grep -c simpmu /proc/modules)" "1 4 0"
 check "the NMI watchdog's counter overflows, and interrupts" watchdog_bites
 
 perf_measure "cycles,instructions,$CORE/cpu-cycles,name=user/u,$uops,msr/mperf/,power/energy-pkg/" \
@@ -139,10 +139,10 @@ esac
 set_online 2 1
 expect_steady cpu2/idle 40 0.5% "it counts again when it is back"
 
-echo off >$SMT
+echo off >"$SMT"
 expect_becomes cpu0/upc "1500 / 2000" 0.5% "with SMT off, upc is not doubled"
 expect_no_data cpu1/upc
-echo on >$SMT
+echo on >"$SMT"
 expect_becomes cpu1/upc "1750 / 1050" 0.5% "with SMT on again, it is"
 
 pm_unload

@@ -30,7 +30,7 @@ expect_steady cpu1/upc "1750 / 1050" 0.5%
 pm_write selected default
 expect_room_for_two "beside the default, perf stat counts two events all the time"
 expect_eq "cycles and instructions among them" \
-	"$(perf_least_share $CORE/cpu-cycles/,$CORE/instructions/)" 100.00
+	"$(perf_least_share "$CORE/cpu-cycles/,$CORE/instructions/")" 100.00
 if [ "$MACHINE" = qemu-zen3 ]; then
 	share=$(perf_least_share "" 200)
 	diag "plain perf stat counts each of its events for at least $share% of the time"
@@ -46,7 +46,7 @@ expect_state l1d_miss "scaled: *"
 expect_room_for_two "beside sets that rotate too"
 expect_steady cpu1/branch_miss 2
 
-echo 0 >$WATCHDOG
+echo 0 >"$WATCHDOG"
 pm_write selected default,cycles,branch,tlb
 case $MACHINE in
 qemu-zen*) ;;
@@ -55,7 +55,7 @@ qemu-zen*) ;;
 	expect_steady cpu1/ipc "1400 / 2100" 0.2%
 	;;
 esac
-echo 1 >$WATCHDOG
+echo 1 >"$WATCHDOG"
 sleep 5
 changed
 expect_room_for_two "the reserve is free again 5 s after the watchdog is switched on"

@@ -21,6 +21,7 @@ wait_windows 10
 read_steady_windows
 expect_eq "no window that is ok is off by 1%" \
 	"$(awk '$1 == "package0/ratio" && $3 == "ok" && ($2 < 0.99 || $2 > 1.01)' /tmp/steady)" ""
+# shellcheck disable=SC2016
 check "some are off by more, and are estimated" awk '$1 == "package0/ratio" &&
 	$3 == "estimated" && ($2 < 0.99 || $2 > 1.01) { found = 1 } END { exit !found }' /tmp/steady
 expect_state ratio "estimated: *not counted over the same time*"

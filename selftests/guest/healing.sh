@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
 # A plan that other users or a failed open made poorer heals by itself, with no
 # write, and runs no trial until they have changed.
 # machines: icelake

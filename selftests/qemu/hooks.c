@@ -13,11 +13,6 @@
 
 #define RDPMC_LENGTH	2
 
-#define WRAP(type, function)			\
-	type __real_##function(CPUX86State *env);	\
-	type __wrap_##function(CPUX86State *env);	\
-	type __wrap_##function(CPUX86State *env)
-
 struct model_device {
 	DeviceState device;
 	char *description;
@@ -58,20 +53,20 @@ static bool access_msr(CPUX86State *env, uint32_t msr, bool write)
 	return ours;
 }
 
-WRAP(void, helper_rdmsr)
+void __wrap_helper_rdmsr(CPUX86State *env)
 {
 	if (!access_msr(env, env->regs[R_ECX], false))
 		__real_helper_rdmsr(env);
 }
 
-WRAP(void, helper_wrmsr)
+void __wrap_helper_wrmsr(CPUX86State *env)
 {
 	if (!access_msr(env, env->regs[R_ECX], true))
 		__real_helper_wrmsr(env);
 }
 
 /* QEMU's always faults, so the code that calls it has nowhere to go on from. */
-WRAP(void, helper_rdpmc)
+void __wrap_helper_rdpmc(CPUX86State *env)
 {
 	bool allowed = !(env->hflags & HF_CPL_MASK) || env->cr[4] & CR4_PCE_MASK;
 
@@ -81,7 +76,7 @@ WRAP(void, helper_rdpmc)
 	cpu_loop_exit(env_cpu(env));
 }
 
-WRAP(void, helper_cpuid)
+void __wrap_helper_cpuid(CPUX86State *env)
 {
 	static const int order[] = { R_EAX, R_EBX, R_ECX, R_EDX };
 	uint32_t leaf = env->regs[R_EAX], regs[ARRAY_SIZE(order)];
@@ -97,7 +92,7 @@ WRAP(void, helper_cpuid)
 }
 
 /* The TSC is one of the machine's rates too: a CPU's idle time is told by it. */
-WRAP(uint64_t, cpu_get_tsc)
+uint64_t __wrap_cpu_get_tsc(CPUX86State *env)
 {
 	return tsc_hz ? count_since_reset(tsc_hz) : __real_cpu_get_tsc(env);
 }

@@ -94,4 +94,16 @@ bool uncore_access(unsigned int package, enum space space, uint32_t address, boo
 /* pci.c */
 void pci_add_package(unsigned int package);
 
+/* The linker sends QEMU's calls of these helpers to hooks.c. */
+void __real_helper_rdmsr(CPUX86State *env);
+void __wrap_helper_rdmsr(CPUX86State *env);
+void __real_helper_wrmsr(CPUX86State *env);
+void __wrap_helper_wrmsr(CPUX86State *env);
+void __real_helper_rdpmc(CPUX86State *env);
+void __wrap_helper_rdpmc(CPUX86State *env);
+void __real_helper_cpuid(CPUX86State *env);
+void __wrap_helper_cpuid(CPUX86State *env);
+uint64_t __real_cpu_get_tsc(CPUX86State *env);
+uint64_t __wrap_cpu_get_tsc(CPUX86State *env);
+
 #endif

@@ -172,13 +172,13 @@ static const TypeInfo types[] = {
 		.name = "pmu-model-bridge",
 		.parent = TYPE_PCI_BRIDGE,
 		.class_init = init_bridge_class,
-		.interfaces = (InterfaceInfo[]){ { INTERFACE_CONVENTIONAL_PCI_DEVICE }, {} },
+		.interfaces = (InterfaceInfo[]) { { INTERFACE_CONVENTIONAL_PCI_DEVICE }, {} },
 	}, {
 		.name = "pmu-model-uncore",
 		.parent = TYPE_PCI_DEVICE,
 		.instance_size = sizeof(struct uncore_device),
 		.class_init = init_uncore_class,
-		.interfaces = (InterfaceInfo[]){ { INTERFACE_PCIE_DEVICE }, {} },
+		.interfaces = (InterfaceInfo[]) { { INTERFACE_PCIE_DEVICE }, {} },
 	},
 };
 DEFINE_TYPES(types);

@@ -53,8 +53,7 @@ static bool read_rule(const char *line)
 /* The harness makes this text from the machine's: a platform, then each PMU and its rates. */
 void read_description(const char *path)
 {
-	g_autofree char *text = NULL;
-	g_auto(GStrv) lines = NULL;
+	char *text, **lines;
 
 	if (!path || !g_file_get_contents(path, &text, NULL, NULL)) {
 		error_report("pmu-model: cannot read its description");
@@ -67,6 +66,8 @@ void read_description(const char *path)
 		error_report("pmu-model: not understood: %s", *line);
 		exit(1);
 	}
+	g_strfreev(lines);
+	g_free(text);
 }
 
 const struct unit *find_unit(const char *name)

@@ -159,8 +159,9 @@ class Guest:
 
     def _add_driver(self, name: str) -> None:
         driver = kernels.debian_file(self.kernel, f"{name}.ko*")
-        self._files[f"/lib/{name}.ko"] = (lzma.decompress(driver.read_bytes())
-                                          if driver.suffix == ".xz" else driver)
+        self._files[f"/lib/{name}.ko"] = (
+            lzma.decompress(driver.read_bytes()) if driver.suffix == ".xz"
+            else driver)
         self._setup.append(f"insmod /lib/{name}.ko")
 
     def _add_network(self, guest_port: int) -> None:
