@@ -1,8 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
-ifneq ($(KBUILD_EXTMOD),)
-CONFIG_PMETRICS := m
-endif
-
 # In a separate object tree, older kernels leave $(srctree) out of $(src).
 pm-top := $(abspath $(if $(wildcard $(src)/module/compat.h),$(src),$(srctree)/$(src)))
 pm-objects = $(patsubst $(pm-top)/%.c,%.o,$(sort $(wildcard $(pm-top)/module/$(1)/*.c)))
@@ -10,9 +6,24 @@ pm-objects = $(patsubst $(pm-top)/%.c,%.o,$(sort $(wildcard $(pm-top)/module/$(1
 subdir-ccflags-y := -I$(pm-top)/module
 include $(pm-top)/module/compat.mk
 
+# Out of tree, every feature is on unless PMETRICS_MINIMAL=1. Either way, one can be
+# set by itself, as with CONFIG_PMETRICS_ALARMS=y.
+ifneq ($(KBUILD_EXTMOD),)
+CONFIG_PMETRICS := m
+pm-features := $(addprefix CONFIG_PMETRICS_,ALARMS HISTORY TRACING PANIC DEBUGFS API)
+$(foreach option,$(pm-features),$(eval $(option) := $(if $(filter 1,$(PMETRICS_MINIMAL)),n,y)))
+subdir-ccflags-y += $(foreach option,$(pm-features),$(if $(filter y,$($(option))),-D$(option)))
+endif
+
 obj-$(CONFIG_PMETRICS) += pmetrics.o
 pmetrics-y := module/main.o module/texts.o
-pmetrics-y += $(foreach layer,features export core plan pmu lang,$(call pm-objects,$(layer)))
+pmetrics-y += $(foreach layer,export core plan pmu lang,$(call pm-objects,$(layer)))
+pmetrics-$(CONFIG_PMETRICS_ALARMS) += module/features/alarm.o module/features/alarm_files.o
+pmetrics-$(CONFIG_PMETRICS_HISTORY) += module/features/history.o
+pmetrics-$(CONFIG_PMETRICS_TRACING) += module/features/trace.o
+pmetrics-$(CONFIG_PMETRICS_PANIC) += module/features/panic.o
+pmetrics-$(CONFIG_PMETRICS_DEBUGFS) += module/features/debugfs.o
+pmetrics-$(CONFIG_PMETRICS_API) += module/features/api.o
 
 obj-$(CONFIG_PMETRICS_KUNIT_TEST) += module/tests/
 

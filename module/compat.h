@@ -53,6 +53,16 @@ static inline u64 pm_event_clock(const struct perf_event *event, u64 now)
 #endif
 }
 
+/*
+ * Older kernels free a PMU's pmu_disable_count before they announce its leaving,
+ * and an event cannot be released without that. There it has to be left open.
+ */
+#ifdef PM_HAVE_PERCPU_DISABLE_COUNT	/* from compat.mk */
+#define PM_CAN_RELEASE_WHILE_PMU_LEAVES	false
+#else
+#define PM_CAN_RELEASE_WHILE_PMU_LEAVES	true
+#endif
+
 /* Where @attr keeps configN, or NULL if this kernel has no such word. */
 static inline __u64 *pm_attr_config(struct perf_event_attr *attr, unsigned int n)
 {

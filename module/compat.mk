@@ -3,3 +3,4 @@
 pm-if-header-has = $(shell grep -qw $(2) $(srctree)/include/linux/$(1) && echo -D$(3))
 subdir-ccflags-y += $(call pm-if-header-has,hrtimer.h,hrtimer_setup,PM_HAVE_HRTIMER_SETUP)
 subdir-ccflags-y += $(call pm-if-header-has,perf_event.h,perf_time_ctx,PM_HAVE_PERF_TIME_CTX)
+subdir-ccflags-y += $(call pm-if-header-has,perf_event.h,'__percpu.*pmu_disable_count',PM_HAVE_PERCPU_DISABLE_COUNT)

@@ -4,12 +4,37 @@
 
 #include <linux/module.h>
 
-#include "export/export.h"
+#include "core/control.h"
+#include "core/follow.h"
+#include "export/define.h"
+#include "export/dir.h"
+#include "export/settings.h"
+#include "export/tree.h"
+#include "features/features.h"
 #include "texts.h"
 
-#define DEFAULT_HISTORY		60
 #define GROUP_INTERVAL_MIN_MS	100	/* finer samples would tell a group too much */
-#define PANIC_WINDOWS_MAX	1000
+
+const struct pm_client *const pm_clients[] = {
+	&pm_tree_client,
+#ifdef CONFIG_PMETRICS_TRACING
+	&pm_trace_client,
+#endif
+#ifdef CONFIG_PMETRICS_ALARMS
+	&pm_alarm_client,
+	&pm_alarm_files_client,
+#endif
+#ifdef CONFIG_PMETRICS_HISTORY
+	&pm_history_client,
+#endif
+#ifdef CONFIG_PMETRICS_PANIC
+	&pm_panic_client,
+#endif
+#ifdef CONFIG_PMETRICS_DEBUGFS
+	&pm_debugfs_client,
+#endif
+	NULL
+};
 
 /* Each of these takes what its file does. */
 static char *selected, *interval_ms, *cpus, *reserve, *enable, *load, *define;
@@ -32,48 +57,41 @@ static char *forced_cpuid;
 module_param_named(cpuid, forced_cpuid, charp, 0444);
 MODULE_PARM_DESC(cpuid, "perf's cpuid string to use in place of the CPUs' own");
 
-static unsigned int history = DEFAULT_HISTORY;
-module_param(history, uint, 0444);
-MODULE_PARM_DESC(history, "Windows to keep (default: 60)");
-
-static unsigned int panic_windows;
-module_param(panic_windows, uint, 0444);
-MODULE_PARM_DESC(panic_windows, "Windows to print at a panic (default: 0)");
-
 static int gid = -1;
 module_param(gid, int, 0444);
 MODULE_PARM_DESC(gid, "A group that may read values, but for energy (default: -1, none)");
 
-static struct kobject *top;
+static unsigned int nr_clients_started;
 
 /* A module can refuse to load. A kernel had better boot, and measure what it can. */
-static int __init complain(const char *what, int ret, const struct pm_error *err)
+static int __init complain_at_load(const char *what, int ret, const struct pm_error *err)
 {
 	if (!ret)
 		return 0;
-	pr_err("%s: %s\n", what, ret == -ENOMEM ? "out of memory" : err->text);
+	pr_err("%s%s%s\n", what, *what ? ": " : "", ret == -ENOMEM ? "out of memory" : err->text);
 	return __is_defined(MODULE) ? ret : 0;
 }
 
-static int __init limit(const char *name, unsigned int *value, unsigned int most,
-			unsigned int fallback, struct pm_error *err)
+static int __init check_gid(struct pm_error *err)
 {
-	if (*value <= most)
+	if (gid >= -1)
 		return 0;
-	*value = fallback;
-	return complain(name, pm_fail(err, -EINVAL, "must be at most %u", most), err);
+	gid = -1;
+	return complain_at_load("gid", pm_fail(err, -EINVAL, "must be a group's number"), err);
 }
 
-static int __init check_options(struct pm_error *err)
+static int __init start_clients(struct pm_error *err)
 {
+	const struct pm_client *client;
 	int ret = 0;
 
-	if (gid < -1) {
-		gid = -1;
-		ret = complain("gid", pm_fail(err, -EINVAL, "must be a group's number"), err);
+	while (!ret && (client = pm_clients[nr_clients_started])) {
+		nr_clients_started++;
+		ret = client->init ? client->init(err) : 0;
+		if (ret != -ENOMEM)
+			ret = complain_at_load("", ret, err);
 	}
-	return ret ?: limit("history", &history, PM_HISTORY_MAX, DEFAULT_HISTORY, err) ?:
-	       limit("panic_windows", &panic_windows, PANIC_WINDOWS_MAX, 0, err);
+	return ret;
 }
 
 static int __init define_builtin_texts(struct pm_error *err)
@@ -86,7 +104,7 @@ static int __init define_builtin_texts(struct pm_error *err)
 		text.origin = next->name;
 		text.bytes = next->name + strlen(next->name) + 1;
 		text.len = next->len;
-		ret = complain("built in", pm_control_define(&text, 1, err), err);
+		ret = complain_at_load("built in", pm_control_define(&text, 1, err), err);
 		next = PTR_ALIGN((const void *)text.bytes + text.len, 4);
 	}
 	return ret;
@@ -120,78 +138,84 @@ static int __init apply_parameters(struct pm_error *err)
 
 	for (i = 0; !ret && i < ARRAY_SIZE(steps); i++)
 		if (steps[i].value)
-			ret = complain(steps[i].name, steps[i].apply(steps[i].value, err), err);
+			ret = complain_at_load(steps[i].name, steps[i].apply(steps[i].value, err),
+					       err);
 	return ret;
 }
 
-static int __init start(struct pm_error *err)
+static int __init start_sampling(struct pm_error *err)
 {
-	int ret = pm_control_start(err);
+	int ret = pm_follow_start(err);
 
-	if (!ret)
-		return 0;
+	if (!ret || complain_at_load("selected", ret, err))
+		return ret;
 	/* Built in, a selection that cannot be planned gives way to the default. */
-	return complain("selected", ret, err) ?: pm_control_select("default", err) ?:
-	       pm_control_start(err);
+	ret = pm_control_select("default", err);
+	return ret ? ret : pm_follow_start(err);
 }
 
 /* The one line that a load logs, and only if there is little to measure. */
 static void __init report_missing_pmu(void)
 {
-	struct pm_state *state = pm_state_get();
-	const struct pm_machine *machine = &state->now.plan->machine;
+	struct pm_context *context = pm_context_get();
+	const struct pm_machine *machine = &context->now->plan->machine;
 
 	if (machine->nr_kinds == 1 && !machine->kinds[0].pmu)
 		pr_info("no core PMU was found; metrics of software events, such as sched, still work\n");
-	pm_state_put(state);
+	pm_context_put(context);
 }
 
 static void shut_down(void)
 {
-	pm_control_stop();
-	pm_tree_exit();
+	pm_follow_stop();
+	while (nr_clients_started--)
+		if (pm_clients[nr_clients_started]->exit)
+			pm_clients[nr_clients_started]->exit();
+	pm_dirs_exit();
+	pm_follow_exit();
 	pm_control_exit();
 }
 
 static int __init pmetrics_init(void)
 {
-	struct pm_options options = { .cpuid = forced_cpuid };
 	struct pm_error err = {};
 	int ret;
 
-	ret = check_options(&err);
+	ret = check_gid(&err);
+	if (!ret)
+		ret = pm_control_init(gid < 0 ? PM_INTERVAL_MIN_MS : GROUP_INTERVAL_MIN_MS);
 	if (ret)
 		return ret;
-	options.history = history;
-	options.min_interval_ms = gid < 0 ? PM_INTERVAL_MIN_MS : GROUP_INTERVAL_MIN_MS;
-	ret = pm_control_init(&options, &pm_tree_listener);
-	if (ret)
-		return ret;
-
-	top = pm_tree_init(gid < 0 ? INVALID_GID : KGIDT_INIT(gid));
-	if (IS_ERR(top)) {
-		pm_control_exit();
-		return PTR_ERR(top);
-	}
-	ret = apply_parameters(&err) ?: start(&err) ?: pm_settings_init(top);
+	ret = pm_follow_init(forced_cpuid);
 	if (ret) {
-		shut_down();
+		pm_control_exit();
 		return ret;
 	}
 
-	pm_debugfs_init();
-	pm_panic_init(panic_windows);
-	report_missing_pmu();
-	return 0;
+	ret = pm_dirs_init(gid < 0 ? INVALID_GID : KGIDT_INIT(gid));
+	if (!ret)
+		ret = start_clients(&err);
+	if (!ret)
+		ret = apply_parameters(&err);
+	if (!ret)
+		ret = start_sampling(&err);
+	if (!ret)
+		ret = pm_settings_init();
+	if (ret)
+		shut_down();
+	else
+		report_missing_pmu();
+	return ret;
 }
-/* Built in, this comes after the PMU drivers and perf's own sysfs. */
-late_initcall(pmetrics_init);
+/*
+ * Built in, this comes after the PMU drivers and perf's own sysfs, but before the
+ * driver core probes again what pmetrics_hold() has told to defer.
+ */
+device_initcall_sync(pmetrics_init);
 
 static void __exit pmetrics_exit(void)
 {
-	pm_panic_exit();
-	pm_debugfs_exit();
-	pm_settings_exit(top);
+	pm_settings_exit();
 	shut_down();
 }
 module_exit(pmetrics_exit);

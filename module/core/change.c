@@ -1,163 +1,204 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Goes from one state to the next. All that can fail is done first, beside the
- * running state: the plan, the counters (disabled) and the new files. Only then
- * is anything switched. If the new plan counts just what the old one did, the
- * run goes on, and CPUs that came online join it.
+ * Goes from one plan to the next; pm_change() has the steps in order. All that can
+ * fail is done beside the running plan: the new plan, its files, and the counters
+ * that it adds, disabled. Only then is anything switched.
  */
-#include <linux/cpu.h>
+#include <linux/delay.h>
+#include <linux/sched/signal.h>
 
 #include "core/change.h"
+#include "core/handover.h"
+#include "core/watch.h"
+
+/* For the work of a first window, on top of as long again as the window itself. */
+#define FIRST_VALUES_GRACE_MS	1000
 
 DEFINE_MUTEX(pm_control_lock);
 
-static const struct pm_listener *listener;
-static unsigned int history;
+static atomic_t pmu_has_left;
+static atomic64_t first_values_due;
 
-/* Written under the control lock and cpus_read_lock(), so either one is enough to read it. */
-static struct pm_run *live_run;
-
-void pm_rebuild_init(const struct pm_listener *files, unsigned int windows)
+/* Its counters are revoked, so the CPUs need new cpu plans even if it comes back the same. */
+void pm_change_pmu_left(void)
 {
-	listener = files;
-	history = windows;
-	pm_watch_init(&files->news);
+	atomic_set(&pmu_has_left, 1);
 }
 
-/* For the hotplug callback. */
-void pm_cpu_going_down(unsigned int cpu)
+/* Would the CPUs do under @plan just what they are doing? Then they are left to it. */
+static bool can_keep_rings(const struct pm_context *old, const struct pm_plan *plan)
 {
-	if (live_run)
-		pm_run_leave(live_run, cpu);
+	const struct pm_ring *ring;
+	unsigned int cpu;
+
+	if (!old || !pm_context_samples(old) || !plan->config.enable ||
+	    old->now->plan->signature != plan->signature ||
+	    !cpumask_equal(old->now->plan->config.cpus, plan->config.cpus))
+		return false;
+	pm_for_each_ring(ring, cpu, old->now, cpu_possible_mask)
+		if (ring->kind != plan->machine.kind_of[cpu])
+			return false;
+	return true;
 }
 
-static void make_room(unsigned int cpu)
+static void withdraw_clients(const struct pm_plan *plan, const struct pm_plan *kept)
 {
-	cpus_read_lock();
-	if (live_run)
-		pm_run_pause(live_run, cpu);
-	cpus_read_unlock();
+	const struct pm_client *const *client;
+
+	pm_for_each_client(client)
+		if ((*client)->withdraw)
+			(*client)->withdraw(plan, kept);
 }
 
-/* Stops sampling and gives back every counter. Unlike a rebuild, it cannot fail. */
-void pm_halt(void)
+static int prepare_clients(struct pm_plan *plan, const struct pm_plan *old, struct pm_error *err)
 {
-	struct pm_run *run = live_run;
+	const struct pm_client *const *client;
+	int ret = 0;
 
-	lockdep_assert_held(&pm_control_lock);
-	pm_trials_stop();
-	if (!run)
-		return;
-	cpus_read_lock();
-	pm_run_stop(run);
-	WRITE_ONCE(run->halted, true);
-	live_run = NULL;
-	cpus_read_unlock();
-	pm_run_close(run);
+	pm_for_each_client(client)
+		if (!ret && (*client)->prepare)
+			ret = (*client)->prepare(plan, old, err);
+	return ret;
 }
 
-static int give_run(struct pm_state *state, bool restart)
+/* Returns the context for @plan, with all made ready; or an ERR_PTR(), with nothing. */
+static struct pm_context *prepare_change(struct pm_plan *plan, const struct pm_context *old,
+					 bool same_rings, struct pm_error *err)
 {
-	struct pm_plan *plan = state->now.plan;
-
-	if (!plan->config.enable)
-		return 0;
-	if (live_run && !restart && pm_run_suits(live_run, plan))
-		state->now.run = pm_run_get(live_run);
-	else
-		state->now.run = pm_run_new(plan, state->alarms, state->sums, history);
-	return state->now.run ? pm_run_open(state->now.run, plan) : -ENOMEM;
-}
-
-static void take_over(struct pm_state *state, struct pm_state *old)
-{
-	struct pm_run *run = state->now.run, *ended = run == live_run ? NULL : live_run;
-
-	cpus_read_lock();
-	if (ended)
-		pm_run_stop(ended);
-	state->last_window = old ? pm_state_newest(old) : 0;
-	if (run && run == live_run)
-		pm_run_resume(run, state->now.plan->sampled);
-	else if (run)
-		pm_run_start(run, state->now.plan->sampled, state->last_window + 1);
-	live_run = run;
-
-	pm_state_publish(state, old, history);
-	cpus_read_unlock();
-	pm_watch_catch_up();
-	if (ended)
-		pm_run_close(ended);
-}
-
-static int change_plan(struct pm_plan *plan, struct pm_state *old, bool restart)
-{
-	const struct pm_plan *old_plan = old ? old->now.plan : NULL;
-	struct pm_state *state = pm_state_new(plan, old);
+	const struct pm_plan *old_plan = old ? old->now->plan : NULL;
+	struct pm_context *context = NULL;
 	int ret;
 
-	ret = state ? give_run(state, restart) : -ENOMEM;
+	ret = pm_totals_attach(plan);
+	if (!ret)
+		ret = prepare_clients(plan, old_plan, err);
 	if (!ret) {
-		ret = listener->add(plan, old_plan);
-		if (ret)
-			listener->remove(plan, old_plan);
+		context = pm_context_new(plan, old, same_rings);
+		ret = context ? pm_cpus_prepare(context->now, same_rings) : -ENOMEM;
 	}
-	if (ret) {
-		pm_state_put(state);
-		return ret;
-	}
+	if (!ret)
+		return context;
 
-	take_over(state, old);
+	pm_cpus_abandon();
+	pm_context_put(context);
+	withdraw_clients(plan, old_plan);
+	return ERR_PTR(ret);
+}
+
+static void commit_change(struct pm_context *context, struct pm_context *old, bool same_rings)
+{
+	struct pm_view *view = context->now;
+
+	if (same_rings) {
+		pm_cpus_join(view);
+	} else if (view->sampling) {
+		atomic64_set(&first_values_due,
+			     ktime_add_ms(pm_cpus_hand_over(view), FIRST_VALUES_GRACE_MS +
+					  view->plan->first_window.length_ms));
+	}
+	pm_context_publish(context, old, same_rings);
+	pm_watch_wake();
+
+	pm_cpus_abandon();
 	if (old)
-		listener->remove(old_plan, plan);
-	return 0;
+		withdraw_clients(old->now->plan, view->plan);
 }
 
 /**
- * pm_rebuild() - make @config take effect on the machine as it is now, or change nothing
- * @config: is copied
+ * pm_change() - make @config take effect on the machine as it is now, or change nothing
+ * @config: is copied. If it turns sampling off, pm_halt() has come first.
  * @holds: struct pm_hold
- * @restart: open every counter anew, even if the plan is the same
  * @err: says why not, for every error but -ENOMEM
  *
  * Return: 0 or an error.
  */
-int pm_rebuild(const struct pm_config *config, const struct list_head *holds, bool restart,
-	       struct pm_error *err)
+int pm_change(const struct pm_config *config, const struct list_head *holds, struct pm_error *err)
 {
-	struct pm_state *old = pm_state_get();	/* or it could be freed once it is replaced */
+	struct pm_context *old = pm_context_get();	/* or it could be freed once replaced */
+	bool pmu_left = atomic_xchg(&pmu_has_left, 0), same_rings = false;
+	struct pm_context *context;
 	struct pm_plan *plan;
-	int ret;
 
 	lockdep_assert_held(&pm_control_lock);
 
-	if (live_run)
-		pm_run_close_dead(live_run);
-	plan = pm_plan_build(config, holds, make_room, err);
-	ret = PTR_ERR_OR_ZERO(plan);
-	if (!ret) {
-		ret = change_plan(plan, old, restart);
+	pm_cpus_reap();
+	if (pmu_left)
+		pm_trials_forget();
+	plan = pm_plan_build(config, holds, pm_cpu_make_room, err);
+	pm_cpus_resume();
+
+	context = ERR_CAST(plan);
+	if (!IS_ERR(plan)) {
+		same_rings = !pmu_left && can_keep_rings(old, plan);
+		context = prepare_change(plan, old, same_rings, err);
 		pm_plan_put(plan);
 	}
-	pm_trials_conclude(!ret);
+	if (!IS_ERR(context))
+		commit_change(context, old, same_rings);
+	else if (pmu_left)
+		pm_change_pmu_left();
 
-	/* Trials may have paused some CPUs. */
-	if (ret && live_run) {
-		cpus_read_lock();
-		pm_run_resume(live_run, old->now.plan->sampled);
-		cpus_read_unlock();
-	}
-	pm_state_put(old);
-	return ret;
+	pm_trials_conclude(!IS_ERR(context));
+	pm_context_put(old);
+	return PTR_ERR_OR_ZERO(context);
+}
+
+static bool lacks_first_window(void)
+{
+	const struct pm_context *context;
+	bool lacks;
+
+	rcu_read_lock();
+	context = rcu_dereference(pm_published);
+	lacks = context && pm_context_samples(context) &&
+		!cpumask_empty(context->now->plan->sampled) &&
+		pm_generation(context) < context->now->first_counted;
+	rcu_read_unlock();
+	return lacks;
+}
+
+/* So that a read straight after a load or a write finds a value. Call it with no lock. */
+void pm_change_await_values(void)
+{
+	while (lacks_first_window() && ktime_get() < atomic64_read(&first_values_due) &&
+	       !fatal_signal_pending(current))
+		usleep_range(5 * USEC_PER_MSEC, 6 * USEC_PER_MSEC);
 }
 
 /* Mends what it can, and says whether a new plan is due, as pm_plan_outdated() does. */
-bool pm_recheck(bool *worth_watching)
+bool pm_change_is_due(bool *worth_watching)
 {
-	const struct pm_plan *plan = pm_current_state()->now.plan;
+	const struct pm_context *context = pm_current_context();
 
-	if (!live_run)
+	if (!context || !pm_context_samples(context))
 		return false;
-	*worth_watching |= pm_run_mend(live_run, plan->sampled);
-	return pm_plan_outdated(plan, worth_watching);
+	*worth_watching |= pm_cpus_mend();
+	return pm_plan_outdated(context->now->plan, worth_watching);
+}
+
+/*
+ * Stops sampling and gives back every counter. Unlike a change, it cannot fail. If
+ * the counters are @spoilt, the window under way has no data.
+ */
+void pm_halt(enum pm_halt why, bool spoilt)
+{
+	struct pm_context *context = pm_current_context();
+
+	if (!context)
+		return;
+	WRITE_ONCE(context->halt, max(context->halt, why));
+	pm_cpus_reap();
+	pm_cpus_stop(spoilt);
+	pm_trials_stop();
+	pm_watch_wake();
+}
+
+/* After the last halt. */
+void pm_unpublish(void)
+{
+	struct pm_context *context = pm_current_context();
+
+	if (context)
+		withdraw_clients(context->now->plan, NULL);
+	pm_context_publish(NULL, context, false);
 }

@@ -1,238 +1,333 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Publishes plans and runs to readers, and carries alarms, totals and history across. */
-#include <linux/delay.h>
+/* Publishes plans and rings to readers, and keeps the earlier ones that the history needs. */
+#include <linux/log2.h>
 #include <linux/slab.h>
 
 #include "core/context.h"
 
-#define PAST_BYTES_MAX		(4 << 20)
-#define FIRST_WINDOW_WAIT_MS	250
+#define RINGS_BYTES_MAX	(16 << 20)
+#define PAST_BYTES_MAX	(16 << 20)
+#define MIN_DEPTH	8U
+#define RING_SLACK	2	/* the slot being written, and a CPU that is a window ahead */
+#define MAX_LAG		2	/* windows; a CPU further behind is not waited for */
 
-struct pm_state __rcu *pm_published;
+struct pm_context __rcu *pm_published;
 struct workqueue_struct *pm_workqueue;
+unsigned int pm_history;
 
-static struct pm_alarm_state *carry_alarm(const struct pm_alarm *alarm, const struct pm_state *old)
+static atomic64_t highest_generation;
+
+/* With no rings yet. */
+static struct pm_view *new_view_like(struct pm_plan *plan, const struct pm_view *model)
 {
-	const struct pm_alarm *was = old ? pm_plan_alarm(old->now.plan, alarm->raise.name) : NULL;
-	struct pm_alarm_state *state;
+	struct pm_view *view = kvzalloc(struct_size(view, rings, nr_cpu_ids), GFP_KERNEL);
 
-	if (!was || was->identity != alarm->identity)
-		return pm_alarm_state_new(alarm);
-	state = old->alarms[was - old->now.plan->alarms];
-	kref_get(&state->ref);
-	return state;
+	if (!view)
+		return NULL;
+	view->first_window = model->first_window;
+	view->first_counted = model->first_counted;
+	view->sampling = model->sampling;
+	view->history = model->history;
+	view->depth = model->depth;
+	view->plan = pm_plan_get(plan);
+	kref_init(&view->ref);
+	return view;
 }
 
-static int fill(struct pm_state *state, const struct pm_state *old)
+static void release_view(struct kref *ref)
 {
-	const struct pm_plan *plan = state->now.plan;
-	unsigned int i;
+	struct pm_view *view = container_of(ref, struct pm_view, ref);
+	unsigned int cpu;
 
-	state->alarms = kvcalloc(plan->nr_alarms, sizeof(*state->alarms), GFP_KERNEL);
-	state->sums = kvcalloc(plan->nr_totals, sizeof(*state->sums), GFP_KERNEL);
-	state->frame = kvmalloc_array(plan->frame_size, sizeof(*state->frame), GFP_KERNEL);
-	if (!state->alarms || !state->sums || !state->frame)
-		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		pm_ring_put(view->rings[cpu]);
+	pm_plan_put(view->plan);
+	kvfree(view);
+}
 
-	for (i = 0; i < plan->nr_alarms; i++) {
-		state->alarms[i] = carry_alarm(&plan->alarms[i], old);
-		if (!state->alarms[i])
-			return -ENOMEM;
-	}
-	for (i = 0; i < plan->nr_totals; i++) {
-		state->sums[i] = pm_sum_get(plan->totals[i].event);
-		if (!state->sums[i])
+static void size_rings(struct pm_view *view, const struct pm_plan *plan)
+{
+	unsigned int cpu;
+	size_t bytes = 0;
+
+	for_each_cpu_and(cpu, plan->config.cpus, cpu_present_mask)
+		bytes += pm_slot_size(plan, cpu);
+	view->depth = roundup_pow_of_two(max(pm_history + RING_SLACK, MIN_DEPTH));
+	while (view->depth > MIN_DEPTH && pm_ring_bytes(view->depth, bytes) > RINGS_BYTES_MAX)
+		view->depth /= 2;
+	view->history = min(pm_history, view->depth - RING_SLACK);
+}
+
+/* Gives each sampled CPU a ring: the one that it has in @same, or a new one. */
+static int add_rings(struct pm_view *view, const struct pm_view *same)
+{
+	const struct pm_plan *plan = view->plan;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		view->rings[cpu] = same ? pm_ring_get(same->rings[cpu]) : NULL;
+		if (view->rings[cpu] || !view->sampling || !cpumask_test_cpu(cpu, plan->sampled) ||
+		    plan->machine.kind_of[cpu] == PM_NO_KIND)
+			continue;
+		view->rings[cpu] = pm_ring_new(plan, cpu, view->depth);
+		if (!view->rings[cpu])
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-/* A state for @plan, with no run yet, that is to follow @old (which may be NULL). */
-struct pm_state *pm_state_new(struct pm_plan *plan, const struct pm_state *old)
+/* The one that is to follow @old, which may be NULL. Unless @same_rings, it has no windows yet. */
+struct pm_context *pm_context_new(struct pm_plan *plan, const struct pm_context *old,
+				  bool same_rings)
 {
-	struct pm_state *state;
+	struct pm_view model = { .first_window = 1, .sampling = plan->config.enable };
+	struct pm_context *context;
 
-	state = kvzalloc(struct_size(state, past, old ? old->nr_past + 1 : 0), GFP_KERNEL);
-	if (!state)
+	context = kvzalloc(struct_size(context, past, old ? old->nr_past + 1 : 0), GFP_KERNEL);
+	if (!context)
 		return NULL;
-	kref_init(&state->ref);
-	state->now.plan = pm_plan_get(plan);
-	if (!fill(state, old))
-		return state;
-	pm_state_put(state);
+	kref_init(&context->ref);
+	context->frame_size = plan->frame_size;
+	if (old) {
+		context->frame_size = max(context->frame_size, old->frame_size);
+		model.first_window = pm_view_newest(old->now) + 1;
+	}
+	size_rings(&model, plan);
+
+	context->frame = kvmalloc_array(context->frame_size, sizeof(*context->frame), GFP_KERNEL);
+	context->now = new_view_like(plan, same_rings ? old->now : &model);
+	if (context->frame && context->now && !add_rings(context->now, same_rings ? old->now : NULL))
+		return context;
+	pm_context_put(context);
 	return NULL;
 }
 
-static void put_view(const struct pm_view *view)
+static void release_context(struct kref *ref)
 {
-	pm_run_put(view->run);
-	pm_plan_put(view->plan);
-}
-
-static void release(struct kref *ref)
-{
-	struct pm_state *state = container_of(ref, struct pm_state, ref);
-	const struct pm_plan *plan = state->now.plan;
+	struct pm_context *context = container_of(ref, struct pm_context, ref);
 	unsigned int i;
 
-	for (i = 0; state->alarms && i < plan->nr_alarms && state->alarms[i]; i++)
-		pm_alarm_state_put(state->alarms[i]);
-	for (i = 0; state->sums && i < plan->nr_totals && state->sums[i]; i++)
-		pm_sum_put(state->sums[i]);
-	for (i = 0; i < state->nr_past; i++)
-		put_view(&state->past[i]);
-	put_view(&state->now);
-	kvfree(state->alarms);
-	kvfree(state->sums);
-	kvfree(state->frame);
-	kvfree(state);
+	for (i = 0; i < context->nr_past; i++)
+		kref_put(&context->past[i].view->ref, release_view);
+	if (context->now)
+		kref_put(&context->now->ref, release_view);
+	kvfree(context->frame);
+	kvfree(context);
 }
 
-void pm_state_put(struct pm_state *state)
+void pm_context_put(struct pm_context *context)
 {
 	might_sleep();
-	if (state)
-		kref_put(&state->ref, release);
+	if (context)
+		kref_put(&context->ref, release_context);
 }
 
-/* Returns NULL only before the first state, and after the last. */
-struct pm_state *pm_state_get(void)
+/* Returns NULL only before the first context, and after the last. */
+struct pm_context *pm_context_get(void)
 {
-	struct pm_state *state;
+	struct pm_context *context;
 
 	rcu_read_lock();
-	state = rcu_dereference(pm_published);
-	if (state)
-		kref_get(&state->ref);
+	context = rcu_dereference(pm_published);
+	if (context)
+		kref_get(&context->ref);
 	rcu_read_unlock();
-	return state;
+	return context;
 }
 
-/* The latest window that every CPU has finished. */
-u64 pm_state_generation(const struct pm_state *state)
+/* The latest window that any CPU has finished. */
+u64 pm_view_newest(const struct pm_view *view)
 {
-	return state->now.run ? pm_run_finished(state->now.run) : state->last_window;
+	u64 newest = view->first_window - 1;
+	const struct pm_ring *ring;
+	unsigned int cpu;
+
+	pm_for_each_ring(ring, cpu, view, cpu_possible_mask)
+		newest = max(newest, pm_ring_latest(ring));
+	return newest;
 }
 
-/* The latest that any has. */
-u64 pm_state_newest(const struct pm_state *state)
+/* The latest that all have, but for one that is stuck. A CPU that joins cannot take it back. */
+u64 pm_generation(const struct pm_context *context)
 {
-	return state->now.run ? pm_run_newest(state->now.run) : state->last_window;
+	u64 newest = pm_view_newest(context->now), finished = newest;
+	s64 highest = atomic64_read(&highest_generation);
+	const struct pm_ring *ring;
+	unsigned int cpu;
+
+	pm_for_each_ring(ring, cpu, context->now, cpu_possible_mask)
+		if (pm_ring_is_live(ring))
+			finished = min(finished, pm_ring_latest(ring));
+	if (newest - finished > MAX_LAG)
+		finished = newest - MAX_LAG;
+
+	while (finished > highest)
+		if (atomic64_try_cmpxchg(&highest_generation, &highest, finished))
+			return finished;
+	return highest;
 }
 
-/**
- * struct past_filter - decides which stopped runs to keep, newest first
- * @top: the newest window of the history
- * @history: its length
- * @frozen: it must not shrink
- * @bytes: taken by those looked at so far
- */
-struct past_filter {
-	u64 top;
-	unsigned int history;
-	bool frozen;
-	size_t bytes;
-};
-
-static void keep_past(struct pm_state *state, const struct pm_view *view,
-		      struct past_filter *filter, bool regardless)
-{
-	const struct pm_run *run = view->run;
-	u64 last = pm_run_newest(run);
-
-	if (!regardless && (last < run->first_window || run->first_window > filter->top ||
-			    last + filter->history <= filter->top))
-		return;
-	filter->bytes += run->bytes + view->plan->arena.bytes;
-	if (state->nr_past && filter->bytes > PAST_BYTES_MAX && !filter->frozen)
-		return;
-	state->past[state->nr_past].plan = pm_plan_get(view->plan);
-	state->past[state->nr_past++].run = pm_run_get(view->run);
-}
-
-static void inherit(struct pm_state *state, const struct pm_state *old, unsigned int history)
+/* The newest window of the history. */
+u64 pm_history_top(const struct pm_context *context)
 {
 	u64 frozen = atomic64_read(&pm_frozen);
-	bool same_run = state->now.run == old->now.run;
-	struct past_filter filter = {
-		.top = frozen ?: pm_state_generation(state),
-		.history = history,
-		.frozen = frozen,
-	};
+
+	return frozen ? frozen : pm_generation(context);
+}
+
+/* The earlier views are part of the history until the rings hold all of it themselves. */
+bool pm_context_shows_past(const struct pm_context *context, u64 top)
+{
+	return context->nr_past && top + 1 < context->now->first_window + context->now->history;
+}
+
+/* It changes whenever the layout of the binary files does. */
+u32 pm_context_number(const struct pm_context *context, u64 top)
+{
+	return context->number + (context->nr_past && !pm_context_shows_past(context, top));
+}
+
+/* The view that @window would be in, or NULL. */
+const struct pm_view *pm_context_view_of(const struct pm_context *context, u64 window)
+{
+	const struct pm_view *view = context->now;
 	unsigned int i;
 
-	if (!same_run && old->now.run) {
-		state->continues = state->now.run && !old->now.run->halted;
-		keep_past(state, &old->now, &filter, state->continues);
+	for (i = 0; window < view->first_window; i++) {
+		if (i == context->nr_past)
+			return NULL;
+		view = context->past[i].view;
+	}
+	return view;
+}
+
+/* Swaps a view's rings for ones that are no larger than they need be, if memory allows. */
+static void shrink_past(struct pm_past *past)
+{
+	struct pm_view *view = past->view, *small;
+	const struct pm_ring *ring;
+	unsigned int cpu;
+
+	if (!past->nr_windows || past->nr_windows > view->depth / 2)
+		return;
+	small = new_view_like(view->plan, view);
+	if (!small)
+		return;
+	small->depth = roundup_pow_of_two(past->nr_windows);
+	pm_for_each_ring(ring, cpu, view, cpu_possible_mask) {
+		small->rings[cpu] = pm_ring_copy(ring, past->first_window,
+						 past->first_window + past->nr_windows - 1);
+		if (!small->rings[cpu])
+			break;
+	}
+	if (!ring)
+		swap(small, past->view);
+	kref_put(&small->ref, release_view);
+}
+
+static size_t view_bytes(const struct pm_view *view)
+{
+	size_t bytes = view->plan->arena.bytes;
+	const struct pm_ring *ring;
+	unsigned int cpu;
+
+	pm_for_each_ring(ring, cpu, view, cpu_possible_mask)
+		bytes += pm_ring_bytes(ring->depth, ring->slot_size);
+	return bytes;
+}
+
+/*
+ * Keeps what @past has of the history that ends at @top. The newest view is kept
+ * whole in any case: readers and the watcher may have yet to see its last windows.
+ */
+static void keep_past(struct pm_context *context, struct pm_past past, u64 top, size_t *bytes)
+{
+	u64 end = min(past.first_window + past.nr_windows, top + 1);
+
+	if (top >= past.view->history)
+		past.first_window = max(past.first_window, top + 1 - past.view->history);
+	past.nr_windows = end > past.first_window ? end - past.first_window : 0;
+	if (context->nr_past &&
+	    (!past.nr_windows || (*bytes > PAST_BYTES_MAX && !atomic64_read(&pm_frozen))))
+		return;
+
+	kref_get(&past.view->ref);
+	if (context->nr_past) {
+		shrink_past(&past);
+		*bytes += view_bytes(past.view);
+	}
+	context->past[context->nr_past++] = past;
+}
+
+static void inherit_past(struct pm_context *context, const struct pm_context *old, bool same_rings)
+{
+	u64 last = context->now->first_window - 1, top = atomic64_read(&pm_frozen);
+	struct pm_view *view = old->now;
+	unsigned int i;
+	size_t bytes = 0;
+
+	if (same_rings) {
+		for (i = 0; i < old->nr_past; i++) {
+			context->past[context->nr_past++] = old->past[i];
+			kref_get(&old->past[i].view->ref);
+		}
+		return;
+	}
+
+	if (!top)
+		top = last;
+	if (view->sampling) {
+		u64 end = min(last, top) + 1, first = end - min_t(u64, end, view->history);
+
+		first = max(first, view->first_window);
+		keep_past(context, (struct pm_past){ view, first, end > first ? end - first : 0 },
+			  top, &bytes);
 	}
 	for (i = 0; i < old->nr_past; i++)
-		keep_past(state, &old->past[i], &filter, false);
-	if (same_run)
-		state->continues = old->continues && state->nr_past &&
-				   state->past[0].run == old->past[0].run;
-
-	state->number = old->number;
-	if (!same_run || state->nr_past != old->nr_past ||
-	    state->now.plan->signature != old->now.plan->signature ||
-	    state->now.plan->rows_signature != old->now.plan->rows_signature)
-		state->number++;
+		keep_past(context, old->past[i], top, &bytes);
 }
 
 static void drop_published(struct work_struct *work)
 {
-	pm_state_put(container_of(to_rcu_work(work), struct pm_state, retire));
+	pm_context_put(container_of(to_rcu_work(work), struct pm_context, retire));
 }
 
 /*
- * Takes over the caller's reference to @state, and retires @old, which is the
+ * Takes over the caller's reference to @context, and retires @old, which is the
  * published one. Either may be NULL. The caller holds the control lock.
  */
-void pm_state_publish(struct pm_state *state, struct pm_state *old, unsigned int history)
+void pm_context_publish(struct pm_context *context, struct pm_context *old, bool same_rings)
 {
-	if (state && old)
-		inherit(state, old, history);
-	else if (state)
-		state->number = 1;
+	const struct pm_view *view = context ? context->now : NULL;
 
-	rcu_assign_pointer(pm_published, state);
+	if (context && old) {
+		inherit_past(context, old, same_rings);
+		context->number = old->number;
+		if (!same_rings || view->plan->rows_signature != old->now->plan->rows_signature)
+			context->number += 2;
+	} else if (context) {
+		context->number = 1;
+	}
+	if (view && view->history < pm_history && (!old || view->history != old->now->history))
+		pr_notice("pmetrics: the history keeps %u windows, not %u: the rings may take %u MiB\n",
+			  view->history, pm_history, RINGS_BYTES_MAX >> 20);
+
+	rcu_assign_pointer(pm_published, context);
 	if (old) {
 		INIT_RCU_WORK(&old->retire, drop_published);
 		queue_rcu_work(pm_workqueue, &old->retire);
 	}
 }
 
-static bool is_starting(void)
-{
-	const struct pm_state *state;
-	bool starting;
-
-	rcu_read_lock();
-	state = rcu_dereference(pm_published);
-	starting = state && state->now.run && !cpumask_empty(state->now.plan->sampled) &&
-		   pm_run_finished(state->now.run) < state->now.run->first_window;
-	rcu_read_unlock();
-	return starting;
-}
-
-/* So that a read straight after a load or a write finds a value. */
-void pm_state_await_first_window(void)
-{
-	ktime_t deadline = ktime_add_ms(ktime_get(), FIRST_WINDOW_WAIT_MS);
-
-	while (is_starting() && ktime_before(ktime_get(), deadline))
-		usleep_range(5 * USEC_PER_MSEC, 6 * USEC_PER_MSEC);
-}
-
-int pm_state_init(void)
+int pm_contexts_init(void)
 {
 	pm_workqueue = alloc_workqueue("pmetrics", WQ_UNBOUND | WQ_HIGHPRI, 0);
 	return pm_workqueue ? 0 : -ENOMEM;
 }
 
-/* Once no state is published. */
-void pm_state_exit(void)
+/* Once none is published. */
+void pm_contexts_exit(void)
 {
 	rcu_barrier();
 	destroy_workqueue(pm_workqueue);
-	pm_sums_exit();
 }

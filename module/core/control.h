@@ -1,24 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_CONTROL_H
-#define PM_CONTROL_H
+#ifndef PM_CORE_CONTROL_H
+#define PM_CORE_CONTROL_H
 
-#include "core/change.h"
+#include "plan/plan.h"
 
 #define PM_INTERVAL_MIN_MS	10
 #define PM_INTERVAL_MAX_MS	60000
-#define PM_HISTORY_MAX		100000
-
-/**
- * struct pm_options - what is fixed at load
- * @cpuid: stands for every CPU's, or NULL
- * @history: windows to keep
- * @min_interval_ms: the least interval_ms
- */
-struct pm_options {
-	const char *cpuid;
-	unsigned int history;
-	unsigned int min_interval_ms;
-};
 
 /* Definitions, and the file that they are from, or NULL. */
 struct pm_text {
@@ -27,9 +14,7 @@ struct pm_text {
 	size_t len;
 };
 
-int pm_control_init(const struct pm_options *options, const struct pm_listener *listener);
-int pm_control_start(struct pm_error *err);
-void pm_control_stop(void);
+int pm_control_init(unsigned int least_interval_ms);
 void pm_control_exit(void);
 
 /*

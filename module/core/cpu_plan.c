@@ -1,45 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Builds one CPU's counters, meters and ring from the plan. */
+/* Builds one CPU's meters from a plan, on the counters that it has already where it can. */
+#include <linux/bsearch.h>
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
+#include <linux/sort.h>
 
-#include "core/handover.h"
+#include "core/cpu_plan.h"
 
 /* Occupancy counts reach 1,000 a nanosecond, and 2^-32 J ones 4,300 for each kilowatt. */
 #define RATE_SHIFT		11
 #define ENERGY_RATE_SHIFT	14
 
 /**
- * struct wiring - one of two passes over the cells: to count, then to fill in
- * @sampler: being built
- * @sources: for each of the plan's counters, one more than its first source
- * @next: for each set, its next meter
+ * struct wiring - two passes over the cells: to count, then to fill in
+ * @cpu_plan: being built
+ * @first_counter: for each of the plan's events, one more than the place of its first counter
+ * @next_meter: for each set
+ * @old: the counters of the cpu plan before, by key
+ * @nr_old: their number
  */
 struct wiring {
-	struct pm_sampler *sampler;
-	u32 *sources;
-	u32 *next;
+	struct pm_cpu_plan *cpu_plan;
+	u32 *first_counter;
+	u32 *next_meter;
+	struct pm_counter **old;
+	unsigned int nr_old;
 };
 
-size_t pm_slot_size(const struct pm_plan *plan, unsigned int kind, bool owner)
+static bool has_box(const struct pm_cpu_plan *cpu_plan, const struct pm_box *box)
 {
-	const struct pm_duty *duty = &plan->duties[kind];
-
-	return sizeof(struct pm_slot) + duty->nr_values * sizeof(struct pm_value) +
-	       (duty->cells.n + (owner ? plan->uncore.n : 0)) * sizeof(struct pm_count);
+	return box->pmu->class != PM_PMU_UNCORE || pm_pmu_covers(box->pmu, cpu_plan->cpu);
 }
 
-static bool has_box(const struct pm_sampler *sampler, const struct pm_box *box)
+/* An isolated CPU gets the first set of each PMU, and no worker. */
+static bool has_set(const struct pm_cpu_plan *cpu_plan, u32 set)
 {
-	return box->pmu->class != PM_PMU_UNCORE || pm_pmu_covers(box->pmu, sampler->cpu);
-}
-
-static bool has_set(const struct pm_sampler *sampler, u32 set)
-{
-	const struct pm_plan *plan = sampler->run->plan;
+	const struct pm_plan *plan = cpu_plan->plan;
 	unsigned int i;
 
-	if (!sampler->isolated || set == PM_STEADY_SET)
+	if (set == PM_STEADY_SET || !pm_cpu_is_isolated(cpu_plan->cpu))
 		return set != PM_NO_SET;
 	for (i = 0; i < plan->nr_lanes; i++)
 		if (plan->lanes[i].first_set == set)
@@ -47,191 +45,225 @@ static bool has_set(const struct pm_sampler *sampler, u32 set)
 	return false;
 }
 
-static void count_cell(struct wiring *wiring, const struct pm_cell *cell, unsigned int place)
+static int count_cell(struct wiring *wiring, const struct pm_cell *cell, unsigned int place)
 {
-	struct pm_sampler *sampler = wiring->sampler;
+	struct pm_cpu_plan *cpu_plan = wiring->cpu_plan;
 	unsigned int i, boxes = 0;
 
 	for (i = 0; i < cell->event->nr_boxes; i++)
-		boxes += has_box(sampler, &cell->event->boxes[i]);
+		boxes += has_box(cpu_plan, &cell->event->boxes[i]);
 	if (!boxes)
-		return;
+		return 0;
 
-	wiring->next[cell->set] += boxes;
-	if (!wiring->sources[cell->counter]) {
-		wiring->sources[cell->counter] = sampler->nr_sources + 1;
-		sampler->nr_sources += boxes;
+	wiring->next_meter[cell->set] += boxes;
+	if (!wiring->first_counter[cell->counter]) {
+		wiring->first_counter[cell->counter] = cpu_plan->nr_counters + 1;
+		cpu_plan->nr_counters += boxes;
 	}
-	sampler->rotates |= cell->set != PM_STEADY_SET && !sampler->isolated;
-	sampler->polls |= cell->event->polled;
+	cpu_plan->rotates |= cell->set != PM_STEADY_SET && !pm_cpu_is_isolated(cpu_plan->cpu);
+	cpu_plan->polls |= cell->event->polled;
+	return 0;
 }
 
-static void wire_cell(struct wiring *wiring, const struct pm_cell *cell, unsigned int place)
+static int has_key(const void *key, const void *element)
 {
-	struct pm_sampler *sampler = wiring->sampler;
-	const struct pm_event *event = cell->event;
-	struct pm_source *source;
-	unsigned int i, boxes = 0;
+	u64 a = *(const u64 *)key, b = (*(struct pm_counter *const *)element)->key;
 
-	for (i = 0; i < event->nr_boxes; i++) {
-		if (!has_box(sampler, &event->boxes[i]))
-			continue;
-		source = &sampler->sources[wiring->sources[cell->counter] - 1 + boxes];
-		source->event = event;
-		source->box = &event->boxes[i];
-		source->steady |= cell->set == PM_STEADY_SET || event->class == PM_PMU_LOCAL;
-		sampler->meters[wiring->next[cell->set]++] = (struct pm_meter){
-			.counter = &source->counter,
-			.total = cell->total == PM_NO_TOTAL ? NULL :
-				 &sampler->run->sums[cell->total]->on_cpu[sampler->cpu],
-			.cell = place,
-			.rate_shift = event->energy ? ENERGY_RATE_SHIFT : RATE_SHIFT,
-			.first_box = !boxes,
-			.steady = cell->set == PM_STEADY_SET,
-		};
-		boxes++;
-	}
+	return a < b ? -1 : a > b;
 }
 
-static void walk_cells(struct wiring *wiring,
-		       void (*visit)(struct wiring *, const struct pm_cell *, unsigned int))
+static int by_key(const void *a, const void *b)
 {
-	const struct pm_sampler *sampler = wiring->sampler;
-	const struct pm_cells *uncore = &sampler->run->plan->uncore, *own = &sampler->duty->cells;
-	unsigned int i;
-
-	for (i = 0; i < own->n + (sampler->owner ? uncore->n : 0); i++) {
-		const struct pm_cell *cell = i < own->n ? &own->at[i] : &uncore->at[i - own->n];
-
-		if (has_set(sampler, cell->set))
-			visit(wiring, cell, i);
-	}
+	return has_key(&(*(struct pm_counter *const *)a)->key, b);
 }
 
-static void *allocate(const struct pm_sampler *sampler, size_t n, size_t size)
+/* One that its driver refuses only makes its metrics no-data. */
+static struct pm_counter *reuse_or_open(const struct wiring *wiring, const struct pm_box *box)
 {
-	return kvzalloc_node(array_size(n, size), GFP_KERNEL, cpu_to_node(sampler->cpu));
-}
+	u64 key = pm_box_key(box);
+	struct pm_counter **old = bsearch(&key, wiring->old, wiring->nr_old, sizeof(*old), has_key);
+	struct pm_counter *counter;
 
-static int wire(struct pm_sampler *sampler)
-{
-	const struct pm_plan *plan = sampler->run->plan;
-	struct wiring wiring = { .sampler = sampler };
-	unsigned int set;
-
-	sampler->set_start = allocate(sampler, plan->nr_sets + 1, sizeof(u32));
-	if (!sampler->set_start)
-		return -ENOMEM;
-	wiring.next = kvcalloc(plan->nr_sets + plan->nr_counters, sizeof(u32), GFP_KERNEL);
-	if (!wiring.next)
-		return -ENOMEM;
-	wiring.sources = wiring.next + plan->nr_sets;
-
-	walk_cells(&wiring, count_cell);
-	for (set = 0; set < plan->nr_sets; set++) {
-		sampler->set_start[set + 1] = sampler->set_start[set] + wiring.next[set];
-		wiring.next[set] = sampler->set_start[set];
-	}
-	sampler->sources = allocate(sampler, sampler->nr_sources, sizeof(struct pm_source));
-	sampler->meters = allocate(sampler, sampler->set_start[set], sizeof(struct pm_meter));
-	if (sampler->sources && sampler->meters)
-		walk_cells(&wiring, wire_cell);
-	kvfree(wiring.next);
-	return sampler->sources && sampler->meters ? 0 : -ENOMEM;
-}
-
-struct pm_sampler *pm_sampler_new(struct pm_run *run, unsigned int cpu, unsigned int kind)
-{
-	struct pm_sampler *sampler = kzalloc_node(sizeof(*sampler), GFP_KERNEL, cpu_to_node(cpu));
-
-	if (!sampler)
-		return NULL;
-	sampler->run = run;
-	sampler->duty = &run->plan->duties[kind];
-	sampler->cpu = cpu;
-	sampler->kind = kind;
-	sampler->isolated = pm_cpu_is_isolated(cpu);
-	sampler->owner = pm_plan_is_owner(run->plan, cpu);
-	atomic64_set(&sampler->first_window, S64_MAX);
-	pm_timer_init(sampler);
-	pm_rotation_init(sampler);
-
-	sampler->ring.depth = run->depth;
-	sampler->ring.slot_size = pm_slot_size(run->plan, kind, sampler->owner);
-	/* kvzalloc() would round it up to a power of two, and so past the cap on rings. */
-	sampler->ring.slots = vzalloc_node(array_size(run->depth + PM_SPARE_SLOTS,
-						      sampler->ring.slot_size), cpu_to_node(cpu));
-	sampler->frame = allocate(sampler, sampler->duty->frame_size, sizeof(struct pm_num));
-	if (sampler->ring.slots && sampler->frame && !wire(sampler))
-		return sampler;
-	pm_sampler_free(sampler);
+	if (old && !READ_ONCE((*old)->error))
+		return pm_counter_get(*old);
+	cond_resched();
+	counter = pm_counter_new(wiring->cpu_plan->cpu, key);
+	if (!counter || pm_counter_connect(counter, box->pmu, &box->encoding) != -ENOMEM)
+		return counter;
+	pm_counter_put(counter);
 	return NULL;
 }
 
-void pm_sampler_free(struct pm_sampler *sampler)
+static int wire_cell(struct wiring *wiring, const struct pm_cell *cell, unsigned int place)
 {
-	pm_sampler_close(sampler);
-	vfree(sampler->ring.slots);
-	kvfree(sampler->frame);
-	kvfree(sampler->meters);
-	kvfree(sampler->sources);
-	kvfree(sampler->set_start);
-	kfree(sampler);
-}
+	struct pm_cpu_plan *cpu_plan = wiring->cpu_plan;
+	unsigned int i, first = wiring->first_counter[cell->counter] - 1, next = first;
+	const struct pm_event *event = cell->event;
+	struct pm_subtotal *total = NULL;
 
-#define for_each_source(source, sampler)					\
-	for ((source) = (sampler)->sources;					\
-	     (source) < (sampler)->sources + (sampler)->nr_sources; (source)++)
-
-/*
- * Opens those of a stopped sampler's counters that are not open, disabled. One
- * that a driver refuses only makes its metrics no-data.
- */
-int pm_sampler_open(struct pm_sampler *sampler)
-{
-	struct pm_source *source;
-	int ret;
-
-	if (!sampler->opened)
-		sampler->epoch = pm_cpu_epoch(sampler->cpu);
-	sampler->opened = true;
-	for_each_source(source, sampler) {
-		if (source->counter.event)
+	if (cell->total != PM_NO_TOTAL)
+		total = pm_total_on(&cpu_plan->plan->totals[cell->total], cpu_plan->cpu);
+	for (i = 0; i < event->nr_boxes; i++) {
+		if (!has_box(cpu_plan, &event->boxes[i]))
 			continue;
-		ret = pm_counter_open(&source->counter, source->box->pmu, &source->box->encoding,
-				      sampler->cpu);
-		WRITE_ONCE(source->error, ret);
-		if (ret == -ENOMEM)
-			return ret;
-		cond_resched();
+		cpu_plan->boxes[next] = &event->boxes[i];
+		if (!cpu_plan->counters[next])
+			cpu_plan->counters[next] = reuse_or_open(wiring, &event->boxes[i]);
+		if (!cpu_plan->counters[next])
+			return -ENOMEM;
+		cpu_plan->meters[wiring->next_meter[cell->set]++] = (struct pm_meter){
+			.counter = cpu_plan->counters[next],
+			.total = total,
+			.cell = place,
+			.box = i,
+			.rate_shift = event->energy ? ENERGY_RATE_SHIFT : RATE_SHIFT,
+			.first_box = next == first,
+			.steady = cell->set == PM_STEADY_SET,
+		};
+		next++;
 	}
 	return 0;
 }
 
-/* Would a counter that was refused open now? Sets @broken if any was refused. */
-bool pm_sampler_can_mend(const struct pm_sampler *sampler, bool *broken)
+static int walk_cells(struct wiring *wiring,
+		      int (*visit)(struct wiring *, const struct pm_cell *, unsigned int))
 {
-	const struct pm_source *source;
+	const struct pm_cpu_plan *cpu_plan = wiring->cpu_plan;
+	const struct pm_cells *uncore = &cpu_plan->plan->uncore, *own = &cpu_plan->duty->cells;
+	unsigned int i;
+	int ret = 0;
 
-	for_each_source(source, sampler) {
-		if (!sampler->opened || source->counter.event)
-			continue;
-		*broken = true;
-		if (!pm_site_try_open(&(struct pm_site){ .box = source->box, .cpu = sampler->cpu }))
-			return true;
-		cond_resched();
+	for (i = 0; !ret && i < own->n + uncore->n; i++) {
+		const struct pm_cell *cell = i < own->n ? &own->at[i] : &uncore->at[i - own->n];
+
+		if (has_set(cpu_plan, cell->set))
+			ret = visit(wiring, cell, i);
 	}
-	return false;
+	return ret;
 }
 
-void pm_sampler_close(struct pm_sampler *sampler)
+/* In whole cache lines, so that no two CPUs write to one. */
+static void *allocate_on(unsigned int cpu, size_t n, size_t size)
+{
+	return kvzalloc_node(ALIGN(n * size, SMP_CACHE_BYTES), GFP_KERNEL, cpu_to_node(cpu));
+}
+
+static int wire_meters(struct wiring *wiring)
+{
+	struct pm_cpu_plan *cpu_plan = wiring->cpu_plan;
+	unsigned int set, cpu = cpu_plan->cpu;
+
+	walk_cells(wiring, count_cell);
+	for (set = 0; set < cpu_plan->plan->nr_sets; set++) {
+		cpu_plan->set_start[set + 1] = cpu_plan->set_start[set] + wiring->next_meter[set];
+		wiring->next_meter[set] = cpu_plan->set_start[set];
+	}
+	cpu_plan->nr_meters = cpu_plan->set_start[set];
+	cpu_plan->meters = allocate_on(cpu, cpu_plan->nr_meters, sizeof(*cpu_plan->meters));
+	cpu_plan->boxes = allocate_on(cpu, cpu_plan->nr_counters, sizeof(*cpu_plan->boxes));
+	cpu_plan->counters = allocate_on(cpu, cpu_plan->nr_counters, sizeof(*cpu_plan->counters));
+	if (!cpu_plan->meters || !cpu_plan->boxes || !cpu_plan->counters)
+		return -ENOMEM;
+	return walk_cells(wiring, wire_cell);
+}
+
+static int wire_cpu_plan(struct pm_cpu_plan *cpu_plan, const struct pm_cpu_plan *old)
+{
+	const struct pm_plan *plan = cpu_plan->plan;
+	struct wiring wiring = { .cpu_plan = cpu_plan, .nr_old = old ? old->nr_counters : 0 };
+	int ret = -ENOMEM;
+
+	wiring.next_meter = kvcalloc(plan->nr_sets + plan->nr_counters, sizeof(u32), GFP_KERNEL);
+	wiring.old = kvcalloc(wiring.nr_old, sizeof(*wiring.old), GFP_KERNEL);
+	if (wiring.next_meter && wiring.old) {
+		wiring.first_counter = wiring.next_meter + plan->nr_sets;
+		if (wiring.nr_old)
+			memcpy(wiring.old, old->counters, wiring.nr_old * sizeof(*wiring.old));
+		sort(wiring.old, wiring.nr_old, sizeof(*wiring.old), by_key, NULL);
+		ret = wire_meters(&wiring);
+	}
+	kvfree(wiring.old);
+	kvfree(wiring.next_meter);
+	return ret;
+}
+
+/* A change mostly leaves events in their sets, so the meter in the same set comes first. */
+static void find_predecessors(struct pm_cpu_plan *cpu_plan, const struct pm_cpu_plan *old)
+{
+	struct pm_meter *meter;
+	unsigned int set;
+
+	for (meter = old->meters + old->nr_meters; meter-- > old->meters;)
+		meter->counter->scratch = meter;
+	for (set = 0; set < cpu_plan->plan->nr_sets; set++) {
+		if (set < old->plan->nr_sets)
+			pm_for_each_meter(meter, old, set)
+				meter->counter->scratch = meter;
+		pm_for_each_meter(meter, cpu_plan, set)
+			meter->predecessor = meter->counter->scratch;
+	}
+}
+
+/* Its new counters are disabled. @old is what the CPU has now, or NULL. */
+struct pm_cpu_plan *pm_cpu_plan_new(struct pm_plan *plan, unsigned int cpu, struct pm_ring *ring,
+				    const struct pm_cpu_plan *old)
+{
+	struct pm_cpu_plan *cpu_plan = allocate_on(cpu, 1, sizeof(*cpu_plan));
+
+	if (!cpu_plan)
+		return NULL;
+	cpu_plan->plan = pm_plan_get(plan);
+	cpu_plan->duty = &plan->duties[ring->kind];
+	cpu_plan->ring = pm_ring_get(ring);
+	cpu_plan->tick_ns = div_u64((u64)plan->window.length_ms * NSEC_PER_MSEC, plan->window.ticks);
+	cpu_plan->cpu = cpu;
+	cpu_plan->epoch = old ? old->epoch : pm_cpu_epoch(cpu);
+	cpu_plan->set_start = allocate_on(cpu, plan->nr_sets + 1, sizeof(u32));
+	cpu_plan->frame = allocate_on(cpu, cpu_plan->duty->frame_size, sizeof(struct pm_num));
+	if (!cpu_plan->set_start || !cpu_plan->frame || wire_cpu_plan(cpu_plan, old)) {
+		pm_cpu_plan_free(cpu_plan);
+		return NULL;
+	}
+	if (old)
+		find_predecessors(cpu_plan, old);
+	return cpu_plan;
+}
+
+void pm_cpu_plan_free(struct pm_cpu_plan *cpu_plan)
 {
 	unsigned int i;
 
-	WARN_ON_ONCE(sampler->running);
-	for (i = 0; sampler->opened && i < sampler->nr_sources; i++) {
-		pm_counter_close(&sampler->sources[i].counter);
+	if (!cpu_plan)
+		return;
+	for (i = 0; cpu_plan->counters && i < cpu_plan->nr_counters; i++) {
+		pm_counter_put(cpu_plan->counters[i]);
 		cond_resched();
 	}
-	sampler->opened = false;
+	kvfree(cpu_plan->counters);
+	kvfree(cpu_plan->boxes);
+	kvfree(cpu_plan->meters);
+	kvfree(cpu_plan->frame);
+	kvfree(cpu_plan->set_start);
+	pm_ring_put(cpu_plan->ring);
+	pm_plan_put(cpu_plan->plan);
+	kvfree(cpu_plan);
+}
+
+/* Tries again to open what was refused. Returns whether any did; sets @broken if any did not. */
+bool pm_cpu_plan_mend(struct pm_cpu_plan *cpu_plan, bool *broken)
+{
+	bool mended = false;
+	unsigned int i;
+
+	for (i = 0; i < cpu_plan->nr_counters; i++) {
+		if (!pm_counter_was_refused(cpu_plan->counters[i]))
+			continue;
+		if (pm_counter_connect(cpu_plan->counters[i], cpu_plan->boxes[i]->pmu,
+				       &cpu_plan->boxes[i]->encoding))
+			*broken = true;
+		else
+			mended = true;
+		cond_resched();
+	}
+	return mended;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From readings of counters to a window's counts: differences, running time, scaling. */
 #include <linux/sched/clock.h>
-#include <linux/smp.h>
 
 #include "core/meter.h"
 
@@ -15,28 +14,33 @@
 /* Some counters, such as RAPL's, move only once a millisecond. */
 #define UPDATE_LAG_NS	(2 * NSEC_PER_MSEC)
 
-static void advance(struct pm_meter *meter, const struct pm_progress *progress, u64 now)
+/* A total is scaled across a gap as long as this, like a count across one within a window. */
+#define OWED_MAX_NS	(2ULL * NSEC_PER_SEC)
+
+static void advance_meter(struct pm_meter *meter, const struct pm_progress *progress, u64 now)
 {
 	s64 running = progress->running_ns - meter->last.running_ns;
-	s64 waiting = progress->waiting_ns - meter->last.waiting_ns;
+	s64 clock = progress->clock_ns - meter->last.clock_ns;
 	u64 count = progress->count - meter->last.count;
+	struct pm_tally *tally = &meter->window;
 	s64 span = now - meter->last_ns;
 
+	if (unlikely(!meter->last.clock_ns || !progress->clock_ns))
+		tally->fault = meter->counter->error || progress->clock_ns ?
+			       PMETRICS_REASON_OPEN_FAILED : PMETRICS_REASON_NOT_SCHEDULED;
 	/* Drivers mask differences, so a step backwards looks like a leap too. */
-	if (unlikely(count >> meter->rate_shift > span + UPDATE_LAG_NS))
-		meter->fault = PMETRICS_REASON_IMPLAUSIBLE;
-	meter->count += count;
-	meter->open_ns += span;
+	else if (unlikely(count >> meter->rate_shift > span + UPDATE_LAG_NS))
+		tally->fault = PMETRICS_REASON_IMPLAUSIBLE;
+	tally->count += count;
+	tally->open_ns += span;
 	if (likely(running > 0))
-		meter->running_ns += likely(waiting <= 0) ? span :
-				     pm_mul_div(span, running, running + waiting);
+		tally->running_ns += likely(running >= clock) ? span :
+				     pm_mul_div(span, running, clock);
 }
 
-/*
- * Brings at most PM_METER_BATCH meters up to one moment, the start of the span
- * that it returns. Call it on their CPU, with interrupts off.
- */
-struct pm_span pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action action)
+/* Brings meters up to one moment, which it returns. The last was read by @done_ns. */
+u64 pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action action,
+		   u64 *done_ns)
 {
 	struct pm_progress progress[PM_METER_BATCH] __uninitialized;
 	unsigned int i, tries = BATCH_TRIES;
@@ -45,14 +49,9 @@ struct pm_span pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_m
 
 	do {
 		now = after;
-		for (i = 0, meter = meters; i < n; i++, meter++) {
-			if (!meter->open && (action != PM_METERS_OPEN || !meter->counter->enabled))
-				continue;
-			if (!pm_counter_read(meter->counter, now, &progress[i])) {
-				progress[i] = meter->last;
-				meter->fault = PMETRICS_REASON_NOT_SCHEDULED;
-			}
-		}
+		for (i = 0, meter = meters; i < n; i++, meter++)
+			if (meter->open || action == PM_METERS_OPEN)
+				pm_counter_read(meter->counter, now, &progress[i]);
 		after = local_clock();
 		took_before = took;
 		took = after - now;
@@ -60,117 +59,153 @@ struct pm_span pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_m
 	} while (unlikely(took > BATCH_NS) && abs((s64)(took - took_before)) > took / 8 && --tries);
 
 	for (i = 0, meter = meters; i < n; i++, meter++) {
-		if (meter->open)
-			advance(meter, &progress[i], now);
-		else if (action != PM_METERS_OPEN || !meter->counter->enabled)
+		if (likely(meter->open && action != PM_METERS_BEGIN))
+			advance_meter(meter, &progress[i], now);
+		else if (!meter->open && action != PM_METERS_OPEN)
 			continue;
 		meter->last = progress[i];
 		meter->last_ns = now;
 		meter->open = action != PM_METERS_CLOSE;
 	}
-	return (struct pm_span){ now, after };
+	*done_ns = after;
+	return now;
 }
 
-struct visit {
-	struct pm_meter *meters;
-	unsigned int n;
-	enum pm_meter_action action;
-	u64 first_ns;
-};
-
-static void visit_batch(void *data)
+/*
+ * After PM_METERS_BEGIN. A counter that two plans share goes on from the reading
+ * that ended the old one's last window, so that nothing falls between them.
+ */
+void pm_meters_inherit(struct pm_meter *meters, unsigned int n, u64 late_ns, bool mid_period)
 {
-	struct visit *visit = data;
-	struct pm_span span = pm_meters_read(visit->meters, visit->n, visit->action);
-	unsigned int i;
+	const struct pm_meter *old;
+	struct pm_meter *meter;
 
-	visit->first_ns = visit->first_ns ?: span.from_ns;
-	for (i = 0; visit->action == PM_METERS_OPEN && i < visit->n; i++)
-		visit->meters[i].late_ns = span.to_ns - visit->first_ns;
+	for (meter = meters; meter < meters + n; meter++) {
+		old = meter->predecessor;
+		meter->late_ns = late_ns;
+		if (!old) {
+			meter->period.fault = mid_period ? PMETRICS_REASON_STARTING : 0;
+			continue;
+		}
+		meter->period = old->period;
+		meter->owed_ns = old->owed_ns;
+		if (meter->open && old->open && old->last_ns) {
+			meter->last = old->last;
+			meter->last_ns = old->last_ns;
+			meter->late_ns = old->late_ns;
+		}
+	}
 }
 
-/* The same for any number, from a task on any CPU. Returns the first batch's time. */
-u64 pm_meters_visit(unsigned int cpu, struct pm_meter *meters, unsigned int n,
-		    enum pm_meter_action action)
+static struct pm_count scale_tally(const struct pm_meter *meter, const struct pm_tally *tally,
+				   u64 length_ns)
 {
-	struct visit visit = { .action = action };
-	unsigned int done = 0;
-
-	do {
-		visit.meters = meters + done;
-		visit.n = min_t(unsigned int, n - done, PM_METER_BATCH);
-		smp_call_function_single(cpu, visit_batch, &visit, true);
-		done += visit.n;
-	} while (done < n);
-	return visit.first_ns;
-}
-
-static struct pm_count scale(const struct pm_meter *meter, u64 length_ns)
-{
+	struct pm_count count = { .quality.reason = tally->fault };
 	u64 coverage;
 
-	if (!meter->counter->event)
-		return (struct pm_count){ .quality.reason = PMETRICS_REASON_OPEN_FAILED };
-	if (meter->fault || !meter->running_ns || !length_ns)
-		return (struct pm_count){ .quality.reason = meter->fault };
+	if (tally->fault == PMETRICS_REASON_OPEN_FAILED)
+		count.value = pm_failure(meter->box, READ_ONCE(meter->counter->error));
+	if (tally->fault || !tally->running_ns || !length_ns)
+		return count;
 
-	coverage = pm_mul_div(meter->running_ns, PMETRICS_FULL_COVERAGE, length_ns);
-	return (struct pm_count){
-		.value = coverage ? pm_mul_div(meter->count, length_ns, meter->running_ns) : 0,
-		.quality.coverage = min_t(u64, coverage, PMETRICS_FULL_COVERAGE),
-		.quality.disturbed = meter->running_ns < meter->open_ns - meter->open_ns / 128,
-	};
+	coverage = pm_mul_div(tally->running_ns, PMETRICS_FULL_COVERAGE, length_ns);
+	if (coverage)
+		count.value = pm_mul_div(tally->count, length_ns, tally->running_ns);
+	count.quality.coverage = min_t(u64, coverage, PMETRICS_FULL_COVERAGE);
+	count.quality.disturbed = tally->running_ns < tally->open_ns - tally->open_ns / 128;
+	return count;
 }
 
-/* A count that seems to cover the window does so only as far as it was read on time. */
-static void allow_for_blur(struct pm_quality *quality, u64 blur_ns, u64 length_ns)
+static __always_inline void store_count(const struct pm_meter *meter, struct pm_count count,
+					struct pm_count *counts)
 {
-	if (quality->coverage < PM_OK_COVERAGE)
+	struct pm_count *cell = &counts[meter->cell];
+
+	if (likely(meter->first_box)) {
+		*cell = count;
 		return;
-	quality->coverage -= min_t(u64, pm_mul_div(blur_ns, PMETRICS_FULL_COVERAGE, length_ns),
-				   quality->coverage - 1);
-	quality->blurred = quality->coverage < PM_OK_COVERAGE;
+	}
+	if (count.quality.reason > cell->quality.reason)
+		cell->value = count.value;
+	else if (!cell->quality.reason)
+		cell->value += count.value;
+	pm_quality_add(&cell->quality, count.quality);
+}
+
+/*
+ * Before the harvest of a window that is not a whole period. If it ends one, of
+ * @period_ns, this fills in @counts for all of that; else they are NULL.
+ */
+void pm_meters_carry(struct pm_meter *meters, unsigned int n, u64 period_ns,
+		     struct pm_count *counts)
+{
+	struct pm_meter *meter;
+
+	for (meter = meters; meter < meters + n; meter++) {
+		meter->period.count += meter->window.count;
+		meter->period.running_ns += meter->window.running_ns;
+		meter->period.open_ns += meter->window.open_ns;
+		meter->period.fault = max(meter->period.fault, meter->window.fault);
+		if (!counts)
+			continue;
+		store_count(meter, scale_tally(meter, &meter->period, period_ns), counts);
+		meter->period = (struct pm_tally){};
+	}
+}
+
+/* The count of a window that was not covered to the nanosecond, and its part of the total. */
+static struct pm_count harvest_uneven(struct pm_meter *meter, u64 length_ns, u64 blur_ns)
+{
+	const struct pm_tally *tally = &meter->window;
+	struct pm_count count = scale_tally(meter, tally, length_ns);
+	struct pm_quality *quality = &count.quality;
+	u64 gain = count.value;
+
+	if (!quality->coverage) {
+		meter->owed_ns = tally->fault ? 0 : meter->owed_ns + length_ns;
+		return count;
+	}
+
+	/* It lost nothing, and was only read a moment after the window's end. */
+	if (meter->steady && tally->running_ns == tally->open_ns)
+		gain = tally->count;
+	if (meter->owed_ns <= OWED_MAX_NS)
+		gain += pm_mul_div(count.value, meter->owed_ns, length_ns);
+	meter->owed_ns = 0;
+	if (meter->total)
+		pm_subtotal_add(meter->total, gain);
+
+	/* It covers the window only as far as it was read on time. */
+	if (blur_ns > length_ns / SHARP && quality->coverage >= PM_OK_COVERAGE) {
+		quality->coverage -= min_t(u64, quality->coverage - 1,
+					   pm_mul_div(blur_ns, PMETRICS_FULL_COVERAGE, length_ns));
+		quality->blurred = quality->coverage < PM_OK_COVERAGE;
+	}
+	return count;
 }
 
 /*
  * Ends the window, within @late_ns of which the meters were read: adds to totals,
- * fills in @counts unless NULL, and starts from zero.
+ * fills in @counts, and starts from zero.
  */
 void pm_meters_harvest(struct pm_meter *meters, unsigned int n, u64 length_ns, u64 late_ns,
 		       struct pm_count *counts)
 {
 	struct pm_meter *meter;
 	struct pm_count count;
-	u64 gain;
 
 	for (meter = meters; meter < meters + n; meter++) {
-		if (likely(meter->running_ns == length_ns && length_ns && !meter->fault)) {
-			count = (struct pm_count){ meter->count, PM_PERFECT };
-			gain = count.value;
+		if (likely(meter->window.running_ns == length_ns &&
+			   meter->late_ns + late_ns < length_ns / SHARP &&
+			   !(meter->window.fault | meter->owed_ns))) {
+			count = (struct pm_count){ meter->window.count, PM_PERFECT };
+			if (meter->total)
+				pm_subtotal_add(meter->total, count.value);
 		} else {
-			count = scale(meter, length_ns);
-			gain = count.value;
-			/* It lost nothing, and was only read a moment after the window's end. */
-			if (gain && meter->steady && meter->running_ns == meter->open_ns)
-				gain = meter->count;
+			count = harvest_uneven(meter, length_ns, meter->late_ns + late_ns);
 		}
-
-		if (unlikely(meter->late_ns + late_ns > length_ns / SHARP))
-			allow_for_blur(&count.quality, meter->late_ns + late_ns, length_ns);
+		store_count(meter, count, counts);
+		meter->window = (struct pm_tally){};
 		meter->late_ns = late_ns;
-
-		if (meter->total && count.quality.coverage)
-			pm_subtotal_add(meter->total, gain);
-		if (counts && meter->first_box) {
-			counts[meter->cell] = count;
-		} else if (counts) {
-			counts[meter->cell].value += count.value;
-			pm_quality_add(&counts[meter->cell].quality, count.quality);
-		}
-
-		meter->count = 0;
-		meter->running_ns = 0;
-		meter->open_ns = 0;
-		meter->fault = 0;
 	}
 }

@@ -23,26 +23,29 @@ static enum pmetrics_reason why_absent(const struct pm_plan *plan, unsigned int 
 							  PMETRICS_REASON_NOT_SAMPLED;
 }
 
-static bool is_member(const struct pm_sampler *sampler)
+static const struct pm_slot *slot_for(const struct pm_ring *ring, const struct pm_query *query,
+				      u64 window)
 {
-	return smp_load_acquire(&sampler->member);	/* pairs with start() in run.c */
+	if (unlikely(query->period) && pm_slot_holds(pm_ring_period_slot(ring), window))
+		return pm_ring_period_slot(ring);
+	return pm_ring_find(ring, window);
 }
 
 /*
- * The sampler's slot for @window. If there is none, @gap says why:
+ * The ring's slot for @window. If it has no counts, @gap says why:
  * PMETRICS_REASON_OFFLINE if the CPU has no part in that window.
  */
-static const struct pm_slot *find_slot(const struct pm_sampler *sampler, u64 window,
-				       enum pmetrics_reason *gap)
+static const struct pm_slot *find_slot(const struct pm_ring *ring, const struct pm_query *query,
+				       u64 window, enum pmetrics_reason *gap)
 {
-	const struct pm_slot *slot = pm_ring_find(&sampler->ring, window);
+	const struct pm_slot *slot = slot_for(ring, query, window);
 
 	if (likely(slot)) {
 		*gap = READ_ONCE(slot->gap);
 		if (unlikely(*gap) && !pm_slot_intact(slot, window))
 			*gap = PMETRICS_REASON_NOT_RECORDED;
-	} else if (window < atomic64_read(&sampler->first_window) ||
-		   (!is_member(sampler) && window > pm_ring_latest(&sampler->ring))) {
+	} else if (window < atomic64_read(&ring->first_window) ||
+		   (!pm_ring_is_live(ring) && window > pm_ring_latest(ring))) {
 		*gap = PMETRICS_REASON_OFFLINE;
 	} else {
 		*gap = PMETRICS_REASON_NOT_RECORDED;
@@ -54,17 +57,17 @@ static void read_stored(const struct pm_view *view, const struct pm_query *query
 			struct pm_reading *reading)
 {
 	unsigned int cpu = query->scope->id;
-	const struct pm_sampler *sampler = pm_run_sampler(view->run, cpu);
+	const struct pm_ring *ring = view->rings[cpu];
 	const struct pm_slot *slot = NULL;
 	enum pmetrics_reason gap;
 
-	if (sampler)
-		slot = find_slot(sampler, reading->window, &gap);
+	if (ring)
+		slot = find_slot(ring, query, reading->window, &gap);
 	else
 		gap = why_absent(view->plan, cpu);
 
 	if (slot) {
-		reading->value = slot->values[query->metric->variants[sampler->kind].value];
+		reading->value = slot->values[query->metric->variants[ring->kind].value];
 		reading->end_ns = slot->end_ns;
 		reading->length_ns = slot->length_ns;
 		if (!pm_slot_intact(slot, reading->window)) {
@@ -78,162 +81,176 @@ static void read_stored(const struct pm_view *view, const struct pm_query *query
 }
 
 /**
- * struct tally - a scope's counts, as they are added up
+ * struct scope_sum - a scope's counts, as they are added up
  * @variant: whose program is run
  * @inputs: the sums, in its frame
  * @quality: of them all
- * @nr_counting: CPUs that count the metric
+ * @cpu_time_ns: of the CPUs that count the metric
  * @nr_present: CPUs that have a part in the window
  */
-struct tally {
+struct scope_sum {
 	const struct pm_variant *variant;
 	struct pm_num *inputs;
 	struct pm_quality quality;
-	unsigned int nr_counting;
+	u64 cpu_time_ns;
 	unsigned int nr_present;
 };
 
-static bool owns(const struct pm_input *input, unsigned int cpu)
+static bool owns_box_of(const struct pm_input *input, unsigned int cpu)
 {
 	return input->event->class == PM_PMU_UNCORE && cpumask_test_cpu(cpu, input->event->owners);
 }
 
 /* An uncore box is never left out: that would give a number that is too low. */
-static bool can_do_without(const struct tally *tally, unsigned int cpu, struct pm_reading *reading)
+static bool can_do_without(const struct scope_sum *sum, unsigned int cpu, struct pm_reading *reading)
 {
 	unsigned int i;
 
-	for (i = 0; i < tally->variant->program->nr_inputs; i++) {
-		if (owns(&tally->variant->inputs[i], cpu)) {
+	for (i = 0; i < sum->variant->program->nr_inputs; i++) {
+		if (owns_box_of(&sum->variant->inputs[i], cpu)) {
 			set_missing(reading, PMETRICS_REASON_NO_OWNER, cpu);
-			reading->event = tally->variant->inputs[i].event;
+			reading->event = sum->variant->inputs[i].event;
 			return false;
 		}
 	}
 	return true;
 }
 
-static bool all_boxes_have_owners(const struct tally *tally, const struct pm_scope *scope,
+static bool all_boxes_have_owners(const struct scope_sum *sum, const struct pm_scope *scope,
 				  struct pm_reading *reading)
 {
 	unsigned int i;
 
-	for (i = 0; scope->offline_levels && i < tally->variant->program->nr_inputs; i++) {
-		if (tally->variant->inputs[i].event->spans & scope->offline_levels) {
+	for (i = 0; scope->offline_levels && i < sum->variant->program->nr_inputs; i++) {
+		if (sum->variant->inputs[i].event->spans & scope->offline_levels) {
 			set_missing(reading, PMETRICS_REASON_NO_OWNER, nr_cpu_ids);
-			reading->event = tally->variant->inputs[i].event;
+			reading->event = sum->variant->inputs[i].event;
 			return false;
 		}
 	}
 	return true;
 }
 
-/* Finds the window's end and mean length. Returns false if the scope has no value. */
-static bool measure_window(const struct pm_view *view, const struct pm_scope *scope,
-			   struct tally *tally, struct pm_reading *reading)
+/*
+ * Finds the window's end, and its mean length on the CPUs that were there for all
+ * of it. Returns false if the scope has no value.
+ */
+static bool measure_window(const struct pm_view *view, const struct pm_query *query,
+			   struct scope_sum *sum, struct pm_reading *reading)
 {
-	const struct pm_sampler *sampler;
-	enum pmetrics_reason gap;
+	u64 length = 0, longest_part = 0;
+	unsigned int cpu, nr_throughout = 0;
 	const struct pm_slot *slot;
-	unsigned int cpu;
-	u64 length = 0;
+	enum pmetrics_reason gap;
 
-	for_each_cpu(cpu, scope->cpus) {
-		sampler = pm_run_sampler(view->run, cpu);
+	for_each_cpu(cpu, query->scope->cpus) {
 		gap = PMETRICS_REASON_OFFLINE;
-		slot = sampler ? find_slot(sampler, reading->window, &gap) : NULL;
+		slot = view->rings[cpu] ? find_slot(view->rings[cpu], query, reading->window, &gap) :
+					  NULL;
 		if (gap == PMETRICS_REASON_OFFLINE) {
-			if (!can_do_without(tally, cpu, reading))
+			if (!can_do_without(sum, cpu, reading))
 				return false;
 			continue;
 		}
 		if (slot)
-			reading->end_ns = max(reading->end_ns, slot->end_ns);
+			reading->end_ns = max(reading->end_ns, READ_ONCE(slot->end_ns));
+		if (!gap && query->period && !READ_ONCE(slot->whole) && !READ_ONCE(slot->partial))
+			gap = PMETRICS_REASON_STARTING;
 		if (gap) {
+			if (gap == PMETRICS_REASON_NOT_SAMPLED)
+				reading->length_ns = READ_ONCE(slot->length_ns);
 			set_missing(reading, gap, cpu);
 			return false;
 		}
-		length += slot->length_ns;
-		tally->nr_present++;
+		if (READ_ONCE(slot->partial)) {
+			longest_part = max(longest_part, READ_ONCE(slot->length_ns));
+		} else {
+			length += READ_ONCE(slot->length_ns);
+			nr_throughout++;
+		}
+		sum->nr_present++;
 	}
 
-	if (tally->nr_present > 1)
-		length = div_u64(length, tally->nr_present);
-	reading->length_ns = length;
-	return all_boxes_have_owners(tally, scope, reading);
+	if (query->period && !nr_throughout) {
+		set_missing(reading, PMETRICS_REASON_OFFLINE, nr_cpu_ids);
+		return false;
+	}
+	reading->length_ns = nr_throughout ? div_u64(length, nr_throughout) : longest_part;
+	return all_boxes_have_owners(sum, query->scope, reading);
 }
 
-static void add_counts(struct tally *tally, const struct pm_sampler *sampler,
+/* A CPU that came or went adds what it counted. Its boxes went on, and are scaled up. */
+static void add_counts(struct scope_sum *sum, const struct pm_ring *ring, unsigned int cpu,
 		       const struct pm_slot *slot, const struct pm_variant *own,
 		       struct pm_reading *reading)
 {
-	const struct pm_count *counts = pm_slot_counts(sampler, slot), *count;
-	u64 value, length = READ_ONCE(slot->length_ns) ?: 1;
+	const struct pm_count *counts = pm_slot_counts(ring, slot);
+	u64 length = max_t(u64, READ_ONCE(slot->length_ns), 1), full = reading->length_ns;
+	bool partial = READ_ONCE(slot->partial);
+	struct pm_count count;
 	unsigned int i;
 
-	for (i = 0; i < tally->variant->program->nr_inputs; i++) {
-		const struct pm_input *input = &(own ?: tally->variant)->inputs[i];
+	for (i = 0; i < sum->variant->program->nr_inputs; i++) {
+		const struct pm_input *input = &(own ? own : sum->variant)->inputs[i];
+		bool uncore = input->event->class == PM_PMU_UNCORE;
 
-		if (owns(input, sampler->cpu))
-			count = &counts[sampler->duty->cells.n + input->cell];
-		else if (own && input->event->class != PM_PMU_UNCORE)
-			count = &counts[input->cell];
-		else
+		if (uncore ? !owns_box_of(input, cpu) : !own)
 			continue;
-
-		if (!count->quality.coverage &&
-		    (!reading->event || count->quality.reason > tally->quality.reason)) {
+		/* The caller finds out if it was written over. */
+		count = data_race(counts[(uncore ? ring->nr_own_counts : 0) + input->cell]);
+		if (!count.quality.coverage &&
+		    (!reading->event || count.quality.reason > sum->quality.reason)) {
 			reading->event = input->event;
-			reading->cpu = sampler->cpu;
+			reading->failure = count.value;
+			reading->cpu = cpu;
 		}
-		pm_quality_add(&tally->quality, count->quality);
+		pm_quality_add(&sum->quality, count.quality);
 
-		value = count->value;
-		if (length != reading->length_ns)
-			value = pm_mul_div(value, reading->length_ns, length);
-		tally->inputs[i].lo += value;
-		tally->inputs[i].hi += tally->inputs[i].lo < value;
+		if (length != full && (uncore || !partial))
+			count.value = pm_mul_div(count.value, full, length);
+		sum->inputs[i].lo += count.value;
+		sum->inputs[i].hi += sum->inputs[i].lo < count.value;
 	}
 
-	/* It joined late, and is scaled up further than a late timer would explain. */
-	if (unlikely(length < reading->length_ns - reading->length_ns / 4) && i)
-		pm_quality_add(&tally->quality, (struct pm_quality){
-			.coverage = pm_mul_div(length, PMETRICS_FULL_COVERAGE, reading->length_ns) ?: 1,
-			.disturbed = true,
+	/* It is shorter than a late timer would explain. */
+	if (unlikely(length < full - (partial ? 0 : full / 4)) && i)
+		pm_quality_add(&sum->quality, (struct pm_quality){
+			.coverage = max_t(u64, pm_mul_div(length, PMETRICS_FULL_COVERAGE, full), 1),
+			.blurred = true,
 		});
 
 	if (own) {
-		tally->nr_counting++;
+		sum->cpu_time_ns += partial ? length : full;
 		/* On a hybrid it is no better than on the kind of core where it fits worst. */
-		if (own->uncounted || (!own->together && !tally->variant->uncounted))
-			tally->variant = own;
+		if (own->uncounted || (!own->together && !sum->variant->uncounted))
+			sum->variant = own;
 	}
 }
 
 static bool sum_counts(const struct pm_view *view, const struct pm_query *query,
-		       struct tally *tally, struct pm_reading *reading)
+		       struct scope_sum *sum, struct pm_reading *reading)
 {
-	const struct pm_sampler *sampler;
 	const struct pm_variant *own;
+	const struct pm_ring *ring;
 	const struct pm_slot *slot;
 	unsigned int cpu, found = 0;
 
-	memset(tally->inputs, 0, tally->variant->program->nr_inputs * sizeof(*tally->inputs));
-	pm_for_each_sampler(sampler, cpu, view->run, query->scope->cpus) {
-		slot = pm_ring_find(&sampler->ring, reading->window);
+	memset(sum->inputs, 0, sum->variant->program->nr_inputs * sizeof(*sum->inputs));
+	pm_for_each_ring(ring, cpu, view, query->scope->cpus) {
+		slot = slot_for(ring, query, reading->window);
 		if (!slot || READ_ONCE(slot->gap))
 			continue;
-		own = &query->metric->variants[sampler->kind];
-		add_counts(tally, sampler, slot, own->program ? own : NULL, reading);
+		own = &query->metric->variants[ring->kind];
+		add_counts(sum, ring, cpu, slot, own->program ? own : NULL, reading);
 		found += pm_slot_intact(slot, reading->window);
 	}
 
 	/* A slot was written over since the window was measured. */
-	if (found != tally->nr_present) {
+	if (found != sum->nr_present) {
 		set_missing(reading, PMETRICS_REASON_NOT_RECORDED, nr_cpu_ids);
 		return false;
 	}
-	if (!tally->nr_counting) {
+	if (!sum->cpu_time_ns) {
 		cpu = cpumask_first(query->scope->cpus);
 		set_missing(reading, why_absent(view->plan, cpu), cpu);
 		return false;
@@ -241,30 +258,30 @@ static bool sum_counts(const struct pm_view *view, const struct pm_query *query,
 	return true;
 }
 
-static void evaluate(const struct pm_view *view, const struct pm_query *query,
-		     struct pm_reading *reading)
+static void evaluate_scope(const struct pm_view *view, const struct pm_query *query,
+			   struct pm_reading *reading)
 {
 	struct pm_num *frame = query->frame;
-	struct tally tally = {
+	struct scope_sum sum = {
 		.variant = pm_metric_in(query->metric, query->scope),
 		.inputs = &frame[PM_FRAME_INPUTS],
 		.quality = PM_PERFECT,
 	};
-	const struct pm_program *program = tally.variant->program;
+	const struct pm_program *program = sum.variant->program;
 	int budget = INT_MAX;
 	unsigned int pc = 0;
 
-	if (!measure_window(view, query->scope, &tally, reading) ||
-	    !sum_counts(view, query, &tally, reading))
+	if (!measure_window(view, query, &sum, reading) ||
+	    !sum_counts(view, query, &sum, reading))
 		return;
 
 	if (program->uses_time) {
 		pm_num_set_ns(&frame[PM_FRAME_DURATION], reading->length_ns);
-		pm_num_set_ns(&frame[PM_FRAME_CPU_TIME], reading->length_ns * tally.nr_counting);
+		pm_num_set_ns(&frame[PM_FRAME_CPU_TIME], sum.cpu_time_ns);
 	}
-	if (tally.quality.coverage)
+	if (sum.quality.coverage)
 		pm_program_run(program, frame, &pc, &budget);
-	pm_value_set(&reading->value, tally.variant, tally.quality, &frame[program->outputs[0]]);
+	pm_value_set(&reading->value, sum.variant, sum.quality, &frame[program->outputs[0]]);
 }
 
 void pm_read_window(const struct pm_view *view, const struct pm_query *query, u64 window,
@@ -272,30 +289,30 @@ void pm_read_window(const struct pm_view *view, const struct pm_query *query, u6
 {
 	*reading = (struct pm_reading){ .window = window, .cpu = nr_cpu_ids };
 	if (query->frame)
-		evaluate(view, query, reading);
+		evaluate_scope(view, query, reading);
 	else
 		read_stored(view, query, reading);
 }
 
-/* The newest window that all the scope's members have finished, and the last to do so. */
-static u64 common_window(const struct pm_run *run, const struct pm_scope *scope,
+/* The newest window that all the scope's live CPUs have finished, and the last to do so. */
+static u64 common_window(const struct pm_view *view, const struct pm_scope *scope,
 			 unsigned int *slowest)
 {
-	const struct pm_sampler *sampler;
+	const struct pm_ring *ring;
 	u64 latest, window = U64_MAX;
 	unsigned int cpu;
 
 	*slowest = nr_cpu_ids;
 	if (scope->level == PMETRICS_SCOPE_CPU) {
-		sampler = pm_run_sampler(run, scope->id);
+		ring = view->rings[scope->id];
 		*slowest = scope->id;
-		return sampler && is_member(sampler) ? pm_ring_latest(&sampler->ring) : window;
+		return ring && pm_ring_is_live(ring) ? pm_ring_latest(ring) : window;
 	}
 
-	pm_for_each_sampler(sampler, cpu, run, scope->cpus) {
-		if (!is_member(sampler))
+	pm_for_each_ring(ring, cpu, view, scope->cpus) {
+		if (!pm_ring_is_live(ring))
 			continue;
-		latest = pm_ring_latest(&sampler->ring);
+		latest = pm_ring_latest(ring);
 		if (latest < window) {
 			window = latest;
 			*slowest = cpu;
@@ -304,58 +321,66 @@ static u64 common_window(const struct pm_run *run, const struct pm_scope *scope,
 	return window;
 }
 
-static bool is_stale(const struct pm_run *run, u64 end_ns)
+static bool is_stale(const struct pm_view *view, u64 end_ns)
 {
-	return READ_ONCE(run->halted) ||
-	       (s64)(local_clock() - end_ns) > (s64)(2 * run->period_ns + STALE_GRACE_NS);
+	return (s64)(local_clock() - end_ns) >
+	       2LL * view->plan->window.length_ms * NSEC_PER_MSEC + STALE_GRACE_NS;
+}
+
+/* A window that a change cut short may have ended before the metric's set had a turn. */
+static bool was_cut_too_short(const struct pm_view *view, const struct pm_reading *reading)
+{
+	return reading->value.reason == PMETRICS_REASON_NOT_SCHEDULED &&
+	       reading->length_ns < (u64)view->plan->window.length_ms * NSEC_PER_MSEC / 4 * 3;
 }
 
 static void read_newest(const struct pm_view *view, const struct pm_query *query,
 			struct pm_reading *reading)
 {
-	const struct pm_run *run = view->run;
 	unsigned int slowest, tries, back = 0;
 	u64 window;
 
 	for (tries = 0; tries < TRIES; tries++) {
-		window = common_window(run, query->scope, &slowest);
+		window = common_window(view, query->scope, &slowest);
 		if (window == U64_MAX) {
-			/* With no member this finds no slot, but does find whom to blame. */
+			/* With no live CPU this finds no slot, but does find whom to blame. */
 			pm_read_window(view, query, S64_MAX - 1, reading);
 			reading->window = 0;
 			return;
 		}
-		if (window < run->first_window + back) {
+		if (window < view->first_counted + back) {
 			*reading = (struct pm_reading){};
 			set_missing(reading, PMETRICS_REASON_STARTING, slowest);
 			return;
 		}
 
 		pm_read_window(view, query, window - back, reading);
-		if (reading->value.reason == PMETRICS_REASON_MISSED &&
-		    window - back > run->first_window)
+		if (likely(!reading->value.reason))
+			break;
+		if ((reading->value.reason == PMETRICS_REASON_MISSED ||
+		     (!back && was_cut_too_short(view, reading))) &&
+		    window - back > view->first_counted)
 			back++;
 		else if (reading->value.reason != PMETRICS_REASON_NOT_RECORDED)
 			break;
 	}
 
-	/* Its members are all back online, and have yet to finish a window. */
+	/* Its CPUs are all back online, and have yet to finish a window. */
 	if (reading->value.reason == PMETRICS_REASON_OFFLINE && reading->cpu == slowest)
 		set_missing(reading, PMETRICS_REASON_STARTING, slowest);
-	else if (reading->end_ns && is_stale(run, reading->end_ns))
+	else if (reading->end_ns && is_stale(view, reading->end_ns))
 		set_missing(reading, PMETRICS_REASON_STALE, slowest);
 }
 
-/* The same metric in the run before, if it was the same in every respect. */
-static bool translate(const struct pm_state *state, const struct pm_query *query,
-		      struct pm_query *before)
+/* The same metric in the view before, if it was the same in every respect. */
+static bool find_earlier(const struct pm_context *context, const struct pm_query *query,
+			 struct pm_query *before)
 {
-	const struct pm_plan *now = state->now.plan, *then = state->past[0].plan;
+	const struct pm_plan *now = context->now->plan, *then = context->past[0].view->plan;
 	unsigned int kind;
 
 	before->metric = pm_plan_metric(then, query->metric->name);
 	before->scope = pm_scope_at(&then->machine.topology, query->scope->level, query->scope->id);
-	before->frame = query->frame;
 	if (!before->metric || !before->scope || before->scope->kinds != query->scope->kinds ||
 	    now->machine.nr_kinds != then->machine.nr_kinds ||
 	    !cpumask_equal(now->config.cpus, then->config.cpus))
@@ -371,33 +396,32 @@ static bool translate(const struct pm_state *state, const struct pm_query *query
 	return pm_metric_in(before->metric, before->scope);
 }
 
-/* Until a new run has its first window, the last one of the run before is the latest. */
-static void bridge_restart(const struct pm_state *state, const struct pm_query *query,
-			   struct pm_reading *reading)
+/* Until a plan has its first window, the last one of the plan before is the latest. */
+static void bridge_change(const struct pm_context *context, const struct pm_query *query,
+			  struct pm_reading *reading)
 {
-	const struct pm_run *run = state->now.run;
+	const struct pm_view *view = context->now;
+	struct pm_query before = *query;
 	struct pm_reading earlier;
-	struct pm_query before;
 
-	if (!state->continues || READ_ONCE(run->halted) ||
-	    pm_run_finished(run) >= run->first_window || !translate(state, query, &before))
+	if (!context->nr_past || view->first_counted != view->first_window ||
+	    pm_generation(context) >= view->first_window || !find_earlier(context, query, &before))
 		return;
-	read_newest(&state->past[0], &before, &earlier);
+	read_newest(context->past[0].view, &before, &earlier);
 	if (pm_value_has_number(&earlier.value))
 		*reading = earlier;
 }
 
-void pm_read_latest(const struct pm_state *state, const struct pm_query *query,
+void pm_read_latest(const struct pm_context *context, const struct pm_query *query,
 		    struct pm_reading *reading)
 {
-	if (!state->now.run) {
-		*reading = (struct pm_reading){
-			.value.state = PMETRICS_STATE_IDLE,
-			.cpu = nr_cpu_ids,
-		};
+	if (unlikely(!pm_context_samples(context))) {
+		*reading = (struct pm_reading){ .value.state = PMETRICS_STATE_IDLE, .cpu = nr_cpu_ids };
+		if (pm_context_enabled(context))
+			set_missing(reading, PMETRICS_REASON_STALE, nr_cpu_ids);
 		return;
 	}
-	read_newest(&state->now, query, reading);
+	read_newest(context->now, query, reading);
 	if (unlikely(reading->value.reason == PMETRICS_REASON_STARTING))
-		bridge_restart(state, query, reading);
+		bridge_change(context, query, reading);
 }

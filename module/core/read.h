@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_SAMPLE_READ_H
-#define PM_SAMPLE_READ_H
+#ifndef PM_CORE_READ_H
+#define PM_CORE_READ_H
 
 #include "core/context.h"
 
@@ -12,6 +12,7 @@
  * @length_ns: the mean over the scope's CPUs
  * @cpu: the CPU to blame if there is no value; nr_cpu_ids if none is
  * @event: likewise the event, or NULL
+ * @failure: if that could not be opened, pm_failure()
  */
 struct pm_reading {
 	struct pm_value value;
@@ -20,6 +21,7 @@ struct pm_reading {
 	u64 length_ns;
 	unsigned int cpu;
 	const struct pm_event *event;
+	u64 failure;
 };
 
 /**
@@ -28,11 +30,13 @@ struct pm_reading {
  * @scope: of the same plan
  * @frame: room for the plan's frame_size. For a CPU it may be NULL, to take the
  *	value that the timer stored, which comes with no event to blame.
+ * @period: read the whole period that the window ends; no data if it ends none. Needs @frame.
  */
 struct pm_query {
 	const struct pm_metric *metric;
 	const struct pm_scope *scope;
 	struct pm_num *frame;
+	bool period;
 };
 
 /* The query for a row of @plan. It uses @frame only where it must. */
@@ -51,7 +55,7 @@ static inline struct pm_query pm_row_query(const struct pm_plan *plan, const str
 /* These work in any context, take no lock, and interrupt no CPU. */
 void pm_read_window(const struct pm_view *view, const struct pm_query *query, u64 window,
 		    struct pm_reading *reading);
-void pm_read_latest(const struct pm_state *state, const struct pm_query *query,
+void pm_read_latest(const struct pm_context *context, const struct pm_query *query,
 		    struct pm_reading *reading);
 
 #endif

@@ -1,51 +1,95 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A CPU's latest windows. Its timer is the one writer. Readers take no lock and
- * never wait: a slot carries a stamp while it holds a finished window, and what
- * they copy counts only if the stamp is still there afterwards.
+ * A CPU's latest windows, in one layout. Its timer is the one writer. Readers take
+ * no lock and never wait: a slot carries a stamp while it holds a finished window,
+ * and what they copy counts only if the stamp is still there afterwards.
  */
-#ifndef PM_SAMPLE_RING_H
-#define PM_SAMPLE_RING_H
+#ifndef PM_CORE_RING_H
+#define PM_CORE_RING_H
 
 #include <linux/atomic.h>
+#include <linux/cache.h>
 
 #include "core/value.h"
 
-/* While the history is frozen, new windows go round these few slots past its end. */
+/* While the rings are frozen, new windows go round these few slots past the end. */
 #define PM_SPARE_SLOTS	4
 
-/* The window at which an alarm stopped the history, or 0. */
+/* The last window that the rings are to keep, or 0. */
 extern atomic64_t pm_frozen;
 
 /**
  * struct pm_slot - one window of one CPU
  * @stamp: pm_stamp() of the window, or 0 while it is written
- * @gap: if nothing was counted, why: PMETRICS_REASON_MISSED or _OFFLINE
+ * @gap: if nothing was counted, the reason
+ * @whole: it is a whole period
+ * @partial: the CPU came or went in the middle of it
  * @end_ns: local_clock() at its end
  * @length_ns: as measured
- * @values: the duty's; its cells follow, and on an owner the uncore cells
+ * @values: its counts follow, and on an owner the uncore's
  */
 struct pm_slot {
 	unsigned long stamp;
 	u8 gap;
+	bool whole;
+	bool partial;
 	u64 end_ns;
 	u64 length_ns;
 	struct pm_value values[];
 };
 
 /**
- * struct pm_ring - the slots
+ * struct pm_ring - the slots, and how to read them
  * @latest: the newest finished window
- * @slots: @depth of them, and the spare ones
+ * @slots: @depth of them, the spare ones, and one for a period that was cut
  * @depth: a power of two
  * @slot_size: in bytes
+ * @nr_values: in a slot
+ * @nr_own_counts: those before the uncore's
+ * @kind: the CPU's kind of core
+ * @live: wider scopes wait for it; false while its CPU is offline
+ * @awaited: the watcher is to be woken by its next window
+ * @first_window: the CPU has no part in earlier ones
+ * @overworked: the last window that ended before the one before was done with
+ * @ref: the last put must be able to sleep
  */
 struct pm_ring {
 	atomic64_t latest;
 	void *slots;
 	unsigned int depth;
 	unsigned int slot_size;
-};
+	unsigned int nr_values;
+	unsigned int nr_own_counts;
+	u8 kind;
+	bool live;
+	bool awaited;
+	atomic64_t first_window;
+	atomic64_t overworked;
+	struct kref ref;
+} ____cacheline_aligned;
+
+size_t pm_slot_size(const struct pm_plan *plan, unsigned int cpu);
+struct pm_ring *pm_ring_new(const struct pm_plan *plan, unsigned int cpu, unsigned int depth);
+struct pm_ring *pm_ring_copy(const struct pm_ring *ring, u64 first, u64 last);
+void pm_ring_put(struct pm_ring *ring);
+
+static inline struct pm_ring *pm_ring_get(struct pm_ring *ring)
+{
+	if (ring)
+		kref_get(&ring->ref);
+	return ring;
+}
+
+static inline size_t pm_ring_bytes(unsigned int depth, size_t slot_size)
+{
+	return array_size(depth + PM_SPARE_SLOTS + 1, slot_size);
+}
+
+static inline struct pm_count *pm_slot_counts(const struct pm_ring *ring,
+					      const struct pm_slot *slot)
+{
+	return (struct pm_count *)&slot->values[ring->nr_values];
+}
 
 static inline unsigned long pm_stamp(u64 window)
 {
@@ -60,20 +104,35 @@ static inline struct pm_slot *pm_ring_slot(const struct pm_ring *ring, u64 windo
 	return ring->slots + index * ring->slot_size;
 }
 
-static inline struct pm_slot *pm_ring_begin(struct pm_ring *ring, u64 window)
+/* It holds the sum of a period's windows, under the stamp of the last. */
+static inline struct pm_slot *pm_ring_period_slot(const struct pm_ring *ring)
 {
-	u64 frozen = atomic64_read(&pm_frozen);
-	struct pm_slot *slot = pm_ring_slot(ring, window, frozen && window > frozen);
+	return ring->slots + (size_t)(ring->depth + PM_SPARE_SLOTS) * ring->slot_size;
+}
 
+static inline struct pm_slot *pm_slot_begin(struct pm_slot *slot)
+{
 	WRITE_ONCE(slot->stamp, 0);
 	smp_wmb();	/* pairs with pm_slot_intact() */
 	return slot;
 }
 
+static inline struct pm_slot *pm_ring_begin(struct pm_ring *ring, u64 window)
+{
+	u64 frozen = atomic64_read(&pm_frozen);
+
+	return pm_slot_begin(pm_ring_slot(ring, window, frozen && window > frozen));
+}
+
+static inline void pm_slot_finish(struct pm_slot *slot, u64 window)
+{
+	smp_store_release(&slot->stamp, pm_stamp(window));	/* pairs with pm_slot_holds() */
+}
+
 static inline void pm_ring_publish(struct pm_ring *ring, struct pm_slot *slot, u64 window)
 {
-	smp_store_release(&slot->stamp, pm_stamp(window));	/* pairs with pm_ring_find() */
-	atomic64_set_release(&ring->latest, window);		/* and pm_ring_latest() */
+	pm_slot_finish(slot, window);
+	atomic64_set_release(&ring->latest, window);	/* pairs with pm_ring_latest() */
 }
 
 static inline u64 pm_ring_latest(const struct pm_ring *ring)
@@ -81,20 +140,29 @@ static inline u64 pm_ring_latest(const struct pm_ring *ring)
 	return atomic64_read_acquire(&ring->latest);
 }
 
+static inline bool pm_ring_is_live(const struct pm_ring *ring)
+{
+	return smp_load_acquire(&ring->live);	/* it is set once the gap before is marked */
+}
+
+static inline bool pm_slot_holds(const struct pm_slot *slot, u64 window)
+{
+	return smp_load_acquire(&slot->stamp) == pm_stamp(window);	/* see pm_slot_finish() */
+}
+
 static inline const struct pm_slot *pm_ring_find(const struct pm_ring *ring, u64 window)
 {
 	const struct pm_slot *slot = pm_ring_slot(ring, window, false);
 
-	if (smp_load_acquire(&slot->stamp) == pm_stamp(window))	/* see pm_ring_publish() */
+	if (pm_slot_holds(slot, window))
 		return slot;
 	slot = pm_ring_slot(ring, window, true);
-	/* Likewise. */
-	return smp_load_acquire(&slot->stamp) == pm_stamp(window) ? slot : NULL;
+	return pm_slot_holds(slot, window) ? slot : NULL;
 }
 
 static inline bool pm_slot_intact(const struct pm_slot *slot, u64 window)
 {
-	smp_rmb();	/* pairs with pm_ring_begin() */
+	smp_rmb();	/* pairs with pm_slot_begin() */
 	return READ_ONCE(slot->stamp) == pm_stamp(window);
 }
 

@@ -4,117 +4,111 @@
  * a worker on its CPU. A set's meters open once all its counters are on, and
  * close before any goes off, so that they cover the same time.
  */
-#include "core/handover.h"
+#include <linux/smp.h>
 
-#define for_each_lane(lane, sampler)						\
-	for ((lane) = (sampler)->run->plan->lanes;				\
-	     (lane) < (sampler)->run->plan->lanes + (sampler)->run->plan->nr_lanes; (lane)++)
+#include "core/rotation.h"
 
-#define for_each_meter(meter, sampler, set)					\
-	for ((meter) = &(sampler)->meters[(sampler)->set_start[set]];		\
-	     (meter) < &(sampler)->meters[(sampler)->set_start[(set) + 1]]; (meter)++)
-
-static u32 set_at(const struct pm_lane *lane, unsigned int turn)
+/* The sets that are on in a turn: the steady one as the 0th, then one of each lane. */
+static u32 set_in_turn(const struct pm_plan *plan, unsigned int i, unsigned int turn)
 {
-	return lane->first_set + turn % lane->nr_sets;
+	return i ? plan->lanes[i - 1].first_set + turn % plan->lanes[i - 1].nr_sets : PM_STEADY_SET;
 }
 
-static struct pm_source *source_of(const struct pm_meter *meter)
-{
-	return container_of(meter->counter, struct pm_source, counter);
-}
+#define for_each_meter_in_turn(meter, i, cpu_plan, turn)			\
+	for ((i) = 0; (cpu_plan) && (i) <= (cpu_plan)->plan->nr_lanes; (i)++)	\
+		pm_for_each_meter(meter, cpu_plan, set_in_turn((cpu_plan)->plan, i, turn))
 
-/* Returns when it was done, or 0 if this CPU has no part in the set. */
-static u64 visit_set(struct pm_sampler *sampler, u32 set, enum pm_meter_action action)
-{
-	unsigned int first = sampler->set_start[set], n = sampler->set_start[set + 1] - first;
-
-	if (!n && set != PM_STEADY_SET)
-		return 0;
-	return pm_meters_visit(sampler->cpu, &sampler->meters[first], n, action);
-}
-
-static void enable_set(struct pm_sampler *sampler, u32 set)
+/* What both need stays on. Either may be NULL. */
+void pm_rotation_switch(const struct pm_cpu_plan *from, unsigned int from_turn,
+			const struct pm_cpu_plan *to, unsigned int to_turn)
 {
 	struct pm_meter *meter;
+	unsigned int i;
 
-	for_each_meter(meter, sampler, set)
+	for_each_meter_in_turn(meter, i, to, to_turn)
+		meter->counter->wanted = true;
+	for_each_meter_in_turn(meter, i, from, from_turn)
+		if (!meter->counter->wanted && !meter->counter->unlimited)
+			pm_counter_disable(meter->counter);
+	for_each_meter_in_turn(meter, i, to, to_turn) {
+		meter->counter->wanted = false;
 		pm_counter_enable(meter->counter);
+	}
 }
 
-static void switch_sets(struct pm_sampler *sampler, u32 from, u32 to)
+struct meter_batch {
+	struct pm_meter *meters;
+	unsigned int n;
+	enum pm_meter_action action;
+};
+
+static void read_meter_batch(void *data)
 {
-	struct pm_source *source;
-	struct pm_meter *meter;
+	const struct meter_batch *batch = data;
+	u64 done_ns;
 
-	for_each_meter(meter, sampler, to)
-		source_of(meter)->turn = sampler->turn;
+	pm_meters_read(batch->meters, batch->n, batch->action, &done_ns);
+}
 
-	visit_set(sampler, from, PM_METERS_CLOSE);
-	for_each_meter(meter, sampler, from) {
-		source = source_of(meter);
-		if (source->turn != sampler->turn && !source->steady)
-			pm_counter_disable(&source->counter);
+static void read_rotating_sets(const struct pm_cpu_plan *cpu_plan, unsigned int turn,
+			       enum pm_meter_action action)
+{
+	struct meter_batch batch = { .action = action };
+	unsigned int i, set, next;
+
+	for (i = 1; i <= cpu_plan->plan->nr_lanes; i++) {
+		set = set_in_turn(cpu_plan->plan, i, turn);
+		for (next = cpu_plan->set_start[set]; next < cpu_plan->set_start[set + 1];
+		     next += batch.n) {
+			batch.meters = &cpu_plan->meters[next];
+			batch.n = min_t(u32, cpu_plan->set_start[set + 1] - next, PM_METER_BATCH);
+			smp_call_function_single(cpu_plan->cpu, read_meter_batch, &batch, true);
+		}
 	}
-	enable_set(sampler, to);
-	visit_set(sampler, to, PM_METERS_OPEN);
 }
 
 static void take_turn(struct work_struct *work)
 {
-	struct pm_sampler *sampler = container_of(work, struct pm_sampler, worker);
-	const struct pm_lane *lane;
+	struct pm_cpu *cpu = container_of(work, struct pm_cpu, worker);
+	const struct pm_cpu_plan *active;
 
-	sampler->turn++;
-	for_each_lane(lane, sampler)
-		switch_sets(sampler, set_at(lane, sampler->turn - 1), set_at(lane, sampler->turn));
+	/* In this order: @switching is set before @held is cleared. */
+	if (smp_load_acquire(&cpu->held) || smp_load_acquire(&cpu->switching))
+		return;
+	active = cpu->active;
+	if (!active || !active->rotates)
+		return;
+	read_rotating_sets(active, cpu->turn, PM_METERS_CLOSE);
+	pm_rotation_switch(active, cpu->turn, active, cpu->turn + 1);
+	read_rotating_sets(active, ++cpu->turn, PM_METERS_OPEN);
 }
 
-void pm_rotation_init(struct pm_sampler *sampler)
+void pm_rotation_init(struct pm_cpu *cpu)
 {
-	INIT_WORK(&sampler->worker, take_turn);
+	INIT_WORK(&cpu->worker, take_turn);
 }
 
-/* The slow half of a start: turns on the steady set, and each lane's current one. */
-void pm_rotation_enable(struct pm_sampler *sampler)
+/*
+ * A starved worker is dropped, not waited for. One that is under way is in and
+ * out of perf's context lock, which the caller needs as well.
+ */
+void pm_rotation_hold(struct pm_cpu *cpu)
 {
-	const struct pm_lane *lane;
-
-	enable_set(sampler, PM_STEADY_SET);
-	for_each_lane(lane, sampler)
-		enable_set(sampler, set_at(lane, sampler->turn));
+	WRITE_ONCE(cpu->held, true);
+	cancel_work_sync(&cpu->worker);
 }
 
-/* The quick half: starts a window, and returns when. */
-u64 pm_rotation_open(struct pm_sampler *sampler)
+void pm_rotation_release(struct pm_cpu *cpu)
 {
-	u64 start = visit_set(sampler, PM_STEADY_SET, PM_METERS_OPEN);
-	const struct pm_lane *lane;
-
-	for_each_lane(lane, sampler)
-		visit_set(sampler, set_at(lane, sampler->turn), PM_METERS_OPEN);
-	return start;
+	smp_store_release(&cpu->held, false);	/* pairs with take_turn() */
 }
 
-/* Once the timer is cancelled. What the unfinished window has counted goes to the totals. */
-void pm_rotation_stop(struct pm_sampler *sampler)
+/* Says which meters of a new cpu plan the timer is to begin with. */
+void pm_rotation_prime(const struct pm_cpu *cpu, struct pm_cpu_plan *cpu_plan)
 {
-	const struct pm_lane *lane;
+	struct pm_meter *meter;
 	unsigned int i;
-	u64 end;
 
-	/*
-	 * A starved worker is dropped, not waited for. One that is under way is
-	 * in and out of perf's context lock, which we need as well.
-	 */
-	cancel_work_sync(&sampler->worker);
-
-	end = visit_set(sampler, PM_STEADY_SET, PM_METERS_CLOSE);
-	for_each_lane(lane, sampler)
-		visit_set(sampler, set_at(lane, sampler->turn), PM_METERS_CLOSE);
-	pm_meters_harvest(sampler->meters, sampler->set_start[sampler->run->plan->nr_sets],
-			  end - sampler->window_start_ns, 0, NULL);
-
-	for (i = 0; i < sampler->nr_sources; i++)
-		pm_counter_disable(&sampler->sources[i].counter);
+	for_each_meter_in_turn(meter, i, cpu_plan, cpu->turn)
+		meter->open = true;
 }

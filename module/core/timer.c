@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The timer: one pinned hard hrtimer a CPU. At a window's end it reads the
- * counters, evaluates the metrics, publishes them and steps the alarms. It
- * allocates nothing, takes no lock, and interrupts no other CPU. An expiry does
- * a bounded amount of that, and leaves the rest to the next after a pause.
+ * counters, evaluates the metrics, publishes them and tells the clients. After a
+ * cpu plan's last window it swaps in the next. It allocates nothing, takes no
+ * lock, and interrupts no other CPU. An expiry does a bounded amount of that, and
+ * leaves the rest to the next after a pause.
  */
 #include <linux/sched/clock.h>
 
-#include "features/alarm.h"
-#include "core/handover.h"
-#include "features/trace.h"
+#include "core/timer.h"
 #include "core/watch.h"
 
 #define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_HARD	/* or RT makes it soft */
 #define POLL_NS		(500 * NSEC_PER_MSEC)
-#define MIN_WINDOW_NS	(5 * NSEC_PER_MSEC)
 #define MAX_MARKED	1024	/* missed windows, in one expiry */
 
 /* The CPU gets three times what an expiry took, within these bounds, before the next. */
@@ -25,143 +23,323 @@
 #define MAX_CHARGE_NS	(100 * NSEC_PER_MSEC)
 #define CREDIT_NS	(500 * NSEC_PER_MSEC)
 
-#define ALARM_COST	100
-#define TRACE_COST	2000
+static void publish_gap(struct pm_ring *ring, u64 window, enum pmetrics_reason why, u64 end_ns,
+			u64 length_ns)
+{
+	struct pm_slot *slot = pm_ring_begin(ring, window);
+
+	slot->gap = why;
+	slot->end_ns = end_ns;
+	slot->length_ns = length_ns;
+	pm_ring_publish(ring, slot, window);
+}
 
 /* Records why the @limit windows before @window, or as many as are not there, have no counts. */
-static void mark_gap(struct pm_sampler *sampler, u64 window, enum pmetrics_reason gap, u64 limit)
+static void mark_gap(const struct pm_cpu_plan *active, u64 window, enum pmetrics_reason why,
+		     u64 limit)
 {
-	u64 n = min(window - 1 - pm_ring_latest(&sampler->ring), limit);
-	u64 due_ns = local_clock() + (pm_window_end(sampler->run, window) - ktime_get());
-	struct pm_slot *slot;
+	u64 n = min(window - 1 - pm_ring_latest(active->ring), limit);
+	u64 clock_offset = local_clock() - ktime_get();
 
-	for (; n; n--) {
-		slot = pm_ring_begin(&sampler->ring, window - n);
-		slot->gap = gap;
-		slot->end_ns = due_ns - n * sampler->run->period_ns;
-		slot->length_ns = 0;
-		pm_ring_publish(&sampler->ring, slot, window - n);
-	}
+	for (; n; n--)
+		publish_gap(active->ring, window - n, why,
+			    pm_window_end(&active->schedule, window - n) + clock_offset, 0);
 }
 
-static void find_next_tick(struct pm_sampler *sampler, ktime_t now)
+static void find_next_tick(struct pm_cpu *cpu, ktime_t now)
 {
 	do {
-		sampler->next_tick += sampler->tick_ns;
-	} while (sampler->next_tick <= now && sampler->next_tick < sampler->window_end);
+		cpu->next_tick += cpu->tick_ns;
+	} while (cpu->next_tick <= now && cpu->next_tick < cpu->window_end);
 
-	if (sampler->next_tick + sampler->tick_ns / 2 > sampler->window_end)
-		sampler->next_tick = sampler->window_end;
+	if (cpu->next_tick + cpu->tick_ns / 2 > cpu->window_end)
+		cpu->next_tick = cpu->window_end;
 }
 
-static void begin_window(struct pm_sampler *sampler, u64 window, ktime_t now)
+/* In a short window, too, every set is to have a turn. */
+static void plan_ticks(struct pm_cpu *cpu, ktime_t now)
 {
-	const struct pm_run *run = sampler->run;
+	const struct pm_cpu_plan *active = cpu->active;
+	s64 length = cpu->window_end - now, period = active->schedule.period_ns;
 
-	sampler->window = window;
-	sampler->window_end = pm_window_end(run, window);
-	sampler->next_tick = sampler->window_end;
-	if (sampler->rotates || sampler->polls) {
-		sampler->tick_ns = run->tick_ns;
-		sampler->next_tick -= run->period_ns;
-		sampler->polled = now;
-		find_next_tick(sampler, now);
+	cpu->polled = now;
+	if (likely(length > period - period / 4)) {
+		cpu->tick_ns = active->tick_ns;
+		cpu->next_tick = cpu->window_end - period;
+	} else {
+		cpu->tick_ns = clamp_t(u64, div_u64(length, active->plan->first_window.ticks),
+				       PM_MIN_WINDOW_NS, active->tick_ns);
+		cpu->next_tick = now;
 	}
+	find_next_tick(cpu, now);
 }
 
-static void end_window(struct pm_sampler *sampler, ktime_t now)
+static void begin_window(struct pm_cpu *cpu, u64 window, ktime_t now)
 {
-	u64 window = sampler->window, period = sampler->run->period_ns;
-	/* Rounded up at three quarters, so that the next window is never a sliver. */
-	u64 late = now - pm_window_end(sampler->run, window) + period / 4;
+	const struct pm_cpu_plan *active = cpu->active;
 
-	if (unlikely(late >= period)) {
-		window += div64_u64(late, period);
-		sampler->cost.missed += window - sampler->window;
-		mark_gap(sampler, window, PMETRICS_REASON_MISSED, MAX_MARKED);
+	cpu->window = window;
+	cpu->window_end = pm_window_end(&active->schedule, window);
+	if (unlikely(cpu->window_end - now < PM_MIN_WINDOW_NS / 2))
+		cpu->window_end = now + PM_MIN_WINDOW_NS;
+	cpu->next_tick = cpu->window_end;
+	if (active->rotates || active->polls)
+		plan_ticks(cpu, now);
+}
+
+/* For a window that may not be a whole period: if it ends one, that gets a slot too. */
+static void end_odd_window(struct pm_cpu *cpu, u64 window)
+{
+	struct pm_slot *slot = cpu->closed.slot, *period;
+	const struct pm_cpu_plan *active = cpu->active;
+	bool ends_period = pm_window_ends_period(&active->schedule, window);
+
+	cpu->period_partial |= cpu->partial;
+	slot->partial = cpu->partial;
+	slot->whole = ends_period && !cpu->carried_ns && !cpu->period_partial;
+	slot->gap = cpu->spoilt ? PMETRICS_REASON_IMPLAUSIBLE : 0;
+	cpu->partial = false;
+	cpu->spoilt = false;
+	if (slot->whole)
+		return;
+
+	cpu->closed.period = NULL;
+	if (!ends_period)
+		return;
+	period = pm_slot_begin(pm_ring_period_slot(active->ring));
+	period->gap = slot->gap;
+	period->partial = cpu->period_partial;
+	period->whole = !period->partial;
+	cpu->period_partial = false;
+	cpu->closed.period = period;
+}
+
+static void end_window(struct pm_cpu *cpu, ktime_t now)
+{
+	const struct pm_schedule *schedule = &cpu->active->schedule;
+	u64 window = cpu->window;
+	struct pm_slot *slot;
+
+	if (unlikely(now - pm_window_end(schedule, window) > schedule->first_ns / 2)) {
+		window = max(window, pm_schedule_catch_up(schedule, now));
+		cpu->cost.missed += window - cpu->window;
+		mark_gap(cpu->active, window, PMETRICS_REASON_MISSED, MAX_MARKED);
 	}
 
-	sampler->slot = pm_ring_begin(&sampler->ring, window);
-	sampler->phase = PM_PHASE_READ;
-	sampler->cursor = 0;
-	sampler->turn_due = sampler->rotates;
-	begin_window(sampler, window + 1, now);
+	slot = pm_ring_begin(cpu->active->ring, window);
+	slot->gap = 0;
+	slot->whole = true;
+	slot->partial = false;
+	cpu->closed.window = window;
+	cpu->closed.slot = slot;
+	cpu->closed.period = slot;
+	cpu->slot = slot;
+	if (unlikely(cpu->window <= schedule->whole_window || cpu->switching ||
+		     cpu->period_partial))
+		end_odd_window(cpu, window);
+
+	cpu->phase = PM_PHASE_READ;
+	cpu->cursor = 0;
+	cpu->turn_due = cpu->active->rotates;
+	if (likely(window != schedule->last_window))
+		begin_window(cpu, window + 1, now);
+	else
+		cpu->next_tick = KTIME_MAX;
 }
 
-static void tick(struct pm_sampler *sampler, ktime_t now)
+static void handle_tick(struct pm_cpu *cpu, ktime_t now)
 {
-	if (likely(now >= sampler->window_end)) {
-		if (likely(sampler->phase <= PM_PHASE_POLL))
-			end_window(sampler, now);
+	if (likely(now >= cpu->window_end)) {
+		if (likely(cpu->phase <= PM_PHASE_POLL))
+			end_window(cpu, now);
 		else
-			atomic64_set(&sampler->overworked, sampler->window);
+			atomic64_set(&cpu->active->ring->overworked, cpu->window);
 		return;
 	}
 
-	find_next_tick(sampler, now);
-	sampler->turn_due = sampler->rotates;
-	if (sampler->polls && sampler->phase == PM_PHASE_IDLE &&
-	    sampler->next_tick - sampler->polled > POLL_NS) {
-		sampler->polled = now;
-		sampler->phase = PM_PHASE_POLL;
-		sampler->cursor = 0;
+	find_next_tick(cpu, now);
+	cpu->turn_due = cpu->active->rotates;
+	if (cpu->active->polls && cpu->phase == PM_PHASE_IDLE &&
+	    cpu->next_tick - cpu->polled > POLL_NS) {
+		cpu->polled = now;
+		cpu->phase = PM_PHASE_POLL;
+		cpu->cursor = 0;
 	}
 }
 
-static void publish(struct pm_sampler *sampler)
+/* With no next cpu plan, the CPU leaves its ring, and wider scopes stop waiting for it. */
+static void swap_cpu_plans(struct pm_cpu *cpu)
 {
-	sampler->slot->gap = 0;
-	pm_ring_publish(&sampler->ring, sampler->slot, sampler->window - 1);
-	sampler->cost.samples++;
-	sampler->phase = sampler->run->plan->nr_alarms ? PM_PHASE_ALARMS : PM_PHASE_IDLE;
-	pm_watch_window(sampler, sampler->window - 1);
+	if (!cpu->next)
+		WRITE_ONCE(cpu->active->ring->live, false);
+	cpu->active = cpu->next;
+	cpu->next = NULL;
+	cpu->turn_due = false;
+	if (cpu->active) {
+		memset(&cpu->cost, 0, sizeof(cpu->cost));
+		cpu->closed.plan = cpu->active->plan;
+		smp_store_release(&cpu->active->ring->live, true);	/* see pm_ring_is_live() */
+		begin_window(cpu, cpu->next_window, ktime_get());
+	}
+	smp_store_release(&cpu->switching, false);	/* the old one may now be freed */
 }
 
-static void begin_job(struct pm_sampler *sampler, const struct pm_job *job)
+static void finish_window(struct pm_cpu *cpu)
 {
-	sampler->job = job;
-	sampler->cursor = 0;
-	if (job < sampler->duty->jobs + sampler->duty->nr_jobs)
-		sampler->phase = PM_PHASE_LOAD;
+	cpu->phase = PM_PHASE_IDLE;
+	if (unlikely(cpu->closed.window == cpu->active->schedule.last_window))
+		swap_cpu_plans(cpu);
+}
+
+static void publish_window(struct pm_cpu *cpu)
+{
+	const struct pm_cpu_plan *active = cpu->active;
+	struct pm_closed *closed = &cpu->closed;
+
+	if (unlikely(cpu->slot != closed->slot))
+		pm_slot_finish(closed->period, closed->window);
+	pm_ring_publish(active->ring, closed->slot, closed->window);
+	cpu->cost.samples++;
+	pm_watch_window(active->ring);
+
+	if (likely(!active->plan->cpu_clients && !atomic_read(&pm_listeners)) || cpu->slot->gap) {
+		finish_window(cpu);
+		return;
+	}
+	if (!cpu->slot->whole)
+		closed->period = NULL;
+	closed->cursor = 0;
+	cpu->phase = PM_PHASE_CLIENTS;
+}
+
+static void tell_clients(struct pm_cpu *cpu, int *budget)
+{
+	const struct pm_client *client = pm_clients[cpu->cursor];
+
+	if (!client) {
+		finish_window(cpu);
+	} else if (!client->cpu_window || client->cpu_window(&cpu->closed, budget)) {
+		cpu->closed.cursor = 0;
+		cpu->cursor++;
+	}
+}
+
+/* After the last job of a window come those of the period that it ends, if that is more. */
+static void begin_job(struct pm_cpu *cpu, const struct pm_job *job)
+{
+	const struct pm_duty *duty = cpu->active->duty;
+
+	cpu->cursor = 0;
+	if (job == duty->jobs + duty->nr_jobs &&
+	    unlikely(cpu->slot != cpu->closed.period) && cpu->closed.period) {
+		cpu->slot = cpu->closed.period;
+		job = duty->jobs;
+	}
+	cpu->job = job;
+	if (job < duty->jobs + duty->nr_jobs)
+		cpu->phase = PM_PHASE_LOAD;
 	else
-		publish(sampler);
+		publish_window(cpu);
 }
 
-static int read_batch(struct pm_sampler *sampler)
+static void carry_batch(struct pm_cpu *cpu, struct pm_meter *meters, unsigned int n)
 {
-	unsigned int left = sampler->set_start[sampler->run->plan->nr_sets] - sampler->cursor;
-	unsigned int n = min_t(unsigned int, left, PM_METER_BATCH);
-	struct pm_meter *meters = &sampler->meters[sampler->cursor];
-	struct pm_span span = pm_meters_read(meters, n, PM_METERS_READ);
-	struct pm_slot *slot = sampler->slot;
+	struct pm_slot *slot = cpu->slot, *period = cpu->closed.period;
 
-	if (sampler->phase == PM_PHASE_READ) {
-		if (!sampler->cursor) {
-			slot->end_ns = span.from_ns;
-			slot->length_ns = span.from_ns - sampler->window_start_ns;
-			sampler->window_start_ns = span.from_ns;
+	if (!cpu->cursor)
+		cpu->carried_ns += slot->length_ns;
+	if (!cpu->cursor && period) {
+		period->end_ns = slot->end_ns;
+		period->length_ns = cpu->carried_ns;
+		cpu->carried_ns = 0;
+	}
+	pm_meters_carry(meters, n, period ? period->length_ns : 0,
+			period ? pm_slot_counts(cpu->active->ring, period) : NULL);
+}
+
+/* No estimate covers counters that are very slow to read. */
+static int cost_of_batch(unsigned int n, u64 took_ns)
+{
+	return unlikely(took_ns > MAX_PAUSE_NS) ? PM_EXPIRY_BUDGET : n * PM_READ_COST;
+}
+
+static int read_batch(struct pm_cpu *cpu)
+{
+	const struct pm_cpu_plan *active = cpu->active;
+	unsigned int n = min_t(unsigned int, active->nr_meters - cpu->cursor, PM_METER_BATCH);
+	struct pm_meter *meters = &active->meters[cpu->cursor];
+	u64 done, now = pm_meters_read(meters, n, PM_METERS_READ, &done);
+	struct pm_slot *slot = cpu->slot;
+
+	if (cpu->phase == PM_PHASE_READ) {
+		if (!cpu->cursor) {
+			slot->end_ns = now;
+			slot->length_ns = now - cpu->window_start_ns;
+			cpu->window_start_ns = now;
 		}
-		pm_meters_harvest(meters, n, slot->length_ns, span.to_ns - slot->end_ns,
-				  pm_slot_counts(sampler, slot));
+		if (unlikely(!slot->whole))
+			carry_batch(cpu, meters, n);
+		pm_meters_harvest(meters, n, slot->length_ns, done - slot->end_ns,
+				  pm_slot_counts(active->ring, slot));
 	}
 
-	sampler->cursor += n;
-	if (n == left && sampler->phase == PM_PHASE_READ)
-		begin_job(sampler, sampler->duty->jobs);
-	else if (n == left)
-		sampler->phase = PM_PHASE_IDLE;
-	else if (local_clock() - span.from_ns > MAX_PAUSE_NS)
-		return PM_EXPIRY_BUDGET;	/* no estimate covers counters this slow */
+	cpu->cursor += n;
+	if (cpu->cursor < active->nr_meters)
+		return cost_of_batch(n, done - now);
+	if (cpu->phase == PM_PHASE_POLL) {
+		cpu->phase = PM_PHASE_IDLE;
+	} else if (unlikely(cpu->next) && cpu->closed.window == active->schedule.last_window) {
+		cpu->phase = PM_PHASE_BEGIN;
+		cpu->cursor = 0;
+	} else {
+		begin_job(cpu, active->duty->jobs);
+	}
 	return n * PM_READ_COST;
 }
 
-static int load_inputs(struct pm_sampler *sampler)
+/* After a pause in sampling, a window of its own stands for the time that was not counted. */
+static void begin_from_rest(struct pm_cpu *cpu, u64 now)
 {
-	const struct pm_count *counts = pm_slot_counts(sampler, sampler->slot);
-	const struct pm_job *job = sampler->job;
+	struct pm_ring *ring = cpu->next->ring;
+	u64 pause = cpu->next->schedule.first_window - 1;
+
+	if (pm_ring_latest(ring) < pause)
+		publish_gap(ring, pause, PMETRICS_REASON_NOT_SAMPLED, now,
+			    cpu->window_start_ns ? now - cpu->window_start_ns : 0);
+	cpu->window_start_ns = now;
+	cpu->carried_ns = 0;
+}
+
+/* The next cpu plan's first readings come straight after the old one's last. */
+static int begin_batch(struct pm_cpu *cpu)
+{
+	unsigned int n = min_t(unsigned int, cpu->next->nr_meters - cpu->cursor, PM_METER_BATCH);
+	struct pm_meter *meters = &cpu->next->meters[cpu->cursor];
+	u64 done, now = pm_meters_read(meters, n, PM_METERS_BEGIN, &done);
+
+	if (!cpu->cursor && !cpu->active)
+		begin_from_rest(cpu, now);
+	pm_meters_inherit(meters, n, done - cpu->window_start_ns, cpu->carried_ns);
+
+	cpu->cursor += n;
+	if (cpu->cursor < cpu->next->nr_meters)
+		return cost_of_batch(n, done - now);
+	if (cpu->active) {
+		begin_job(cpu, cpu->active->duty->jobs);
+	} else {
+		cpu->phase = PM_PHASE_IDLE;
+		swap_cpu_plans(cpu);
+	}
+	return n * PM_READ_COST;
+}
+
+static int load_inputs(struct pm_cpu *cpu)
+{
+	const struct pm_count *counts = pm_slot_counts(cpu->active->ring, cpu->slot);
+	const struct pm_job *job = cpu->job;
 	const struct pm_input *inputs = job->inputs;
 	unsigned int i, n = job->program->nr_inputs;
-	struct pm_num *frame = sampler->frame;
+	struct pm_num *frame = cpu->active->frame;
 	u64 coverage = 0;
 
 	for (i = 0; i < n; i++) {
@@ -171,20 +349,20 @@ static int load_inputs(struct pm_sampler *sampler)
 		pm_num_set_u64(&frame[PM_FRAME_INPUTS + i], count->value);
 	}
 	if (job->program->uses_time) {
-		pm_num_set_ns(&frame[PM_FRAME_DURATION], sampler->slot->length_ns);
+		pm_num_set_ns(&frame[PM_FRAME_DURATION], cpu->slot->length_ns);
 		frame[PM_FRAME_CPU_TIME] = frame[PM_FRAME_DURATION];
 	}
-	sampler->covered = coverage == (u64)n * PMETRICS_FULL_COVERAGE;
+	cpu->covered = coverage == (u64)n * PMETRICS_FULL_COVERAGE;
 
 	/* A set that had no turn is not worth evaluating, but for a constant in it. */
-	sampler->phase = coverage || !n || job->set == PM_STEADY_SET ? PM_PHASE_RUN : PM_PHASE_STORE;
+	cpu->phase = coverage || !n || job->set == PM_STEADY_SET ? PM_PHASE_RUN : PM_PHASE_STORE;
 	return n * PM_INPUT_COST;
 }
 
-static struct pm_quality quality_of(const struct pm_sampler *sampler,
+static struct pm_quality quality_of(const struct pm_cpu *cpu,
 				    const struct pm_variant *variant)
 {
-	const struct pm_count *counts = pm_slot_counts(sampler, sampler->slot);
+	const struct pm_count *counts = pm_slot_counts(cpu->active->ring, cpu->slot);
 	struct pm_quality quality = PM_PERFECT;
 	unsigned int i;
 
@@ -193,187 +371,157 @@ static struct pm_quality quality_of(const struct pm_sampler *sampler,
 	return quality;
 }
 
-static int store_values(struct pm_sampler *sampler, int budget)
+static int store_values(struct pm_cpu *cpu, int budget)
 {
-	const struct pm_job *job = sampler->job;
+	const struct pm_job *job = cpu->job;
 	const u32 *results = job->program->outputs;
-	struct pm_value *values = sampler->slot->values;
-	const struct pm_num *frame = sampler->frame;
+	struct pm_value *values = cpu->slot->values;
+	const struct pm_num *frame = cpu->active->frame;
 	unsigned int output;
 	int cost = 0;
 
-	for (output = sampler->cursor; output < job->nr_outputs && cost < budget; output++) {
+	for (output = cpu->cursor; output < job->nr_outputs && cost < budget; output++) {
 		const struct pm_variant *variant = job->outputs[output];
 		struct pm_value *value = &values[variant->value];
 
-		if (likely(sampler->covered)) {
+		if (likely(cpu->covered)) {
 			pm_value_set(value, variant, PM_PERFECT, &frame[results[output]]);
 		} else {
-			pm_value_set(value, variant, quality_of(sampler, variant),
+			pm_value_set(value, variant, quality_of(cpu, variant),
 				     &frame[results[output]]);
 			cost += variant->program->nr_inputs * PM_INPUT_COST;
 		}
 		cost += PM_VALUE_COST;
-
-		if (trace_pmetrics_value_enabled() && variant->def->type == PM_DEF_METRIC) {
-			pm_trace_value(PMETRICS_SCOPE_CPU, sampler->cpu, variant->def->name,
-				       sampler->window - 1, value);
-			cost += TRACE_COST;
-		}
 	}
 
-	sampler->cursor = output;
+	cpu->cursor = output;
 	if (output == job->nr_outputs)
-		begin_job(sampler, job + 1);
+		begin_job(cpu, job + 1);
 	return cost;
 }
 
-static const struct pm_value *value_of(const struct pm_sampler *sampler,
-				       const struct pm_metric *formula)
-{
-	const struct pm_variant *variant = &formula->variants[sampler->kind];
-
-	if (!variant->program || !(variant->levels & BIT(PMETRICS_SCOPE_CPU)))
-		return NULL;
-	return &sampler->slot->values[variant->value];
-}
-
-static int step_alarm(struct pm_sampler *sampler)
-{
-	const struct pm_plan *plan = sampler->run->plan;
-	unsigned int i = sampler->cursor++;
-	const struct pm_alarm *alarm = &plan->alarms[i];
-	const struct pm_value *raise = value_of(sampler, &alarm->raise);
-	const struct pm_value *clear = value_of(sampler, &alarm->clear);
-
-	if (sampler->cursor == plan->nr_alarms)
-		sampler->phase = PM_PHASE_IDLE;
-	if (alarm->level != PMETRICS_SCOPE_CPU || !raise || (alarm->clear.rank && !clear))
-		return ALARM_COST;
-	if (!pm_alarm_step(sampler->run->alarms[i], sampler->cpu, sampler->window - 1, raise,
-			   clear))
-		return ALARM_COST;
-	return ALARM_COST + TRACE_COST;
-}
-
-static void work(struct pm_sampler *sampler)
+static void work_off(struct pm_cpu *cpu)
 {
 	int budget = PM_EXPIRY_BUDGET;
 
 	while (budget > 0) {
-		switch (sampler->phase) {
+		switch (cpu->phase) {
 		case PM_PHASE_IDLE:
 			return;
 		case PM_PHASE_POLL:
 		case PM_PHASE_READ:
-			budget -= read_batch(sampler);
+			budget -= read_batch(cpu);
+			break;
+		case PM_PHASE_BEGIN:
+			budget -= begin_batch(cpu);
 			break;
 		case PM_PHASE_LOAD:
-			budget -= load_inputs(sampler);
+			budget -= load_inputs(cpu);
 			break;
 		case PM_PHASE_RUN:
-			if (pm_program_run(sampler->job->program, sampler->frame, &sampler->cursor,
+			if (pm_program_run(cpu->job->program, cpu->active->frame, &cpu->cursor,
 					   &budget)) {
-				sampler->phase = PM_PHASE_STORE;
-				sampler->cursor = 0;
+				cpu->phase = PM_PHASE_STORE;
+				cpu->cursor = 0;
 			}
 			break;
 		case PM_PHASE_STORE:
-			budget -= store_values(sampler, budget);
+			budget -= store_values(cpu, budget);
 			break;
-		case PM_PHASE_ALARMS:
-			budget -= step_alarm(sampler);
+		case PM_PHASE_CLIENTS:
+			tell_clients(cpu, &budget);
 			break;
 		}
 	}
 }
 
 /* When the next expiry may come, if slow ones are to take only a quarter of the CPU. */
-static ktime_t pay_for_slow_expiry(struct pm_sampler *sampler, ktime_t start, u64 spent)
+static ktime_t pay_for_slow_expiry(struct pm_cpu *cpu, ktime_t start, u64 spent)
 {
-	sampler->paid_at = max(sampler->paid_at, start) + 4 * min_t(u64, spent, MAX_CHARGE_NS);
-	if (sampler->paid_at - CREDIT_NS > max(sampler->window_end, start + (s64)spent))
-		atomic64_set(&sampler->overworked, sampler->window);
-	return sampler->paid_at - CREDIT_NS;
+	cpu->paid_at = max(cpu->paid_at, start) + 4 * min_t(u64, spent, MAX_CHARGE_NS);
+	if (cpu->active && cpu->paid_at - CREDIT_NS > max(cpu->window_end, start + (s64)spent))
+		atomic64_set(&cpu->active->ring->overworked, cpu->window);
+	return cpu->paid_at - CREDIT_NS;
 }
 
-static enum hrtimer_restart expire(struct hrtimer *timer)
+static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 {
-	struct pm_sampler *sampler = container_of(timer, struct pm_sampler, timer);
+	struct pm_cpu *cpu = container_of(timer, struct pm_cpu, timer);
 	ktime_t start = ktime_get(), end, earliest;
 	u64 spent;
 
-	if (start >= sampler->next_tick)
-		tick(sampler, start);
-	work(sampler);
+	if (start >= cpu->next_tick)
+		handle_tick(cpu, start);
+	work_off(cpu);
+	if (unlikely(!cpu->active && !cpu->next))
+		return HRTIMER_NORESTART;
 
-	if (sampler->turn_due && sampler->phase != PM_PHASE_READ) {
-		sampler->turn_due = false;
-		queue_work_on(sampler->cpu, system_highpri_wq, &sampler->worker);
+	if (cpu->turn_due && cpu->phase != PM_PHASE_READ) {
+		cpu->turn_due = false;
+		queue_work_on(cpu->closed.cpu, system_highpri_wq, &cpu->worker);
 	}
 
 	end = ktime_get();
 	spent = end - start;
-	sampler->cost.expiries++;
-	sampler->cost.total_ns += spent;
-	sampler->cost.worst_ns = max(sampler->cost.worst_ns, spent);
+	cpu->cost.expiries++;
+	cpu->cost.total_ns += spent;
+	cpu->cost.worst_ns = max(cpu->cost.worst_ns, spent);
 
 	earliest = end + clamp_t(u64, 3 * spent, MIN_PAUSE_NS, MAX_PAUSE_NS);
 	if (unlikely(3 * spent > MAX_PAUSE_NS))
-		earliest = max(earliest, pay_for_slow_expiry(sampler, start, spent));
-	hrtimer_set_expires(timer, sampler->phase == PM_PHASE_IDLE ?
-				   max(sampler->next_tick, earliest) : earliest);
+		earliest = max(earliest, pay_for_slow_expiry(cpu, start, spent));
+	hrtimer_set_expires(timer, cpu->phase == PM_PHASE_IDLE ?
+				   max(cpu->next_tick, earliest) : earliest);
 	return HRTIMER_RESTART;
 }
 
-void pm_timer_init(struct pm_sampler *sampler)
+void pm_timer_init(struct pm_cpu *cpu)
 {
-	hrtimer_setup(&sampler->timer, expire, CLOCK_MONOTONIC, TIMER_MODE);
+	hrtimer_setup(&cpu->timer, timer_expired, CLOCK_MONOTONIC, TIMER_MODE);
 }
 
-static void arm(void *data)
+/* The active cpu plan is to end as @schedule does. */
+void pm_timer_end(struct pm_cpu *cpu, const struct pm_schedule *schedule)
 {
-	struct pm_sampler *sampler = data;
-
-	hrtimer_start(&sampler->timer, sampler->next_tick, TIMER_MODE);
+	cpu->active->schedule = *schedule;
+	if (cpu->window == schedule->last_window) {
+		cpu->window_end = schedule->last_end;
+		cpu->next_tick = min(cpu->next_tick, cpu->window_end);
+	}
+	WRITE_ONCE(cpu->switching, true);
 }
 
-/**
- * pm_timer_start() - start counting, with the sets already enabled
- * @sampler: is stopped; hotplug is excluded
- * @window: the earliest window to count
- * @gap: why it has no counts for the windows since its last
+/*
+ * @next, whose counters are enabled, is to count from @window on: straight after
+ * the active one if there is one, and else from @start. It may be NULL.
  */
-void pm_timer_start(struct pm_sampler *sampler, u64 window, enum pmetrics_reason gap)
+void pm_timer_follow(struct pm_cpu *cpu, struct pm_cpu_plan *next, u64 window, ktime_t start)
 {
-	const struct pm_run *run = sampler->run;
-	unsigned int ticks = run->plan->first_window.ticks;
+	cpu->next = next;
+	cpu->next_window = window;
+	if (cpu->active)
+		return;
+	cpu->phase = PM_PHASE_BEGIN;
+	cpu->cursor = 0;
+	cpu->window_end = start;
+	cpu->next_tick = KTIME_MAX;
+	WRITE_ONCE(cpu->switching, !!next);
+}
+
+/* A CPU that is back from being offline shows as such in the windows before @window. */
+void pm_timer_mark_absence(const struct pm_cpu_plan *next, u64 window)
+{
 	u64 frozen = atomic64_read(&pm_frozen);
-	ktime_t now;
 
-	if (window < atomic64_read(&sampler->first_window)) {
-		atomic64_set(&sampler->ring.latest, window - 1);
-		atomic64_set(&sampler->first_window, window);
-	}
 	/* A frozen history needs its part of the gap marked, however long ago that was. */
-	if (frozen && frozen < window && frozen > pm_ring_latest(&sampler->ring))
-		mark_gap(sampler, frozen + 1, gap, run->depth);
-	mark_gap(sampler, window, gap, run->depth);
+	if (frozen && frozen < window && frozen > pm_ring_latest(next->ring))
+		mark_gap(next, frozen + 1, PMETRICS_REASON_OFFLINE, next->ring->depth);
+	mark_gap(next, window, PMETRICS_REASON_OFFLINE, next->ring->depth);
+}
 
-	sampler->phase = PM_PHASE_IDLE;
-	sampler->turn_due = false;
-	sampler->window_start_ns = pm_rotation_open(sampler);
-	now = ktime_get();
-	begin_window(sampler, window, now);
+void pm_timer_arm(struct pm_cpu *cpu)
+{
+	ktime_t due = cpu->phase == PM_PHASE_IDLE ? cpu->next_tick : ktime_get() + MIN_PAUSE_NS;
 
-	/* This window is short, and still every set is to have a turn in it. */
-	sampler->window_end = max(sampler->window_end, now + MIN_WINDOW_NS);
-	sampler->next_tick = sampler->window_end;
-	if (sampler->rotates || sampler->polls) {
-		sampler->tick_ns = clamp_t(u64, div_u64(sampler->window_end - now, ticks),
-					   MIN_WINDOW_NS, run->tick_ns);
-		sampler->next_tick = now;
-		find_next_tick(sampler, now);
-	}
-	smp_call_function_single(sampler->cpu, arm, sampler, true);
+	hrtimer_start(&cpu->timer, cpu->active ? due : cpu->window_end, TIMER_MODE);
 }

@@ -4,96 +4,131 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
-#include "pmu/hash.h"
 #include "core/total.h"
+#include "pmu/hash.h"
 
 #define UNUSED_MAX	4096
 
-/* Covers the table, the list, and all of a sum but its counts. */
-static DEFINE_MUTEX(sums_lock);
-static DEFINE_HASHTABLE(sums, 6);
-static LIST_HEAD(unused_sums);
+/**
+ * struct pm_kept_total - the part of a total that outlives plans
+ * @node: in the table
+ * @unused: in the list of those that no plan has, oldest first
+ * @key: a digest of the event's label
+ * @users: plans that have it
+ * @on_cpu: the counts
+ */
+struct pm_kept_total {
+	struct hlist_node node;
+	struct list_head unused;
+	u64 key;
+	unsigned int users;
+	struct pm_subtotal __percpu *on_cpu;
+};
+
+/* A leaf. Covers the table, the list, and all of a total but its counts. */
+static DEFINE_MUTEX(totals_lock);
+static DEFINE_HASHTABLE(totals, 8);
+static LIST_HEAD(unused_totals);
 static unsigned int nr_unused;
 
-static struct pm_sum *find_or_add(u64 key)
+static struct pm_kept_total *find_or_add_total(u64 key)
 {
-	struct pm_sum *sum;
+	struct pm_kept_total *kept;
 
-	lockdep_assert_held(&sums_lock);
+	lockdep_assert_held(&totals_lock);
 
-	hash_for_each_possible(sums, sum, node, key) {
-		if (sum->key != key)
+	hash_for_each_possible(totals, kept, node, key) {
+		if (kept->key != key)
 			continue;
-		if (!sum->users) {
-			list_del(&sum->unused);
+		if (!kept->users) {
+			list_del(&kept->unused);
 			nr_unused--;
 		}
-		return sum;
+		return kept;
 	}
 
-	sum = kvzalloc(struct_size(sum, on_cpu, nr_cpu_ids), GFP_KERNEL);
-	if (sum) {
-		sum->key = key;
-		hash_add(sums, &sum->node, key);
+	kept = kzalloc(sizeof(*kept), GFP_KERNEL);
+	if (kept)
+		kept->on_cpu = alloc_percpu(struct pm_subtotal);
+	if (!kept || !kept->on_cpu) {
+		kfree(kept);
+		return NULL;
 	}
-	return sum;
+	kept->key = key;
+	hash_add(totals, &kept->node, key);
+	return kept;
 }
 
-struct pm_sum *pm_sum_get(const struct pm_event *event)
+static void forget_unused_totals(unsigned int keep)
 {
-	struct pm_sum *sum;
+	struct pm_kept_total *kept;
 
-	mutex_lock(&sums_lock);
-	/* Energy stays with root, even if its label is given to another event. */
-	sum = find_or_add(pm_hash_str(event->energy, event->label));
-	if (sum)
-		sum->users++;
-	mutex_unlock(&sums_lock);
-	return sum;
-}
-
-static void trim(unsigned int keep)
-{
-	struct pm_sum *sum;
-
-	lockdep_assert_held(&sums_lock);
+	lockdep_assert_held(&totals_lock);
 
 	for (; nr_unused > keep; nr_unused--) {
-		sum = list_first_entry(&unused_sums, struct pm_sum, unused);
-		list_del(&sum->unused);
-		hash_del(&sum->node);
-		kvfree(sum);
+		kept = list_first_entry(&unused_totals, struct pm_kept_total, unused);
+		list_del(&kept->unused);
+		hash_del(&kept->node);
+		free_percpu(kept->on_cpu);
+		kfree(kept);
 	}
 }
 
-void pm_sum_put(struct pm_sum *sum)
+static void detach_totals(struct pm_plan *plan)
 {
-	mutex_lock(&sums_lock);
-	if (!--sum->users) {
-		list_add_tail(&sum->unused, &unused_sums);
+	struct pm_total *total;
+
+	mutex_lock(&totals_lock);
+	for (total = plan->totals; total < plan->totals + plan->nr_totals && total->kept; total++) {
+		if (--total->kept->users)
+			continue;
+		list_add_tail(&total->kept->unused, &unused_totals);
 		nr_unused++;
-		trim(UNUSED_MAX);
 	}
-	mutex_unlock(&sums_lock);
+	forget_unused_totals(UNUSED_MAX);
+	mutex_unlock(&totals_lock);
+}
+
+int pm_totals_attach(struct pm_plan *plan)
+{
+	struct pm_total *total, *end = plan->totals + plan->nr_totals;
+
+	pm_plan_on_release(plan, detach_totals);
+	mutex_lock(&totals_lock);
+	for (total = plan->totals; total < end; total++) {
+		/* Energy stays with root, even if its label is given to another event. */
+		total->kept = find_or_add_total(pm_hash_str(total->event->energy,
+							    total->event->label));
+		if (!total->kept)
+			break;
+		total->kept->users++;
+	}
+	mutex_unlock(&totals_lock);
+	return total < end ? -ENOMEM : 0;
+}
+
+struct pm_subtotal *pm_total_on(const struct pm_total *total, unsigned int cpu)
+{
+	return per_cpu_ptr(total->kept->on_cpu, cpu);
 }
 
 /* Returns false if none of @cpus has ever counted the event. */
-bool pm_sum_read(const struct pm_sum *sum, const struct cpumask *cpus, u64 *total)
+bool pm_total_read(const struct pm_total *total, const struct cpumask *cpus, u64 *count)
 {
 	bool counted = false;
 	unsigned int cpu;
 
-	*total = 0;
+	*count = 0;
 	for_each_cpu(cpu, cpus) {
-		counted |= READ_ONCE(sum->on_cpu[cpu].counted);
-		*total += atomic64_read(&sum->on_cpu[cpu].count);
+		counted |= READ_ONCE(pm_total_on(total, cpu)->counted);
+		*count += atomic64_read(&pm_total_on(total, cpu)->count);
 	}
 	return counted;
 }
 
-void pm_sums_exit(void)
+void pm_totals_exit(void)
 {
-	mutex_lock(&sums_lock);
-	trim(0);
-	mutex_unlock(&sums_lock);
+	mutex_lock(&totals_lock);
+	forget_unused_totals(0);
+	mutex_unlock(&totals_lock);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Counts and values, and how far a value can be trusted given its counts. */
-#ifndef PM_SAMPLE_VALUE_H
-#define PM_SAMPLE_VALUE_H
+#ifndef PM_CORE_VALUE_H
+#define PM_CORE_VALUE_H
 
 #include "lang/num.h"
 #include "plan/plan.h"
@@ -24,11 +24,16 @@ struct pm_quality {
 
 #define PM_PERFECT	((struct pm_quality){ .coverage = PMETRICS_FULL_COVERAGE })
 
-/* A cell's count, scaled to the whole window. */
+/* A cell's count, scaled to the whole window; or if a counter is not open, pm_failure(). */
 struct pm_count {
 	u64 value;
 	struct pm_quality quality;
 };
+
+static inline u64 pm_failure(unsigned int box, int error)
+{
+	return (u64)box << 32 | (u32)error;
+}
 
 struct pm_value {
 	struct pm_num num;

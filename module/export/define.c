@@ -10,7 +10,10 @@
 #include <linux/firmware.h>
 #include <linux/slab.h>
 
-#include "export/export.h"
+#include "compat.h"
+#include "core/control.h"
+#include "export/define.h"
+#include "export/write.h"
 
 #define GATHERINGS_MAX	4	/* that hold text; a fifth drops the oldest */
 #define DROPPED_MAX	256	/* that are remembered, to refuse their remains */

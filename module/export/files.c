@@ -1,23 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The files of scopes, metrics and alarms. One exists from just before its plan
+ * The files of scopes and metrics. One exists from just before its plan
  * is published until just after, so each checks that the plan knows it.
  */
-#include <linux/cred.h>
-#include <linux/slab.h>
+#include "core/read.h"
+#include "export/files.h"
+#include "export/status.h"
 
-#include "export/export.h"
-
-/* For a file that was opened before its metric was redefined to need energy. */
-static bool may_see(const struct pm_metric *metric)
-{
-	return !metric->energy || uid_eq(current_euid(), GLOBAL_ROOT_UID);
-}
-
-static ssize_t value_show(const struct pm_state *state, const struct pm_dir *dir,
+static ssize_t value_show(const struct pm_context *context, const struct pm_dir *dir,
 			  const struct pm_attr *attr, char *buf)
 {
-	const struct pm_plan *plan = state->now.plan;
+	const struct pm_plan *plan = context->now->plan;
 	struct pm_query query = {
 		.metric = pm_plan_metric(plan, attr->attr.name),
 		.scope = pm_scope_at(&plan->machine.topology, dir->level, dir->id),
@@ -27,14 +20,14 @@ static ssize_t value_show(const struct pm_state *state, const struct pm_dir *dir
 
 	if (!query.metric || !query.scope || !pm_metric_in(query.metric, query.scope))
 		return -ENODATA;
-	if (!may_see(query.metric))
+	if (!pm_may_see(query.metric))
 		return -EACCES;
 	if (dir->level != PMETRICS_SCOPE_CPU) {
 		query.frame = pm_frame_alloc(plan->frame_size);
 		if (!query.frame)
 			return -ENOMEM;
 	}
-	pm_read_latest(state, &query, &reading);
+	pm_read_latest(context, &query, &reading);
 	kvfree(query.frame);
 	if (!pm_value_has_number(&reading.value))
 		return -ENODATA;
@@ -46,96 +39,65 @@ static ssize_t value_show(const struct pm_state *state, const struct pm_dir *dir
 
 const struct pm_attr pm_value_attr = { .show = value_show };
 
-static ssize_t cpus_show(const struct pm_state *state, const struct pm_dir *dir,
+static ssize_t cpus_show(const struct pm_context *context, const struct pm_dir *dir,
 			 const struct pm_attr *attr, char *buf)
 {
 	const struct pm_scope *scope;
 
-	scope = pm_scope_at(&state->now.plan->machine.topology, dir->level, dir->id);
+	scope = pm_scope_at(&context->now->plan->machine.topology, dir->level, dir->id);
 	return scope ? sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(scope->cpus)) : -ENODEV;
 }
 
 static PM_ATTR(cpus, 0444, NULL);
 
 static struct attribute *scope_attrs[] = { &cpus_attr.attr, NULL };
-static const struct attribute_group scope_group = { .attrs = scope_attrs };
-const struct attribute_group *pm_scope_groups[] = { &scope_group, NULL };
+const struct attribute_group pm_scope_files = { .attrs = scope_attrs };
 
-static const struct pm_metric *metric_of(const struct pm_state *state, const struct kobject *kobj)
+static const struct pm_metric *metric_of(const struct pm_context *context, const struct kobject *kobj)
 {
-	return pm_plan_metric(state->now.plan, kobject_name(kobj));
+	return pm_plan_metric(context->now->plan, kobject_name(kobj));
 }
 
-static const struct pm_alarm *alarm_of(const struct pm_state *state, const struct pm_dir *dir)
-{
-	return pm_plan_alarm(state->now.plan, kobject_name(&dir->kobj));
-}
-
-/* Leaves room for the newline, whatever is cut off. */
-static void line_init(struct seq_buf *line, char *page)
-{
-	seq_buf_init(line, page, PAGE_SIZE - 2);
-}
-
-static ssize_t line_end(struct seq_buf *line)
-{
-	size_t len = strnlen(line->buffer, seq_buf_used(line));
-
-	line->buffer[len] = '\n';
-	return len + 1;
-}
-
-static ssize_t unit_show(const struct pm_state *state, const struct pm_dir *dir,
+static ssize_t unit_show(const struct pm_context *context, const struct pm_dir *dir,
 			 const struct pm_attr *attr, char *buf)
 {
-	const struct pm_metric *metric = metric_of(state, &dir->kobj);
+	const struct pm_metric *metric = metric_of(context, &dir->kobj);
 
 	return metric ? sysfs_emit(buf, "%s\n", metric->def->unit) : -ENODEV;
 }
 
-static ssize_t description_show(const struct pm_state *state, const struct pm_dir *dir,
+static ssize_t description_show(const struct pm_context *context, const struct pm_dir *dir,
 				const struct pm_attr *attr, char *buf)
 {
-	const struct pm_metric *metric = metric_of(state, &dir->kobj);
+	const struct pm_metric *metric = metric_of(context, &dir->kobj);
 
 	return metric ? sysfs_emit(buf, "%s\n", metric->def->description) : -ENODEV;
 }
 
-static ssize_t groups_show(const struct pm_state *state, const struct pm_dir *dir,
+static ssize_t groups_show(const struct pm_context *context, const struct pm_dir *dir,
 			   const struct pm_attr *attr, char *buf)
 {
-	const struct pm_metric *metric = metric_of(state, &dir->kobj);
+	const struct pm_metric *metric = metric_of(context, &dir->kobj);
 	struct seq_buf line;
 	unsigned int i;
 
 	if (!metric)
 		return -ENODEV;
-	line_init(&line, buf);
+	pm_line_begin(&line, buf);
 	for (i = 0; i < metric->def->nr_groups; i++)
 		seq_buf_printf(&line, "%s%s", i ? "," : "", metric->def->groups[i]);
-	return line_end(&line);
+	return pm_line_end(&line);
 }
 
-static ssize_t status_show(const struct pm_state *state, const struct pm_dir *dir,
+static ssize_t status_show(const struct pm_context *context, const struct pm_dir *dir,
 			   const struct pm_attr *attr, char *buf)
 {
-	const struct pm_metric *metric = dir->kobj.kset ? NULL : metric_of(state, &dir->kobj);
-	const struct pm_alarm *alarm = dir->kobj.kset ? alarm_of(state, dir) : NULL;
-	struct pm_num *frame;
-	struct seq_buf line;
+	const struct pm_metric *metric = metric_of(context, &dir->kobj);
 
-	if (!metric && !alarm)
+	if (!metric)
 		return -ENODEV;
-	frame = pm_frame_alloc(state->now.plan->frame_size);
-	if (!frame)
-		return -ENOMEM;
-	line_init(&line, buf);
-	if (metric)
-		pm_status_of_metric(&line, state, metric, frame);
-	else
-		pm_status_of_alarm(&line, state, alarm, frame);
-	kvfree(frame);
-	return line_end(&line);
+	return pm_status_show(buf, context, metric, NULL,
+			      GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU));
 }
 
 static void put_text(struct pm_sink *sink, const char *text)
@@ -209,34 +171,30 @@ static void put_events(struct pm_sink *sink, const struct pm_plan *plan,
 }
 
 /* These can pass a page, so they are binary attributes, each with its maker in ->private. */
-struct long_text {
-	void (*put)(struct pm_sink *sink, const struct pm_plan *plan, const struct pm_metric *metric);
-};
-
 static ssize_t long_text_read(struct file *file, struct kobject *kobj, pm_bin_attribute *attr,
 			      char *buf, loff_t offset, size_t count)
 {
 	struct pm_sink sink = { .buf = buf, .start = offset, .size = count };
-	const struct long_text *text = attr->private;
-	struct pm_state *state = pm_state_get();
-	const struct pm_metric *metric = state ? metric_of(state, kobj) : NULL;
+	typeof(put_events) *put = attr->private;
+	struct pm_context *context = pm_context_get();
+	const struct pm_metric *metric = context ? metric_of(context, kobj) : NULL;
 
 	if (metric)
-		text->put(&sink, state->now.plan, metric);
-	pm_state_put(state);
+		put(&sink, context->now->plan, metric);
+	pm_context_put(context);
 	return metric ? pm_sink_filled(&sink) : -ENODEV;
 }
 
 static struct bin_attribute formula_attr = {
 	.attr = { .name = "formula", .mode = 0444 },
 	.read = long_text_read,
-	.private = &(struct long_text){ put_formulas },
+	.private = put_formulas,
 };
 
 static struct bin_attribute events_attr = {
 	.attr = { .name = "events", .mode = 0444 },
 	.read = long_text_read,
-	.private = &(struct long_text){ put_events },
+	.private = put_events,
 };
 
 static PM_ATTR(unit, 0444, NULL);
@@ -250,64 +208,7 @@ static struct attribute *metric_attrs[] = {
 
 static pm_bin_attribute *metric_long_attrs[] = { &formula_attr, &events_attr, NULL };
 
-static const struct attribute_group metric_group = {
+const struct attribute_group pm_metric_files = {
 	.attrs = metric_attrs,
 	.bin_attrs = metric_long_attrs,
 };
-
-const struct attribute_group *pm_metric_groups[] = { &metric_group, NULL };
-
-static const struct pm_alarm_state *alarm_state_of(const struct pm_state *state,
-						   const struct pm_dir *dir)
-{
-	const struct pm_alarm *alarm = alarm_of(state, dir);
-
-	if (!alarm)
-		return ERR_PTR(-ENODEV);
-	if (!may_see(&alarm->raise))
-		return ERR_PTR(-EACCES);
-	return state->alarms[alarm - state->now.plan->alarms];
-}
-
-static ssize_t raised_show(const struct pm_state *state, const struct pm_dir *dir,
-			   const struct pm_attr *attr, char *buf)
-{
-	const struct pm_alarm_state *alarm = alarm_state_of(state, dir);
-	const struct pm_scope *scope;
-	char name[PM_SCOPE_NAME_MAX];
-	struct seq_buf line;
-
-	if (IS_ERR(alarm))
-		return PTR_ERR(alarm);
-	line_init(&line, buf);
-	pm_for_each_scope_in(scope, &state->now.plan->machine.topology, alarm->level, alarm->level) {
-		if (!pm_alarm_is_raised(alarm, scope->id))
-			continue;
-		/* On a very large machine the list ends at a whole name, and says so. */
-		if (seq_buf_buffer_left(&line) < 2 * PM_SCOPE_NAME_MAX) {
-			seq_buf_printf(&line, " %s", "...");
-			break;
-		}
-		seq_buf_printf(&line, "%s%s", line.len ? " " : "",
-			       pm_scope_name(name, scope->level, scope->id));
-	}
-	return line_end(&line);
-}
-
-static ssize_t count_show(const struct pm_state *state, const struct pm_dir *dir,
-			  const struct pm_attr *attr, char *buf)
-{
-	const struct pm_alarm_state *alarm = alarm_state_of(state, dir);
-
-	return IS_ERR(alarm) ? PTR_ERR(alarm) :
-			       sysfs_emit(buf, "%lld\n", atomic64_read(&alarm->count));
-}
-
-const struct pm_attr pm_alarm_attrs[] = {
-	{ .attr.name = "raised", .show = raised_show },
-	{ .attr.name = "count", .show = count_show },
-};
-
-static struct attribute *alarm_attrs[] = { &status_attr.attr, NULL };
-static const struct attribute_group alarm_group = { .attrs = alarm_attrs };
-const struct attribute_group *pm_alarm_groups[] = { &alarm_group, NULL };

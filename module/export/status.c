@@ -1,43 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says in plain words how a metric or an alarm is doing, and what would help. */
-#include "export/export.h"
-
-#define ALL_LEVELS	GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU)
+#include "core/read.h"
+#include "export/dir.h"
+#include "export/status.h"
 
 /* Plain text through the one seq_buf call that every kernel exports. */
-static void say(struct seq_buf *out, const char *text)
+static void say_text(struct seq_buf *out, const char *text)
 {
 	seq_buf_printf(out, "%s", text);
 }
 
-static void say_open_error(struct seq_buf *out, const struct pm_run *run,
-			   const struct pm_reading *reading)
+static void say_open_error(struct seq_buf *out, const struct pm_reading *reading)
 {
-	const struct pm_sampler *sampler = pm_run_sampler(run, reading->cpu);
-	const struct pm_source *source;
-	int error;
+	unsigned int box = upper_32_bits(reading->failure);
+	int error = lower_32_bits(reading->failure);
 
-	for (source = sampler->sources; source < sampler->sources + sampler->nr_sources; source++) {
-		error = READ_ONCE(source->error);
-		if (error && source->event->hash == reading->event->hash) {
-			seq_buf_printf(out, " on %s (%pe)", source->box->pmu->name, ERR_PTR(error));
-			return;
-		}
-	}
+	if (reading->event && error && box < reading->event->nr_boxes)
+		seq_buf_printf(out, " on %s (%pe)", reading->event->boxes[box].pmu->name,
+			       ERR_PTR(error));
 }
 
-static void say_why_unscheduled(struct seq_buf *out, const struct pm_state *state,
+static void say_why_unscheduled(struct seq_buf *out, const struct pm_context *context,
 				const struct pm_reading *reading)
 {
-	if (state->now.plan->turns == 1 || reading->cpu >= nr_cpu_ids)
-		say(out, "; others may hold the counters");
+	if (context->now->plan->turns == 1 || reading->cpu >= nr_cpu_ids)
+		say_text(out, "; others may hold the counters");
 	else if (pm_cpu_is_isolated(reading->cpu))
-		say(out, "; an isolated CPU counts only the first set, which has what is selected first");
+		say_text(out, "; an isolated CPU counts only the first set, which has what is selected first");
 	else
-		say(out, "; others may hold the counters, or a real-time task keep sets from rotating");
+		say_text(out, "; others may hold the counters, or a real-time task keep sets from rotating");
 }
 
-static void say_reason(struct seq_buf *out, const struct pm_state *state,
+static void say_reason(struct seq_buf *out, const struct pm_context *context,
 		       const struct pm_reading *reading)
 {
 	static const char *const plain[] = {
@@ -51,15 +45,17 @@ static void say_reason(struct seq_buf *out, const struct pm_state *state,
 		[PMETRICS_REASON_OVERFLOW] = "the formula overflows or underflows",
 	};
 	const char *event = reading->event ? reading->event->label : "an event";
-	const struct pm_config *config = &state->now.plan->config;
+	const struct pm_config *config = &context->now->plan->config;
 
 	switch (reading->value.reason) {
 	case PMETRICS_REASON_NOT_SCHEDULED:
 		seq_buf_printf(out, "%s was never scheduled on a counter", event);
-		say_why_unscheduled(out, state, reading);
+		say_why_unscheduled(out, context, reading);
 		break;
 	case PMETRICS_REASON_NO_COUNTER:
-		if (config->reserve && (!reading->event || reading->event->class == PM_PMU_CORE))
+		if (config->outgrown)
+			seq_buf_printf(out, "the machine has changed, and %s", config->outgrown);
+		else if (config->reserve && (!reading->event || reading->event->class == PM_PMU_CORE))
 			seq_buf_printf(out, "reserve %u leaves no counter for %s", config->reserve,
 				       event);
 		else
@@ -67,14 +63,13 @@ static void say_reason(struct seq_buf *out, const struct pm_state *state,
 		break;
 	case PMETRICS_REASON_OPEN_FAILED:
 		seq_buf_printf(out, "%s could not be opened", event);
-		if (reading->event)
-			say_open_error(out, state->now.run, reading);
+		say_open_error(out, reading);
 		break;
 	case PMETRICS_REASON_IMPLAUSIBLE:
 		seq_buf_printf(out, "the count of %s stepped back or leapt", event);
 		break;
 	case PMETRICS_REASON_SETTLING:
-		say(out, "uncore boxes are still arriving, and their sum could be too low");
+		say_text(out, "uncore boxes are still arriving, and their sum could be too low");
 		break;
 	case PMETRICS_REASON_NO_OWNER:
 		if (reading->cpu < nr_cpu_ids)
@@ -83,21 +78,21 @@ static void say_reason(struct seq_buf *out, const struct pm_state *state,
 			seq_buf_printf(out, "a box of %s has no CPU online to read it", event);
 		break;
 	default:
-		say(out, plain[reading->value.reason]);
+		say_text(out, plain[reading->value.reason]);
 	}
 }
 
-static void say_reading(struct seq_buf *out, const struct pm_state *state,
+static void say_reading(struct seq_buf *out, const struct pm_context *context,
 			const struct pm_query *query, const struct pm_reading *reading)
 {
 	const struct pm_value *value = &reading->value;
 	char name[PM_SCOPE_NAME_MAX];
 
-	say(out, pm_state_name(value->state));
+	say_text(out, pm_state_name(value->state));
 	if (value->state == PMETRICS_STATE_OK)
 		return;
 	if (value->state == PMETRICS_STATE_IDLE) {
-		say(out, ": enable is 0");
+		say_text(out, ": enable is 0");
 		return;
 	}
 
@@ -108,17 +103,17 @@ static void say_reading(struct seq_buf *out, const struct pm_state *state,
 			       pm_scope_name(name, query->scope->level, query->scope->id));
 
 	if (value->state == PMETRICS_STATE_NO_DATA) {
-		say_reason(out, state, reading);
+		say_reason(out, context, reading);
 		return;
 	}
 	if (value->state == PMETRICS_STATE_ESTIMATED)
-		say(out, "its events were not counted over the same time; the least was ");
+		say_text(out, "its events were not counted over the same time; the least was ");
 	seq_buf_printf(out, "counted for %u.%u%% of the window", value->coverage / 100,
 		       value->coverage % 100 / 10);
 }
 
 /* A scope that is not sampled counts only if none is. */
-static int badness(const struct pm_value *value)
+static int rate_badness(const struct pm_value *value)
 {
 	if (value->reason == PMETRICS_REASON_OFFLINE || value->reason == PMETRICS_REASON_NOT_SAMPLED)
 		return 0;
@@ -130,13 +125,13 @@ struct worst {
 	struct pm_reading reading;
 };
 
-static void find_worst(struct worst *worst, const struct pm_state *state,
+static void find_worst(struct worst *worst, const struct pm_context *context,
 		       const struct pm_metric *metric, unsigned int levels, struct pm_num *frame)
 {
 	struct pm_query query = { .metric = metric, .frame = frame };
 	struct pm_reading reading;
 
-	pm_for_each_scope_in(query.scope, &state->now.plan->machine.topology, 0,
+	pm_for_each_scope_in(query.scope, &context->now->plan->machine.topology, 0,
 			     PMETRICS_SCOPE_SYSTEM) {
 		if (!(levels & BIT(query.scope->level)) || !pm_metric_in(metric, query.scope))
 			continue;
@@ -144,8 +139,8 @@ static void find_worst(struct worst *worst, const struct pm_state *state,
 		if (query.scope->level == PMETRICS_SCOPE_CPU)
 			levels = BIT(PMETRICS_SCOPE_CPU);
 
-		pm_read_latest(state, &query, &reading);
-		if (!worst->query.scope || badness(&reading.value) > badness(&worst->reading.value))
+		pm_read_latest(context, &query, &reading);
+		if (!worst->query.scope || rate_badness(&reading.value) > rate_badness(&worst->reading.value))
 			*worst = (struct worst){ query, reading };
 		cond_resched();
 	}
@@ -160,28 +155,28 @@ static void note_reserve(struct seq_buf *out, const struct worst *worst)
 	if (variant->fitting_reserve >= 0)
 		seq_buf_printf(out, "; reserve %d would make it fit", variant->fitting_reserve);
 	else
-		say(out, "; no reserve would make it fit");
+		say_text(out, "; no reserve would make it fit");
 }
 
-static void note_timing(struct seq_buf *out, const struct pm_state *state)
+static void note_timing(struct seq_buf *out, const struct pm_context *context)
 {
-	const struct pm_plan *plan = state->now.plan;
-	const struct pm_sampler *sampler;
+	const struct pm_plan *plan = context->now->plan;
+	const struct pm_ring *ring;
 	unsigned int cpu;
 	u64 overworked;
 
-	if (!state->now.run)
+	if (!pm_context_samples(context))
 		return;
 	if (plan->window.length_ms > plan->config.interval_ms) {
 		seq_buf_printf(out, "; the window is %u ms, to make time for ",
 			       plan->window.length_ms);
 		if (plan->turns > 1)
 			seq_buf_printf(out, "%u sets and ", plan->turns);
-		say(out, "the work of a sample");
+		say_text(out, "the work of a sample");
 	}
-	pm_for_each_sampler(sampler, cpu, state->now.run, plan->sampled) {
-		overworked = atomic64_read(&sampler->overworked);
-		if (overworked && overworked + 2 > pm_ring_latest(&sampler->ring)) {
+	pm_for_each_ring(ring, cpu, context->now, plan->sampled) {
+		overworked = atomic64_read(&ring->overworked);
+		if (overworked && overworked + 2 > pm_ring_latest(ring)) {
 			seq_buf_printf(out, "; on cpu%u the work of a sample outlasts the window", cpu);
 			break;
 		}
@@ -226,51 +221,54 @@ static void note_kinds(struct seq_buf *out, const struct pm_plan *plan,
 				       metric->variants[kind].why);
 }
 
-static void say_worst(struct seq_buf *out, const struct pm_state *state, const struct worst *worst)
+static void say_worst(struct seq_buf *out, const struct pm_context *context, const struct worst *worst)
 {
-	say_reading(out, state, &worst->query, &worst->reading);
+	say_reading(out, context, &worst->query, &worst->reading);
 	note_reserve(out, worst);
-	if (state->now.plan->in_doubt && worst->reading.value.state != PMETRICS_STATE_OK)
-		say(out, "; someone else was counting, and a new plan follows when they stop");
-	note_timing(out, state);
+	if (context->now->plan->in_doubt && worst->reading.value.state != PMETRICS_STATE_OK)
+		say_text(out, "; someone else was counting, and a new plan follows when they stop");
+	note_timing(out, context);
 }
 
-void pm_status_of_metric(struct seq_buf *out, const struct pm_state *state,
-			 const struct pm_metric *metric, struct pm_num *frame)
+static void say_status(struct seq_buf *out, const struct pm_context *context,
+		       const struct pm_metric *metric, const struct pm_metric *second,
+		       unsigned int levels, struct pm_num *frame)
 {
-	struct worst worst = {};
+	const struct pm_plan *plan = context->now->plan;
+	struct worst worst = {}, other = {};
 
-	if (say_unavailable(out, state->now.plan, metric))
-		return;
-	find_worst(&worst, state, metric, ALL_LEVELS, frame);
-	if (worst.query.scope)
-		say_worst(out, state, &worst);
-	else if (metric->rank)
-		say(out, "unavailable: its formula differs between the kinds of core in every scope that has its uncore");
-	else
-		say(out, "idle: not selected");
-	note_kinds(out, state->now.plan, metric);
-}
-
-void pm_status_of_alarm(struct seq_buf *out, const struct pm_state *state,
-			const struct pm_alarm *alarm, struct pm_num *frame)
-{
-	const struct pm_plan *plan = state->now.plan;
-	struct worst worst = {}, clear = {};
-
-	if (say_unavailable(out, plan, &alarm->raise) ||
-	    (alarm->clear.rank && say_unavailable(out, plan, &alarm->clear)))
+	if (say_unavailable(out, plan, metric) || (second && say_unavailable(out, plan, second)))
 		return;
 
-	find_worst(&worst, state, &alarm->raise, BIT(alarm->level), frame);
-	find_worst(&clear, state, &alarm->clear, BIT(alarm->level), frame);
-	if (!worst.query.scope || (alarm->clear.rank && !clear.query.scope)) {
+	find_worst(&worst, context, metric, levels, frame);
+	if (second)
+		find_worst(&other, context, second, levels, frame);
+	if (worst.query.scope && (!second || other.query.scope)) {
+		if (second && rate_badness(&other.reading.value) > rate_badness(&worst.reading.value))
+			worst = other;
+		say_worst(out, context, &worst);
+	} else if (!metric->rank) {
+		say_text(out, "idle: not selected");
+	} else if (is_power_of_2(levels)) {
 		seq_buf_printf(out, "unavailable: its formula has no value at scope %s",
-			       pm_level_name(alarm->level));
-		return;
+			       pm_level_name(ilog2(levels)));
+	} else {
+		say_text(out, "unavailable: its formula differs between the kinds of core in every scope that has its uncore");
 	}
-	if (clear.query.scope && badness(&clear.reading.value) > badness(&worst.reading.value))
-		worst = clear;
-	say_worst(out, state, &worst);
-	note_kinds(out, plan, &alarm->raise);
+	note_kinds(out, plan, metric);
+}
+
+/* The worst of @metric, and of a @second formula if there is one, in the scopes of those @levels. */
+ssize_t pm_status_show(char *page, const struct pm_context *context, const struct pm_metric *metric,
+		       const struct pm_metric *second, unsigned int levels)
+{
+	struct pm_num *frame = pm_frame_alloc(context->frame_size);
+	struct seq_buf line;
+
+	if (!frame)
+		return -ENOMEM;
+	pm_line_begin(&line, page);
+	say_status(&line, context, metric, second, levels, frame);
+	kvfree(frame);
+	return pm_line_end(&line);
 }

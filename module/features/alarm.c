@@ -1,82 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
-/* When an alarm is raised and cleared. */
+/* When an alarm is raised and cleared. It sees whole periods only, and so no change of plan. */
 #include <linux/slab.h>
 
+#include "core/read.h"
 #include "features/alarm.h"
-#include "core/ring.h"
+#include "features/api.h"
+#include "features/features.h"
 #include "features/trace.h"
-#include "core/watch.h"
 
-struct pm_alarm_state *pm_alarm_state_new(const struct pm_alarm *alarm)
-{
-	const struct pm_def *def = alarm->raise.def;
-	struct pm_alarm_state *state;
-	size_t size;
+/* In rough instructions, of the timer's budget */
+#define STEP_COST	100
+#define FLIP_COST	2000
 
-	/* No level has more scopes than there are CPUs. */
-	size = struct_size(state, sites, alarm->level == PMETRICS_SCOPE_SYSTEM ? 1 : nr_cpu_ids);
-	state = kvzalloc(size + strlen(def->name) + 1, GFP_KERNEL);
-	if (!state)
-		return NULL;
-	kref_init(&state->ref);
-	state->identity = alarm->identity;
-	state->name = memcpy((void *)state + size, def->name, strlen(def->name));
-	state->level = alarm->level;
-	state->windows = def->windows;
-	state->freeze = def->freeze;
-	return state;
-}
+void (*pm_alarm_changed)(void);
 
-static void release(struct kref *ref)
-{
-	kvfree(container_of(ref, struct pm_alarm_state, ref));
-}
-
-void pm_alarm_state_put(struct pm_alarm_state *alarm)
-{
-	kref_put(&alarm->ref, release);
-}
-
-static void flip(struct pm_alarm_state *alarm, unsigned int id, u64 window)
+static void flip_alarm(struct pm_alarm_state *alarm, unsigned int id, u64 window)
 {
 	struct pm_alarm_site *site = &alarm->sites[id];
-	const struct pm_alarm_change change = {
-		.alarm = alarm,
-		.id = id,
-		.raised = !(site->changes & 1),
-		.window = window,
-	};
-	char scope[PM_SCOPE_NAME_MAX];
+	bool raised = !(site->changes & 1);
 
-	if (change.raised) {
+	if (raised) {
 		atomic64_inc(&alarm->count);
-		if (alarm->freeze)
+		if (alarm->freeze && IS_ENABLED(CONFIG_PMETRICS_HISTORY))
 			atomic64_cmpxchg(&pm_frozen, 0, window);
 	}
 	site->streak = 0;
-	atomic64_set(&site->window[change.raised], window);
+	atomic64_set(&site->window[raised], window);
 	smp_store_release(&site->changes, site->changes + 1);	/* see pm_alarm_next_report() */
 
-	if (trace_pmetrics_alarm_enabled())
-		trace_pmetrics_alarm(pm_scope_name(scope, alarm->level, id), alarm->name, window,
-				     change.raised);
-	pm_watch_alarm(&change);
+	if (IS_ENABLED(CONFIG_PMETRICS_TRACING))
+		pm_trace_alarm(alarm->name, alarm->level, id, window, raised);
+	if (IS_ENABLED(CONFIG_PMETRICS_API))
+		pm_api_notify_alarm(alarm->name, alarm->level, id, window, raised);
+	pm_alarm_changed();
 }
 
-/**
- * pm_alarm_step() - show an alarm one window
- * @alarm: the alarm
- * @id: the scope
- * @window: the window
- * @raise: what its formula gave
- * @clear: and its clear formula; NULL if it has none
- *
- * A window with no data neither adds to a streak nor breaks it.
- *
- * Return: whether it changed.
+/*
+ * Shows an alarm what its formulas gave in scope @id; @clear is NULL if it has only
+ * one. No data neither adds to a streak nor breaks it. Returns whether it changed.
  */
-bool pm_alarm_step(struct pm_alarm_state *alarm, unsigned int id, u64 window,
-		   const struct pm_value *raise, const struct pm_value *clear)
+static bool step_alarm(struct pm_alarm_state *alarm, unsigned int id, u64 window,
+		       const struct pm_value *raise, const struct pm_value *clear)
 {
 	struct pm_alarm_site *site = &alarm->sites[id];
 	bool raised = site->changes & 1;
@@ -88,23 +52,131 @@ bool pm_alarm_step(struct pm_alarm_state *alarm, unsigned int id, u64 window,
 	site->streak = !pm_num_is_zero(&value->num) == wanted ? site->streak + 1 : 0;
 	if (site->streak < alarm->windows)
 		return false;
-	flip(alarm, id, window);
+	flip_alarm(alarm, id, window);
 	return true;
 }
 
+static bool step_cpu_alarms(struct pm_closed *closed, int *budget)
+{
+	const struct pm_value *raise, *clear;
+	const struct pm_alarm *alarm;
+
+	if (!closed->period)
+		return true;
+	while (closed->cursor < closed->plan->nr_alarms && *budget > 0) {
+		alarm = &closed->plan->alarms[closed->cursor++];
+		raise = pm_closed_value(closed, closed->period, &alarm->raise);
+		clear = pm_closed_value(closed, closed->period, &alarm->clear);
+		*budget -= STEP_COST;
+		if (alarm->level == PMETRICS_SCOPE_CPU && raise && (!alarm->clear.rank || clear) &&
+		    step_alarm(alarm->state, closed->cpu, closed->window, raise, clear))
+			*budget -= FLIP_COST;
+	}
+	return closed->cursor == closed->plan->nr_alarms;
+}
+
+static void step_wide_alarm(const struct pm_view *view, const struct pm_alarm *alarm, u64 window,
+			    struct pm_num *frame)
+{
+	struct pm_query query = { .frame = frame, .period = true };
+	struct pm_reading raise, clear;
+
+	pm_for_each_scope_in(query.scope, &view->plan->machine.topology, alarm->level, alarm->level) {
+		if (!pm_alarm_in(alarm, query.scope))
+			continue;
+		query.metric = &alarm->raise;
+		pm_read_window(view, &query, window, &raise);
+		if (alarm->clear.rank) {
+			query.metric = &alarm->clear;
+			pm_read_window(view, &query, window, &clear);
+		}
+		step_alarm(alarm->state, query.scope->id, window, &raise.value,
+			   alarm->clear.rank ? &clear.value : NULL);
+		cond_resched();
+	}
+}
+
+static void step_wide_alarms(const struct pm_view *view, u64 window, bool latest,
+			     struct pm_num *frame)
+{
+	unsigned int i;
+
+	for (i = 0; i < view->plan->nr_alarms; i++)
+		if (view->plan->alarms[i].level != PMETRICS_SCOPE_CPU)
+			step_wide_alarm(view, &view->plan->alarms[i], window, frame);
+}
+
 /* The next change not yet reported. A reporter that is behind hears of the last two. */
-bool pm_alarm_next_report(struct pm_alarm_state *alarm, unsigned int id,
-			  struct pm_alarm_change *change)
+bool pm_alarm_next_report(struct pm_alarm_state *alarm, unsigned int id, bool *raised, u64 *window)
 {
 	struct pm_alarm_site *site = &alarm->sites[id];
-	unsigned int changes = smp_load_acquire(&site->changes);	/* pairs with flip() */
+	unsigned int changes = smp_load_acquire(&site->changes);	/* pairs with flip_alarm() */
 
 	if (site->reported == changes)
 		return false;
 	site->reported = changes - (changes - site->reported > 1);
-	change->alarm = alarm;
-	change->id = id;
-	change->raised = site->reported & 1;
-	change->window = atomic64_read(&site->window[change->raised]);
+	*raised = site->reported & 1;
+	*window = atomic64_read(&site->window[*raised]);
 	return true;
 }
+
+static struct pm_alarm_state *new_alarm_state(const struct pm_alarm *alarm)
+{
+	const struct pm_def *def = alarm->raise.def;
+	struct pm_alarm_state *state;
+	size_t size;
+
+	/* No level has more scopes than there are CPUs. */
+	size = struct_size(state, sites, alarm->level == PMETRICS_SCOPE_SYSTEM ? 1 : nr_cpu_ids);
+	state = kvzalloc(size + strlen(def->name) + 1, GFP_KERNEL);
+	if (!state)
+		return NULL;
+	kref_init(&state->ref);
+	state->name = memcpy((void *)state + size, def->name, strlen(def->name));
+	state->level = alarm->level;
+	state->windows = def->windows;
+	state->freeze = def->freeze;
+	return state;
+}
+
+static void release_alarm_state(struct kref *ref)
+{
+	kvfree(container_of(ref, struct pm_alarm_state, ref));
+}
+
+static void detach_alarm_states(struct pm_plan *plan)
+{
+	unsigned int i;
+
+	for (i = 0; i < plan->nr_alarms && plan->alarms[i].state; i++)
+		kref_put(&plan->alarms[i].state->ref, release_alarm_state);
+}
+
+static int attach_alarm_states(struct pm_plan *plan, const struct pm_plan *old,
+			       struct pm_error *err)
+{
+	const struct pm_alarm *was;
+	struct pm_alarm *alarm;
+
+	pm_plan_on_release(plan, detach_alarm_states);
+	for (alarm = plan->alarms; alarm < plan->alarms + plan->nr_alarms; alarm++) {
+		was = old ? pm_plan_alarm(old, alarm->raise.name) : NULL;
+		if (was && was->identity == alarm->identity) {
+			alarm->state = was->state;
+			kref_get(&alarm->state->ref);
+		} else {
+			alarm->state = new_alarm_state(alarm);
+		}
+		if (!alarm->state)
+			return -ENOMEM;
+		plan->cpu_clients |= alarm->level == PMETRICS_SCOPE_CPU;
+		plan->wide_clients |= alarm->level != PMETRICS_SCOPE_CPU;
+	}
+	return 0;
+}
+
+const struct pm_client pm_alarm_client = {
+	.prepare = attach_alarm_states,
+	.cpu_window = step_cpu_alarms,
+	.window = step_wide_alarms,
+};

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_SAMPLE_ALARM_H
-#define PM_SAMPLE_ALARM_H
+#ifndef PM_FEATURES_ALARM_H
+#define PM_FEATURES_ALARM_H
 
 #include "core/value.h"
 
@@ -22,8 +22,7 @@ struct pm_alarm_site {
 
 /**
  * struct pm_alarm_state - what an alarm has seen; lasts until it is redefined
- * @ref: held by each state that has the alarm
- * @identity: pm_alarm.identity
+ * @ref: held by each plan that has the alarm
  * @name: a copy
  * @level: the level of scope that it watches
  * @windows: how long a streak must be
@@ -33,7 +32,6 @@ struct pm_alarm_site {
  */
 struct pm_alarm_state {
 	struct kref ref;
-	u64 identity;
 	const char *name;
 	unsigned int level;
 	unsigned int windows;
@@ -42,24 +40,14 @@ struct pm_alarm_state {
 	struct pm_alarm_site sites[];
 };
 
-/* A raise or a clear, in scope @id of the alarm's level. */
-struct pm_alarm_change {
-	const struct pm_alarm_state *alarm;
-	unsigned int id;
-	bool raised;
-	u64 window;
-};
-
 static inline bool pm_alarm_is_raised(const struct pm_alarm_state *alarm, unsigned int id)
 {
 	return READ_ONCE(alarm->sites[id].changes) & 1;
 }
 
-struct pm_alarm_state *pm_alarm_state_new(const struct pm_alarm *alarm);
-void pm_alarm_state_put(struct pm_alarm_state *alarm);
-bool pm_alarm_step(struct pm_alarm_state *alarm, unsigned int id, u64 window,
-		   const struct pm_value *raise, const struct pm_value *clear);
-bool pm_alarm_next_report(struct pm_alarm_state *alarm, unsigned int id,
-			  struct pm_alarm_change *change);
+/* Someone who reports changes, in a task, sets this. It is called in any context. */
+extern void (*pm_alarm_changed)(void);
+
+bool pm_alarm_next_report(struct pm_alarm_state *alarm, unsigned int id, bool *raised, u64 *window);
 
 #endif

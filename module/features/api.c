@@ -3,8 +3,10 @@
 #include <linux/export.h>
 #include <linux/slab.h>
 
-#include "export/export.h"
+#include "core/control.h"
+#include "core/read.h"
 #include "export/pmetrics.h"
+#include "features/api.h"
 
 struct pmetrics_metric {
 	struct pm_hold hold;
@@ -20,7 +22,7 @@ static ATOMIC_NOTIFIER_HEAD(alarm_chain);
  * It may be redefined while it is held, but not undefined. One that is
  * unavailable can be held, and starts when its PMU arrives.
  *
- * Context: Sleeps, for up to a quarter of a second for the first window. Not
+ * Context: Sleeps, until the first window has ended. Not
  * from a CPU hotplug callback, nor under cpus_read_lock().
  * Return: a handle; or ERR_PTR() of -ENOENT if no metric has that name,
  * -EPROBE_DEFER if pmetrics has not started, -E2BIG or -ENOMEM.
@@ -76,18 +78,18 @@ int pmetrics_read(const struct pmetrics_metric *metric, unsigned int cpu,
 {
 	struct pm_reading reading = { .value.state = PMETRICS_STATE_UNAVAILABLE };
 	const struct pm_value *value = &reading.value;
-	const struct pm_state *state;
+	const struct pm_context *context;
 	struct pm_query query = {};
 
 	rcu_read_lock();
-	state = rcu_dereference(pm_published);
-	if (state) {
-		query.metric = pm_plan_metric(state->now.plan, metric->name);
-		query.scope = pm_scope_at(&state->now.plan->machine.topology, PMETRICS_SCOPE_CPU,
+	context = rcu_dereference(pm_published);
+	if (context) {
+		query.metric = pm_plan_metric(context->now->plan, metric->name);
+		query.scope = pm_scope_at(&context->now->plan->machine.topology, PMETRICS_SCOPE_CPU,
 					  cpu);
 	}
 	if (query.metric && query.scope && pm_metric_in(query.metric, query.scope))
-		pm_read_latest(state, &query, &reading);
+		pm_read_latest(context, &query, &reading);
 	rcu_read_unlock();
 
 	*sample = (struct pmetrics_sample){
@@ -135,15 +137,11 @@ int pmetrics_unregister_alarm_notifier(struct notifier_block *block)
 }
 EXPORT_SYMBOL_GPL(pmetrics_unregister_alarm_notifier);
 
-void pm_api_alarm_changed(const struct pm_alarm_change *change)
+void pm_api_notify_alarm(const char *name, unsigned int level, unsigned int id, u64 window,
+			 bool raised)
 {
-	struct pmetrics_alarm_event event = {
-		.name = change->alarm->name,
-		.scope = change->alarm->level,
-		.instance = change->id,
-		.window = change->window,
-	};
+	struct pmetrics_alarm_event event = { name, level, id, window };
 
-	atomic_notifier_call_chain(&alarm_chain, change->raised ? PMETRICS_ALARM_RAISED :
-								  PMETRICS_ALARM_CLEARED, &event);
+	atomic_notifier_call_chain(&alarm_chain,
+				   raised ? PMETRICS_ALARM_RAISED : PMETRICS_ALARM_CLEARED, &event);
 }

@@ -5,12 +5,10 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
-#include "export/export.h"
-
-struct page_of_text {
-	const char *name;
-	int (*show)(struct seq_file *out, const struct pm_state *state);
-};
+#include "core/handover.h"
+#include "core/read.h"
+#include "export/dir.h"
+#include "features/features.h"
 
 static struct dentry *directory;
 
@@ -31,9 +29,9 @@ static void show_value(struct seq_file *out, const struct pm_query *query,
 	seq_putc(out, '\n');
 }
 
-static int show_values(struct seq_file *out, const struct pm_state *state)
+static int show_values(struct seq_file *out, const struct pm_context *context)
 {
-	const struct pm_plan *plan = state->now.plan;
+	const struct pm_plan *plan = context->now->plan;
 	struct pm_num *frame = pm_frame_alloc(plan->frame_size);
 	struct pm_reading reading;
 	struct pm_query query;
@@ -43,7 +41,7 @@ static int show_values(struct seq_file *out, const struct pm_state *state)
 		return -ENOMEM;
 	for (i = 0; i < plan->nr_rows && !seq_has_overflowed(out); i++) {
 		query = pm_row_query(plan, &plan->rows[i], frame);
-		pm_read_latest(state, &query, &reading);
+		pm_read_latest(context, &query, &reading);
 		show_value(out, &query, &reading);
 		cond_resched();
 	}
@@ -82,12 +80,12 @@ static bool reads_set(const struct pm_plan *plan, const struct pm_metric *metric
 	return false;
 }
 
-static int show_plan(struct seq_file *out, const struct pm_state *state)
+static int show_plan(struct seq_file *out, const struct pm_context *context)
 {
-	const struct pm_plan *plan = state->now.plan;
+	const struct pm_plan *plan = context->now->plan;
 	unsigned int set, i;
 
-	seq_printf(out, "plan %u: window %u ms in %u slices, %u turns, %zu bytes\n", state->number,
+	seq_printf(out, "plan %u: window %u ms in %u slices, %u turns, %zu bytes\n", context->number,
 		   plan->window.length_ms, plan->window.ticks, plan->turns, plan->arena.bytes);
 	for (set = 0; set < plan->nr_sets && !seq_has_overflowed(out); set++) {
 		seq_printf(out, "set %u: %s\n", set, set == PM_STEADY_SET ? "steady" : "rotates");
@@ -102,10 +100,10 @@ static int show_plan(struct seq_file *out, const struct pm_state *state)
 	return 0;
 }
 
-static int show_pmus(struct seq_file *out, const struct pm_state *state)
+static int show_pmus(struct seq_file *out, const struct pm_context *context)
 {
 	static const char *const classes[] = { "core", "local", "uncore" };
-	const struct pm_machine *machine = &state->now.plan->machine;
+	const struct pm_machine *machine = &context->now->plan->machine;
 	const struct pm_pmu *pmu;
 	unsigned int i;
 
@@ -123,17 +121,15 @@ static int show_pmus(struct seq_file *out, const struct pm_state *state)
 	return 0;
 }
 
-static int show_cost(struct seq_file *out, const struct pm_state *state)
+static int show_cost(struct seq_file *out, const struct pm_context *context)
 {
-	const struct pm_sampler *sampler;
-	struct pm_cost cost;
+	typeof_member(struct pm_cpu, cost) cost;
+	const struct pm_ring *ring;
 	unsigned int cpu;
 
 	seq_puts(out, "cpu     samples   overruns   expiries       total_ns   worst_ns\n");
-	if (!state->now.run)
-		return 0;
-	pm_for_each_sampler(sampler, cpu, state->now.run, cpu_possible_mask) {
-		cost = data_race(sampler->cost);	/* the timer may be at it */
+	pm_for_each_ring(ring, cpu, context->now, cpu_possible_mask) {
+		cost = data_race(per_cpu_ptr(pm_cpus, cpu)->cost);	/* the timer may be at it */
 		seq_printf(out, "%-4u %10lu %10lu %10lu %14llu %10llu\n", cpu, cost.samples,
 			   cost.missed, cost.expiries, cost.total_ns, cost.worst_ns);
 	}
@@ -142,31 +138,28 @@ static int show_cost(struct seq_file *out, const struct pm_state *state)
 
 static int text_show(struct seq_file *out, void *unused)
 {
-	const struct page_of_text *text = out->private;
-	struct pm_state *state = pm_state_get();
-	int ret = text->show(out, state);
+	struct pm_context *context = pm_context_get();
+	typeof(show_cost) *show = out->private;
+	int ret = context ? show(out, context) : -ENODEV;
 
-	pm_state_put(state);
+	pm_context_put(context);
 	return ret;
 }
 DEFINE_SHOW_ATTRIBUTE(text);
 
-void pm_debugfs_init(void)
+static int init_debugfs(struct pm_error *err)
 {
-	static struct page_of_text texts[] = {
-		{ "values", show_values },
-		{ "plan", show_plan },
-		{ "pmus", show_pmus },
-		{ "cost", show_cost },
-	};
-	unsigned int i;
-
 	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
-	for (i = 0; i < ARRAY_SIZE(texts); i++)
-		debugfs_create_file(texts[i].name, 0400, directory, &texts[i], &text_fops);
+	debugfs_create_file("values", 0400, directory, show_values, &text_fops);
+	debugfs_create_file("plan", 0400, directory, show_plan, &text_fops);
+	debugfs_create_file("pmus", 0400, directory, show_pmus, &text_fops);
+	debugfs_create_file("cost", 0400, directory, show_cost, &text_fops);
+	return 0;
 }
 
-void pm_debugfs_exit(void)
+static void exit_debugfs(void)
 {
 	debugfs_remove_recursive(directory);
 }
+
+const struct pm_client pm_debugfs_client = { .init = init_debugfs, .exit = exit_debugfs };

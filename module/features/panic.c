@@ -4,14 +4,19 @@
  * takes no lock and allocates nothing. Cores and dies are left out, to be brief,
  * and so is energy, as it is from every log.
  */
+#include <linux/moduleparam.h>
 #include <linux/panic_notifier.h>
 
-#include "export/export.h"
+#include "core/read.h"
+#include "features/features.h"
 
 #define FRAME_NUMBERS	128	/* a wider scope's formula that needs more is left out */
 #define LINE_WIDTH	160
+#define WINDOWS_MAX	1000
 
-static unsigned int nr_windows;
+static unsigned int panic_windows;
+module_param(panic_windows, uint, 0444);
+MODULE_PARM_DESC(panic_windows, "Windows to print at a panic (default: 0)");
 
 /* One CPU panics, and the others are stopped. */
 static struct pm_num frame[FRAME_NUMBERS];
@@ -70,36 +75,36 @@ static void print_window(const struct pm_view *view, u64 window)
 
 static int print_windows(struct notifier_block *block, unsigned long action, void *message)
 {
-	const struct pm_state *state = rcu_dereference_raw(pm_published);
+	const struct pm_context *context = rcu_dereference_raw(pm_published);
 	const struct pm_view *view;
 	u64 window, newest;
-	unsigned int i;
 
-	if (!state)
+	if (!context)
 		return NOTIFY_DONE;
-	newest = pm_state_newest(state);
-	for (window = newest - min_t(u64, newest, nr_windows) + 1; window <= newest; window++) {
-		for (i = 0; (view = pm_state_view(state, i)); i++) {
-			if (window >= view->run->first_window) {
-				print_window(view, window);
-				break;
-			}
-		}
+	newest = pm_view_newest(context->now);
+	for (window = newest - min_t(u64, newest, panic_windows) + 1; window <= newest; window++) {
+		view = pm_context_view_of(context, window);
+		if (view)
+			print_window(view, window);
 	}
 	return NOTIFY_DONE;
 }
 
 static struct notifier_block panic_notifier = { .notifier_call = print_windows };
 
-void pm_panic_init(unsigned int windows)
+static int init_panic(struct pm_error *err)
 {
-	nr_windows = windows;
-	if (nr_windows)
+	int ret = pm_limit_parameter("panic_windows", &panic_windows, WINDOWS_MAX, 0, err);
+
+	if (panic_windows)
 		atomic_notifier_chain_register(&panic_notifier_list, &panic_notifier);
+	return ret;
 }
 
-void pm_panic_exit(void)
+static void exit_panic(void)
 {
-	if (nr_windows)
+	if (panic_windows)
 		atomic_notifier_chain_unregister(&panic_notifier_list, &panic_notifier);
 }
+
+const struct pm_client pm_panic_client = { .init = init_panic, .exit = exit_panic };

@@ -75,6 +75,9 @@ static int compile_alarm(struct pm_build *build, const struct pm_def *def, unsig
 	struct pm_alarm *alarm = &build->plan->alarms[build->plan->nr_alarms++];
 	int ret;
 
+	if (!IS_ENABLED(CONFIG_PMETRICS_ALARMS))
+		return pm_fail(build->err, -EOPNOTSUPP,
+			       "%s is an alarm, and pmetrics was built without alarms", def->name);
 	ret = compile(build, &alarm->raise, def, order, false) ?:
 	      compile(build, &alarm->clear, def, order, true);
 	alarm->raise.rank = RANK_ALARM;
@@ -205,21 +208,45 @@ static void miss_refused_event(struct pm_plan *plan, const char *why)
 		refusal->missed |= !strcmp(refusal->why, why);
 }
 
-static int enqueue(struct pm_build *build, struct pm_metric *metric)
+/* When the machine has outgrown a limit, what is new has no place, and what has changed no data. */
+static int link_like_before(struct pm_build *build, struct pm_metric *metric, unsigned int kind,
+			    const struct pm_metric *ran)
 {
+	const struct pm_config *config = &build->plan->config;
+	struct pm_variant *variant = &metric->variants[kind];
+	const struct pm_variant *before;
+	int ret;
+
+	before = ran && kind < config->ran->machine.nr_kinds ? &ran->variants[kind] : NULL;
+	if (!before || !before->program) {
+		variant->why = config->outgrown;
+		return 0;
+	}
+	ret = link_variant(build, metric, kind);
+	if (before->uncounted || before->signature != variant->signature)
+		variant->uncounted = PMETRICS_REASON_NO_COUNTER;
+	return ret;
+}
+
+/* @ran is the same formula in the config's @ran, if that has it. */
+static int queue_formula(struct pm_build *build, struct pm_metric *metric,
+			 const struct pm_metric *ran)
+{
+	bool outgrown = build->plan->config.outgrown;
 	unsigned int kind;
 	int ret = 0;
 
 	if (!metric->rank)
 		return 0;
-	if (build->nr_queued == PM_MEASURED_MAX)
+	if (build->nr_queued == PM_MEASURED_MAX && !outgrown)
 		return pm_fail(build->err, -E2BIG,
 			       "more than %u metrics and alarm formulas would be measured",
 			       PM_MEASURED_MAX);
 	build->queue[build->nr_queued++] = metric;
 	for (kind = 0; !ret && kind < build->plan->machine.nr_kinds; kind++) {
 		if (!metric->variants[kind].why)
-			ret = link_variant(build, metric, kind);
+			ret = outgrown ? link_like_before(build, metric, kind, ran) :
+					 link_variant(build, metric, kind);
 		if (metric->variants[kind].why)
 			miss_refused_event(build->plan, metric->variants[kind].why);
 	}
@@ -271,6 +298,8 @@ static int by_rank(const void *a, const void *b)
 static int queue_measured(struct pm_build *build)
 {
 	struct pm_plan *plan = build->plan;
+	const struct pm_plan *ran = plan->config.ran;
+	const struct pm_alarm *alarm;
 	unsigned int i;
 	int ret = 0;
 
@@ -285,11 +314,15 @@ static int queue_measured(struct pm_build *build)
 			continue;
 		plan->metrics[i].id = plan->nr_measured;
 		plan->measured[plan->nr_measured++] = &plan->metrics[i];
-		ret = enqueue(build, &plan->metrics[i]);
+		ret = queue_formula(build, &plan->metrics[i],
+				    ran ? pm_plan_metric(ran, plan->metrics[i].name) : NULL);
 	}
 	for (i = 0; !ret && i < plan->nr_alarms; i++) {
-		ret = enqueue(build, &plan->alarms[i].raise) ?:
-		      enqueue(build, &plan->alarms[i].clear);
+		alarm = ran ? pm_plan_alarm(ran, plan->alarms[i].raise.name) : NULL;
+		ret = queue_formula(build, &plan->alarms[i].raise, alarm ? &alarm->raise : NULL);
+		if (!ret)
+			ret = queue_formula(build, &plan->alarms[i].clear,
+					    alarm ? &alarm->clear : NULL);
 		settle_alarm(plan, &plan->alarms[i]);
 	}
 	sort(build->queue, build->nr_queued, sizeof(*build->queue), by_rank, NULL);

@@ -90,6 +90,14 @@ static inline struct pm_event_draft *pm_draft_of(const struct pm_event *event)
 	return container_of((struct pm_event *)event, struct pm_event_draft, event);
 }
 
+static inline int pm_check_counters(struct pm_build *build, u64 n)
+{
+	if (n <= PM_COUNTERS_MAX)
+		return 0;
+	return pm_fail(build->err, -E2BIG, "a CPU would read more than %u counters a window",
+		       PM_COUNTERS_MAX);
+}
+
 int pm_env_init(struct pm_build *build);
 void pm_env_exit(struct pm_build *build);
 int pm_env_probe(struct pm_build *build, struct pm_event_draft *draft, struct pm_error *why);

@@ -38,7 +38,8 @@ struct pm_lookout *pm_lookout_new(u64 key, bool core)
 
 bool pm_lookout_is_dead(const struct pm_lookout *lookout)
 {
-	return !lookout->counter.event || lookout->epoch != pm_cpu_epoch(lookout->counter.cpu);
+	return !lookout->counter || READ_ONCE(lookout->counter->error) ||
+	       lookout->epoch != pm_cpu_epoch(lookout->counter->cpu);
 }
 
 /* The new event opens before the old one closes, so that the PMU is never without. */
@@ -46,24 +47,22 @@ int pm_lookout_move(struct pm_lookout *lookout, const struct pm_pmu *pmu,
 		    const struct pm_encoding *encoding, unsigned int cpu, bool only_if_quieter)
 {
 	unsigned int epoch = pm_cpu_epoch(cpu);
-	struct pm_counter counter;
-	int ret;
+	struct pm_counter *counter = pm_counter_open(pmu, encoding, cpu);
 
-	ret = pm_counter_open(&counter, pmu, encoding, cpu);
-	if (ret)
-		return ret;
+	if (IS_ERR(counter))
+		return PTR_ERR(counter);
 	if (!only_if_quieter ||
-	    pm_counter_others(&counter).nr < pm_counter_others(&lookout->counter).nr) {
+	    pm_counter_others(counter).nr < pm_counter_others(lookout->counter).nr) {
 		swap(counter, lookout->counter);
 		lookout->epoch = epoch;
 	}
-	pm_counter_close(&counter);
+	pm_counter_put(counter);
 	return 0;
 }
 
 enum pm_outdated pm_lookout_compare(const struct pm_lookout *lookout, struct pm_others *now)
 {
-	*now = pm_counter_others(&lookout->counter);
+	*now = pm_counter_others(lookout->counter);
 	if (lookout->core && now->pinned != lookout->others.pinned)
 		return PM_ALL_OUTDATED;
 	if (lookout->in_doubt && !pm_others_equal(now, &lookout->others))
@@ -99,7 +98,7 @@ void pm_lookouts_sweep(unsigned int plan, void (*forget)(u64 key, enum pm_outdat
 		if (plan && lookout->plan == plan && (lookout->core || lookout->in_doubt))
 			continue;
 		forget(lookout->key, lookout->core ? PM_ALL_OUTDATED : PM_DOUBTS_OUTDATED);
-		pm_counter_close(&lookout->counter);
+		pm_counter_put(lookout->counter);
 		list_del(&lookout->node);
 		kfree(lookout);
 	}

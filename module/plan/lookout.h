@@ -23,7 +23,7 @@
 struct pm_lookout {
 	struct list_head node;
 	u64 key;
-	struct pm_counter counter;
+	struct pm_counter *counter;
 	unsigned int epoch;
 	struct pm_others others;
 	unsigned int plan;

@@ -67,7 +67,12 @@ struct packer {
 	unsigned int nr_members;
 	struct event_list list, merged, tried;
 	unsigned int mark;
+	unsigned int nr_uncore_counters;
 };
+
+/* The inputs that are to get a set. */
+#define for_each_counted_input(input, variant)					\
+	pm_for_each_input(input, variant) if ((variant)->uncounted) {} else
 
 static bool same_lane(const struct pm_event_draft *a, const struct pm_event_draft *b)
 {
@@ -98,6 +103,8 @@ static int join_lane(struct packer *p, struct pm_event_draft *draft)
 		*link = lane;
 	}
 	draft->lane = *link;
+	if (draft->event.class == PM_PMU_UNCORE)
+		p->nr_uncore_counters += draft->event.nr_boxes;
 	if (draft->lane->last)
 		draft->lane->last->next_in_lane = draft;
 	draft->lane->last = draft;
@@ -135,7 +142,7 @@ static void list_metric(struct packer *p, const struct pm_metric *metric)
 	const struct pm_input *input;
 
 	pm_for_each_variant(variant, p->build->plan, metric)
-		pm_for_each_input(input, variant)
+		for_each_counted_input(input, variant)
 			list_input(p, input);
 }
 
@@ -145,7 +152,7 @@ static void assign(struct packer *p, struct pm_metric *metric, unsigned int set)
 	struct pm_input *input;
 
 	pm_for_each_variant(variant, p->build->plan, metric)
-		pm_for_each_input(input, variant)
+		for_each_counted_input(input, variant)
 			if (is_pending(p, input))
 				input->set = set;
 }
@@ -345,7 +352,7 @@ static int spread_variant(struct packer *p, struct pm_variant *variant)
 	int ret;
 
 	list_start(p);
-	pm_for_each_input(input, variant)
+	for_each_counted_input(input, variant)
 		list_input(p, input);
 	if (!p->list.n)
 		return 0;
@@ -543,10 +550,11 @@ static int list_lanes(struct packer *p)
 
 	for (i = 0; i < p->build->nr_queued; i++)
 		pm_for_each_variant(variant, p->build->plan, p->build->queue[i])
-			pm_for_each_input(input, variant)
+			for_each_counted_input(input, variant)
 				if (join_lane(p, pm_draft_of(input->event)))
 					return -ENOMEM;
-	return 0;
+	/* What can be refused before any trial is. */
+	return pm_check_counters(p->build, p->nr_uncore_counters);
 }
 
 /* Gives the sets of all lanes one numbering, in which a lane's only set is the steady one. */
@@ -593,7 +601,7 @@ static void settle_variant(struct pm_variant *variant)
 
 	/* Events that need no counter are read with the core's set, to cover the same time. */
 	pm_for_each_input(input, variant)
-		if (input->event->class == PM_PMU_LOCAL)
+		if (input->event->class == PM_PMU_LOCAL && !variant->uncounted)
 			input->set = core_set;
 
 	variant->together = true;

@@ -18,6 +18,11 @@ static int take_config(struct pm_plan *plan, const struct pm_config *config)
 	if (!cpus || !plan->config.selected || !plan->sampled)
 		return -ENOMEM;
 	cpumask_copy(cpus, config->cpus);
+	if (config->outgrown) {
+		plan->config.outgrown = pm_arena_strdup(&plan->arena, config->outgrown);
+		if (!plan->config.outgrown)
+			return -ENOMEM;
+	}
 
 	ret = pm_machine_scan(&plan->machine, cpus, &plan->arena);
 	if (!ret)
@@ -43,13 +48,14 @@ static int run_steps(struct pm_build *build, const struct list_head *holds)
  * pm_plan_build() - plan for @config on the machine as it is now
  * @config: is copied
  * @holds: struct pm_hold, for metrics to measure besides the selection
- * @make_room: must take our running events off a CPU that a trial needs
+ * @make_room: must take our running events off a PMU that a trial needs
  * @err: says why not, for every error but -ENOMEM
  *
  * Return: the plan, or an ERR_PTR().
  */
 struct pm_plan *pm_plan_build(const struct pm_config *config, const struct list_head *holds,
-			      void (*make_room)(unsigned int cpu), struct pm_error *err)
+			      void (*make_room)(unsigned int cpu, const struct pm_pmu *pmu),
+			      struct pm_error *err)
 {
 	struct pm_plan *plan = kzalloc(sizeof(*plan), GFP_KERNEL);
 	struct pm_build *build;
@@ -69,11 +75,18 @@ struct pm_plan *pm_plan_build(const struct pm_config *config, const struct list_
 		build->trials.make_room = make_room;
 		ret = run_steps(build, holds);
 		kvfree(build);
+		plan->config.ran = NULL;
 		if (!ret)
 			return plan;
 	}
 	pm_plan_put(plan);
 	return ERR_PTR(ret ?: -ENOMEM);
+}
+
+void pm_plan_on_release(struct pm_plan *plan, void (*action)(struct pm_plan *plan))
+{
+	WARN_ON_ONCE(plan->on_release[1]);
+	plan->on_release[!!plan->on_release[0]] = action;
 }
 
 struct pm_plan *pm_plan_get(struct pm_plan *plan)
@@ -85,7 +98,10 @@ struct pm_plan *pm_plan_get(struct pm_plan *plan)
 static void release(struct kref *ref)
 {
 	struct pm_plan *plan = container_of(ref, struct pm_plan, ref);
+	unsigned int i;
 
+	for (i = 0; i < ARRAY_SIZE(plan->on_release) && plan->on_release[i]; i++)
+		plan->on_release[i](plan);
 	pm_defs_put(plan->config.defs);
 	pm_arena_free(&plan->arena);
 	kfree(plan);

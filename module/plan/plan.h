@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A plan says what is counted where, and which values come of it. It is data:
- * building one starts nothing, and once built it never changes.
+ * building one starts nothing, and once published it never changes.
  */
 #ifndef PM_PLAN_PLAN_H
 #define PM_PLAN_PLAN_H
@@ -37,6 +37,8 @@ struct pm_hold {
  * @interval_ms: the shortest window
  * @reserve: general counters to leave free
  * @enable: whether to sample at all
+ * @outgrown: NULL, or the limit that the machine has outgrown
+ * @ran: then the plan that was running. Only what that counted, unchanged, is counted.
  */
 struct pm_config {
 	struct pm_defs *defs;
@@ -45,6 +47,8 @@ struct pm_config {
 	unsigned int interval_ms;
 	unsigned int reserve;
 	bool enable;
+	const char *outgrown;
+	const struct pm_plan *ran;
 };
 
 /**
@@ -133,12 +137,14 @@ struct pm_metric {
  * @clear: its clear formula; has no rank if there is none
  * @identity: stays the same until it is redefined
  * @level: the level of scope that it watches
+ * @state: what it has seen, which passes from plan to plan
  */
 struct pm_alarm {
 	struct pm_metric raise;
 	struct pm_metric clear;
 	u64 identity;
 	unsigned int level;
+	struct pm_alarm_state *state;
 };
 
 /* Metrics that the timer evaluates in one go, sharing what they name. */
@@ -169,6 +175,7 @@ struct pm_lane {
 struct pm_total {
 	const struct pm_event *event;
 	u32 kinds;
+	struct pm_kept_total *kept;
 };
 
 /* A value file or a total: indexes of a scope, and of a measured metric or a total. */
@@ -234,8 +241,11 @@ struct pm_timing {
  * @frame_size: what the largest program of one metric needs
  * @window: a full window
  * @first_window: the short one after a change
- * @signature: equal for plans between which running samplers see no difference
+ * @signature: equal for plans between which a CPU sees no difference
  * @rows_signature: equal, with @signature, for plans that have the same rows
+ * @cpu_clients: some client is to hear of each CPU's windows
+ * @wide_clients: or of each window that all CPUs have finished
+ * @on_release: lets go of what the layers above have attached
  */
 struct pm_plan {
 	struct kref ref;
@@ -275,6 +285,10 @@ struct pm_plan {
 	struct pm_timing first_window;
 	u64 signature;
 	u64 rows_signature;
+
+	bool cpu_clients;
+	bool wide_clients;
+	void (*on_release[2])(struct pm_plan *plan);
 };
 
 #define pm_for_each_variant(variant, plan, metric)				\
@@ -292,7 +306,9 @@ static inline const struct pm_scope *pm_row_scope(const struct pm_plan *plan,
 }
 
 struct pm_plan *pm_plan_build(const struct pm_config *config, const struct list_head *holds,
-			      void (*make_room)(unsigned int cpu), struct pm_error *err);
+			      void (*make_room)(unsigned int cpu, const struct pm_pmu *pmu),
+			      struct pm_error *err);
+void pm_plan_on_release(struct pm_plan *plan, void (*action)(struct pm_plan *plan));
 struct pm_plan *pm_plan_get(struct pm_plan *plan);
 void pm_plan_put(struct pm_plan *plan);
 

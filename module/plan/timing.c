@@ -7,7 +7,7 @@
 #define POLL_MS		500U
 #define FIRST_WINDOW_MS	50U
 #define FIRST_SLICE_MS	25U
-#define FIRST_LIMIT_MS	200U	/* a write waits 250 ms */
+#define FIRST_LIMIT_MS	200U	/* since a write waits for it */
 #define MS_PER_EXPIRY	1U	/* so that a full budget is a few percent of a CPU */
 
 static u64 count_reads(const struct pm_cells *cells, bool *polled)
@@ -16,6 +16,8 @@ static u64 count_reads(const struct pm_cells *cells, bool *polled)
 	u64 reads = 0;
 
 	for (i = 0; i < cells->n; i++) {
+		if (cells->at[i].set == PM_NO_SET)
+			continue;
 		reads += cells->at[i].event->nr_boxes;
 		*polled |= cells->at[i].event->polled;
 	}
@@ -64,10 +66,8 @@ int pm_time_windows(struct pm_build *build)
 	uncore_reads = count_reads(&plan->uncore, &polled);
 	for (kind = 0; kind < plan->machine.nr_kinds; kind++) {
 		reads = uncore_reads + count_reads(&plan->duties[kind].cells, &polled);
-		if (reads > PM_COUNTERS_MAX)
-			return pm_fail(build->err, -E2BIG,
-				       "a CPU would read more than %u counters a window",
-				       PM_COUNTERS_MAX);
+		if (pm_check_counters(build, reads))
+			return -E2BIG;
 		cost = max(cost, reads * PM_READ_COST + evaluation_cost(&plan->duties[kind]));
 	}
 

@@ -196,14 +196,14 @@ static int move_lookout(struct pm_lookout *lookout, const struct pm_site *site, 
 static int step_aside(const struct pm_trials *trials, struct pm_lookout *lookout,
 		      const struct pm_site *site)
 {
-	struct pm_others now = pm_counter_others(&lookout->counter);
+	struct pm_others now = pm_counter_others(lookout->counter);
 	unsigned int cpu;
 
 	if (!lookout->core || (!now.flexible && now.pinned == lookout->others.pinned))
 		return 0;
-	cpu = best_cpu(trials, site, lookout->counter.cpu);
+	cpu = best_cpu(trials, site, lookout->counter->cpu);
 	if (cpu >= nr_cpu_ids ||
-	    suitability(trials, site, cpu) < suitability(trials, site, lookout->counter.cpu))
+	    suitability(trials, site, cpu) < suitability(trials, site, lookout->counter->cpu))
 		return 0;
 	return move_lookout(lookout, site, cpu, true) == -ENOMEM ? -ENOMEM : 0;
 }
@@ -224,8 +224,8 @@ static struct pm_lookout *post_lookout(const struct pm_trials *trials, const str
 	if (lookout->plan == plan_number)
 		return lookout;
 
-	if (pm_lookout_is_dead(lookout) || (!lookout->core && lookout->counter.cpu != site->cpu) ||
-	    suitability(trials, site, lookout->counter.cpu) < suitability(trials, site, site->cpu))
+	if (pm_lookout_is_dead(lookout) || (!lookout->core && lookout->counter->cpu != site->cpu) ||
+	    suitability(trials, site, lookout->counter->cpu) < suitability(trials, site, site->cpu))
 		ret = move_lookout(lookout, site, site->cpu, false);
 	if (!ret)
 		ret = step_aside(trials, lookout, site);
@@ -243,12 +243,13 @@ static struct pm_lookout *post_lookout(const struct pm_trials *trials, const str
 
 int pm_site_try_open(const struct pm_site *site)
 {
-	struct pm_counter counter;
-	int ret = pm_counter_open(&counter, site->box->pmu, &site->box->encoding, site->cpu);
+	struct pm_counter *counter = pm_counter_open(site->box->pmu, &site->box->encoding,
+						     site->cpu);
 
-	if (!ret)
-		pm_counter_close(&counter);
-	return ret;
+	if (IS_ERR(counter))
+		return PTR_ERR(counter);
+	pm_counter_put(counter);
+	return 0;
 }
 
 static int probe_box(struct pm_trials *trials, struct pm_site *site)
@@ -291,7 +292,7 @@ int pm_trial_probe(struct pm_trials *trials, struct pm_site *site)
 
 static void close_at(struct pm_trials *trials, unsigned int i)
 {
-	pm_counter_close(&trials->counters[i]);
+	pm_counter_put(trials->counters[i]);
 	trials->nr_fillers -= !trials->sites[i];
 	trials->nr_open--;
 	trials->counters[i] = trials->counters[trials->nr_open];
@@ -320,27 +321,28 @@ static bool contains(const struct pm_site *const *sites, unsigned int n, const s
 static int add_event(struct pm_trials *trials, const struct pm_lookout *lookout,
 		     const struct pm_site *site, const struct pm_encoding *filler)
 {
-	unsigned int cpu = lookout->core ? lookout->counter.cpu : site->cpu;
-	struct pm_counter *counter = &trials->counters[trials->nr_open];
+	unsigned int cpu = lookout->core ? lookout->counter->cpu : site->cpu;
 	struct pm_others before, after;
+	struct pm_counter *counter;
 	unsigned long switches;
 	bool unseen;
-	int ret;
 
-	ret = pm_counter_open(counter, site->box->pmu, filler ?: &site->box->encoding, cpu);
-	if (ret)
-		return ret == -ENOMEM ? ret : -ENOENT;
+	counter = pm_counter_open(site->box->pmu, filler ? filler : &site->box->encoding, cpu);
+	if (IS_ERR(counter))
+		return counter == ERR_PTR(-ENOMEM) ? -ENOMEM : -ENOENT;
+	if (!trials->nr_open)
+		trials->make_room(cpu, site->box->pmu);
+	trials->counters[trials->nr_open] = counter;
 	trials->sites[trials->nr_open++] = filler ? NULL : site;
 	trials->nr_fillers += !!filler;
-	trials->make_room(cpu);
 
-	before = pm_counter_others(&lookout->counter);
+	before = pm_counter_others(lookout->counter);
 	switches = current->nvcsw + current->nivcsw;
 	pm_counter_enable(counter);
 	if (pm_counters_scheduled(trials->counters, trials->nr_open))
 		return 1;
 	unseen = switches != current->nvcsw + current->nivcsw;
-	after = pm_counter_others(&lookout->counter);
+	after = pm_counter_others(lookout->counter);
 
 	close_at(trials, trials->nr_open - 1);
 	if (unseen || !pm_others_equal(&before, &lookout->others) ||

@@ -26,7 +26,7 @@ struct pm_site {
  * struct pm_trials - the trials of one plan
  * @machine: what they run on
  * @sampled: the CPUs that will count; empty while sampling is off
- * @make_room: called before a CPU's counters are used, to pause our own
+ * @make_room: called before a CPU's counters are used, to take ours off that PMU
  * @scarce: for each kind of core, an event that only some general counters take, or NULL
  * @in_doubt: some answer may be down to someone else's counting
  * @nr_open: how many of the following are in use, and known to fit together
@@ -37,13 +37,13 @@ struct pm_site {
 struct pm_trials {
 	const struct pm_machine *machine;
 	const struct cpumask *sampled;
-	void (*make_room)(unsigned int cpu);
+	void (*make_room)(unsigned int cpu, const struct pm_pmu *pmu);
 	const struct pm_event *scarce[PM_KINDS_MAX];
 	bool in_doubt;
 	unsigned int nr_open;
 	unsigned int nr_fillers;
 	const struct pm_site *sites[PM_SET_MAX + PM_RESERVE_MAX];
-	struct pm_counter counters[PM_SET_MAX + PM_RESERVE_MAX];
+	struct pm_counter *counters[PM_SET_MAX + PM_RESERVE_MAX];
 };
 
 /* All of these need the control lock. */

@@ -1,10 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* With its header, the one file that touches struct perf_event. */
+#include <linux/slab.h>
 #include <linux/smp.h>
+#include <linux/srcu.h>
 
 #include "pmu/counter.h"
 #include "pmu/hash.h"
 #include "pmu/topology.h"
+
+/* Covers the list, and setting a counter's event. It is never held across an open. */
+static DEFINE_MUTEX(counters_lock);
+static LIST_HEAD(open_counters);
+
+/* Held around every call into a driver that can sleep, so that a PMU's leaving can wait. */
+DEFINE_STATIC_SRCU(driver_calls);
 
 /*
  * A PMU may have left since it was scanned, and another have been given its type.
@@ -22,8 +31,8 @@ static void mark_of_ours(struct perf_event *event, struct perf_sample_data *data
 {
 }
 
-int pm_counter_open(struct pm_counter *counter, const struct pm_pmu *pmu,
-		    const struct pm_encoding *encoding, unsigned int cpu)
+static struct perf_event *create_event(const struct pm_pmu *pmu,
+				       const struct pm_encoding *encoding, unsigned int cpu)
 {
 	/* Never pinned, so that the watchdog and guests come first. */
 	struct perf_event_attr attr = {
@@ -46,26 +55,110 @@ int pm_counter_open(struct pm_counter *counter, const struct pm_pmu *pmu,
 		if (word)
 			*word = encoding->config[i];
 		else if (encoding->config[i])
-			return -EOPNOTSUPP;
+			return ERR_PTR(-EOPNOTSUPP);
 	}
 
 	event = perf_event_create_kernel_counter(&attr, cpu, NULL, mark_of_ours, NULL);
+	if (IS_ERR(event) || !is_impostor(event->pmu, pmu))
+		return event;
+	perf_event_release_kernel(event);
+	return ERR_PTR(-ENOENT);
+}
+
+/* Not open yet. Its CPU alone writes to its cache line. */
+struct pm_counter *pm_counter_new(unsigned int cpu, u64 key)
+{
+	struct pm_counter *counter = kzalloc_node(sizeof(*counter), GFP_KERNEL, cpu_to_node(cpu));
+
+	if (!counter)
+		return NULL;
+	counter->cpu = cpu;
+	counter->key = key;
+	counter->users = 1;
+	INIT_LIST_HEAD(&counter->node);
+	return counter;
+}
+
+/* Opens it, disabled. A timer may be reading it already. */
+int pm_counter_connect(struct pm_counter *counter, const struct pm_pmu *pmu,
+		       const struct pm_encoding *encoding)
+{
+	struct perf_event *event = create_event(pmu, encoding, counter->cpu);
+
+	WRITE_ONCE(counter->error, PTR_ERR_OR_ZERO(event));
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	if (is_impostor(event->pmu, pmu)) {
-		perf_event_release_kernel(event);
-		return -ENOENT;
-	}
-	*counter = (struct pm_counter){ .event = event, .cpu = cpu };
+	counter->unlimited = pmu->class == PM_PMU_LOCAL;
+	mutex_lock(&counters_lock);
+	list_add(&counter->node, &open_counters);
+	smp_store_release(&counter->event, event);	/* pairs with each READ_ONCE() of it */
+	mutex_unlock(&counters_lock);
 	return 0;
 }
 
-void pm_counter_close(struct pm_counter *counter)
+/* Returns one that is open, or an ERR_PTR(). */
+struct pm_counter *pm_counter_open(const struct pm_pmu *pmu, const struct pm_encoding *encoding,
+				   unsigned int cpu)
 {
-	if (counter->event)
-		perf_event_release_kernel(counter->event);
-	counter->event = NULL;
-	counter->enabled = false;
+	struct pm_counter *counter = pm_counter_new(cpu, 0);
+	int ret = counter ? pm_counter_connect(counter, pmu, encoding) : -ENOMEM;
+
+	if (!ret)
+		return counter;
+	pm_counter_put(counter);
+	return ERR_PTR(ret);
+}
+
+void pm_counter_put(struct pm_counter *counter)
+{
+	struct perf_event *event;
+	int idx;
+
+	if (!counter || --counter->users)
+		return;
+	mutex_lock(&counters_lock);
+	list_del(&counter->node);
+	event = counter->event;
+	idx = srcu_read_lock(&driver_calls);
+	mutex_unlock(&counters_lock);
+	kfree(counter);
+
+	/* perf's own events take the hotplug lock, under which a PMU may be leaving. */
+	if (event && !is_software_event(event)) {
+		perf_event_release_kernel(event);
+		event = NULL;
+	}
+	srcu_read_unlock(&driver_calls, idx);
+	if (event)
+		perf_event_release_kernel(event);
+}
+
+/* An open event pins its driver's module, but not its PMU. Call this before that is freed. */
+void pm_counters_revoke(const struct pmu *pmu)
+{
+	struct pm_counter *counter, *next;
+	LIST_HEAD(revoked);
+
+	mutex_lock(&counters_lock);
+	list_for_each_entry_safe(counter, next, &open_counters, node) {
+		/* From Linux 7.2 perf has revoked it first, and it has no PMU. */
+		if (counter->event->pmu && counter->event->pmu != pmu)
+			continue;
+		counter->revoked = counter->event;
+		WRITE_ONCE(counter->error, -ESHUTDOWN);
+		WRITE_ONCE(counter->event, NULL);
+		list_move(&counter->node, &revoked);
+	}
+	synchronize_srcu(&driver_calls);
+	if (!list_empty(&revoked))
+		synchronize_rcu();
+
+	list_for_each_entry_safe(counter, next, &revoked, node) {
+		list_del_init(&counter->node);
+		if (PM_CAN_RELEASE_WHILE_PMU_LEAVES)
+			perf_event_release_kernel(counter->revoked);
+	}
+	mutex_unlock(&counters_lock);
 }
 
 /* pmu_bus is not exported, but the software PMU's device is on it. Opening checks for one. */
@@ -76,62 +169,71 @@ pm_bus_type *pm_counter_find_bus(void)
 		.type = PERF_TYPE_SOFTWARE,
 		.config = { PERF_COUNT_SW_DUMMY },
 	};
-	struct pm_counter counter;
+	struct pm_counter *counter = ERR_PTR(-ENODEV);
 	pm_bus_type *bus;
 	unsigned int cpu;
-	int ret = -ENODEV;
 
-	for_each_online_cpu(cpu) {
-		if (!pm_cpu_is_isolated(cpu))
-			ret = pm_counter_open(&counter, &software, &dummy, cpu);
-		if (ret != -ENODEV)
-			break;
-	}
-	if (ret)
-		return ERR_PTR(ret);
-	bus = counter.event->pmu->dev->bus;
-	pm_counter_close(&counter);
+	for_each_online_cpu(cpu)
+		if (counter == ERR_PTR(-ENODEV) && !pm_cpu_is_isolated(cpu))
+			counter = pm_counter_open(&software, &dummy, cpu);
+	if (IS_ERR(counter))
+		return ERR_CAST(counter);
+	bus = counter->event->pmu->dev->bus;
+	pm_counter_put(counter);
 	return bus;
+}
+
+static void set_enabled(struct pm_counter *counter, bool enabled)
+{
+	struct perf_event *event;
+	int idx;
+
+	if (counter->enabled == enabled)
+		return;
+	idx = srcu_read_lock(&driver_calls);
+	event = READ_ONCE(counter->event);
+	if (event && enabled)
+		perf_event_enable(event);
+	else if (event)
+		perf_event_disable(event);
+	srcu_read_unlock(&driver_calls, idx);
+	counter->enabled = event && enabled;
 }
 
 void pm_counter_enable(struct pm_counter *counter)
 {
-	if (!counter->event || counter->enabled)
-		return;
-	perf_event_enable(counter->event);
-	counter->enabled = true;
+	set_enabled(counter, true);
 }
 
 void pm_counter_disable(struct pm_counter *counter)
 {
-	if (counter->enabled)
-		perf_event_disable(counter->event);
-	counter->enabled = false;
+	set_enabled(counter, false);
 }
 
 struct census {
-	const struct pm_counter *counters;
-	unsigned int n;
-	unsigned int active;
+	struct pm_counter *const *counters;
+	unsigned int left;	/* those that were not seen on the hardware */
 };
 
 static void count_active(void *data)
 {
 	struct census *census = data;
-	unsigned int i;
+	const struct perf_event *event;
 
-	for (i = 0; i < census->n; i++)
-		if (READ_ONCE(census->counters[i].event->state) == PERF_EVENT_STATE_ACTIVE)
-			census->active++;
+	for (; census->left; census->left--) {
+		event = READ_ONCE(census->counters[census->left - 1]->event);
+		if (!event || READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE)
+			break;
+	}
 }
 
 /* Are all on the hardware at once? Asked on their CPU, so that perf is not midway. */
-bool pm_counters_scheduled(const struct pm_counter *counters, unsigned int n)
+bool pm_counters_scheduled(struct pm_counter *const *counters, unsigned int n)
 {
-	struct census census = { .counters = counters, .n = n };
+	struct census census = { .counters = counters, .left = n };
 
-	smp_call_function_single(counters->cpu, count_active, &census, true);
-	return census.active == n;
+	smp_call_function_single(counters[0]->cpu, count_active, &census, true);
+	return !census.left;
 }
 
 /* By what it counts, so that the same command run again is no change. */
@@ -145,30 +247,36 @@ static u64 digest_event(const struct perf_event *event)
 	return pm_hash(0, words, sizeof(words));
 }
 
-/*
- * Who else counts on the PMU and CPU of an open counter. A task's events come
- * after ours unless they are pinned, as a guest's are. It interrupts no CPU.
- */
+/* A task's events come after ours unless they are pinned, as a guest's are. */
+static void find_others(const struct perf_event *ours, struct pm_others *others)
+{
+	struct perf_event_context *ctx = READ_ONCE(ours->ctx), *task_ctx;
+	struct perf_event *event;
+
+	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
+		if (event->pmu != ours->pmu || event->overflow_handler == mark_of_ours)
+			continue;
+		*(event->attr.pinned ? &others->pinned : &others->flexible) += digest_event(event);
+		others->nr++;
+	}
+	task_ctx = data_race(container_of(ctx, struct perf_cpu_context, ctx)->task_ctx);
+	if (task_ctx && ours->pmu->task_ctx_nr == perf_hw_context &&
+	    !RB_EMPTY_ROOT(&task_ctx->pinned_groups.tree)) {
+		others->flexible++;
+		others->nr++;
+	}
+}
+
+/* Who else counts on a counter's PMU and CPU. It interrupts no CPU. */
 struct pm_others pm_counter_others(const struct pm_counter *counter)
 {
-	struct perf_event_context *ctx = READ_ONCE(counter->event->ctx), *task_ctx;
-	const struct pmu *pmu = counter->event->pmu;
 	struct pm_others others = {};
 	struct perf_event *event;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
-		if (event->pmu != pmu || event->overflow_handler == mark_of_ours)
-			continue;
-		*(event->attr.pinned ? &others.pinned : &others.flexible) += digest_event(event);
-		others.nr++;
-	}
-	task_ctx = data_race(container_of(ctx, struct perf_cpu_context, ctx)->task_ctx);
-	if (task_ctx && pmu->task_ctx_nr == perf_hw_context &&
-	    !RB_EMPTY_ROOT(&task_ctx->pinned_groups.tree)) {
-		others.flexible++;
-		others.nr++;
-	}
+	event = READ_ONCE(counter->event);
+	if (event && READ_ONCE(event->pmu))
+		find_others(event, &others);
 	rcu_read_unlock();
 	return others;
 }

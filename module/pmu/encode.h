@@ -4,7 +4,7 @@
 
 #include "lang/error.h"
 #include "lang/event.h"
-#include "pmu/registry.h"
+#include "pmu/pmu.h"
 
 #define PM_CONFIG_WORDS		5
 #define PM_ENCODING_TEXT_MAX	224

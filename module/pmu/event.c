@@ -115,9 +115,10 @@ static int find_owners(struct pm_event *event, const struct pm_topology *topolog
 	return 0;
 }
 
-static u64 hash_box(u64 hash, const struct pm_box *box)
+/* Equal for boxes that count the same. */
+u64 pm_box_key(const struct pm_box *box)
 {
-	return pm_hash(pm_hash_str(hash, box->pmu->name), &box->encoding, sizeof(box->encoding));
+	return pm_hash(pm_hash_str(0, box->pmu->name), &box->encoding, sizeof(box->encoding));
 }
 
 /* Has an event of a core PMU counted as @twin is, with the modifiers that it had. */
@@ -127,7 +128,7 @@ void pm_event_recode(struct pm_event *event, const struct pm_encoding *twin)
 
 	event->boxes->encoding = *twin;
 	event->boxes->encoding.exclude = exclude;
-	event->hash = hash_box(0, event->boxes);
+	event->hash = pm_hash_u64(0, pm_box_key(event->boxes));
 }
 
 static int add_box(struct pm_event *event, const struct pm_pmu *pmu,
@@ -145,7 +146,7 @@ static int add_box(struct pm_event *event, const struct pm_pmu *pmu,
 	if (ret)
 		return ret;
 
-	event->hash = hash_box(event->hash, box);
+	event->hash = pm_hash_u64(event->hash, pm_box_key(box));
 	event->settling |= pmu->settling && pmu->class == PM_PMU_UNCORE;
 	event->energy |= pmu->energy;
 	/* The local ones, such as msr, are 64 bits wide. */

@@ -42,6 +42,7 @@ struct pm_event {
 int pm_event_find(struct pm_event *event, const struct pm_machine *machine,
 		  const struct pm_kind *kind, const struct pm_event_spec *spec,
 		  struct pm_arena *arena, struct pm_error *why);
+u64 pm_box_key(const struct pm_box *box);
 void pm_event_recode(struct pm_event *event, const struct pm_encoding *twin);
 size_t pm_pmu_family_len(const char *name);
 

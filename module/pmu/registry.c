@@ -4,23 +4,31 @@
  * own show methods, so this needs no mount and sees just what perf sees.
  */
 #include <linux/kernfs.h>
-#include <linux/mutex.h>
+#include <linux/spinlock.h>
+#include <linux/wait_bit.h>
 
 #include "compat.h"
 #include "pmu/counter.h"
 #include "pmu/registry.h"
+#include "pmu/topology.h"
 
 /*
  * A device reference does not keep a PMU alive, but its removal passes through
- * bus_event(). So a struct pmu is safe to use while scan_lock is held.
+ * bus_event(), which waits while it is @in_hand. That is no lock: a PMU's files may
+ * take the hotplug lock, and another PMU may be removed under it. Scans are
+ * serialised by the control lock.
  */
-static DEFINE_MUTEX(scan_lock);
+static DEFINE_SPINLOCK(in_hand_lock);
+static struct device *in_hand;
+static unsigned int nr_removals;
+
 static pm_bus_type *pmu_bus;
 static void (*report_change)(bool removed);
 
-/* By type, the PMUs that pm_registry_settle() has seen. No machine has this many. */
+/* By type, the PMUs whose families are taken to be complete. No machine has this many. */
 #define TYPES_MAX	4096
 static DECLARE_BITMAP(settled, TYPES_MAX);
+static atomic_t settle_at_next_scan = ATOMIC_INIT(1);
 
 static unsigned int settled_bit(struct device *dev)
 {
@@ -32,6 +40,8 @@ struct scan {
 	const struct pm_pmu **tail;
 	struct device *dev;
 	char *page;
+	unsigned int nr_removals;
+	bool settle;
 	bool out_of_memory;
 };
 
@@ -53,8 +63,6 @@ static const char *read_file(struct scan *scan, const char *dir, const char *nam
 	struct kobject *kobj = &scan->dev->kobj;
 	struct kernfs_node *parent = NULL, *node;
 	ssize_t len = -ENOENT;
-
-	lockdep_assert_held(&scan_lock);
 
 	if (dir) {
 		parent = kernfs_find_and_get(kobj->sd, dir);
@@ -125,11 +133,10 @@ static void classify(struct scan *scan, struct pm_pmu *pmu)
 	pmu->class = pmu->cpus ? PM_PMU_UNCORE : PM_PMU_LOCAL;
 }
 
-static int copy_pmu(struct device *dev, void *data)
+static int copy_pmu(struct device *dev, struct scan *scan)
 {
 	const struct pmu *source = dev_get_drvdata(dev);
 	const struct pm_pmu_file *alias;
-	struct scan *scan = data;
 	struct pm_pmu *pmu;
 	const char *slots;
 
@@ -140,6 +147,8 @@ static int copy_pmu(struct device *dev, void *data)
 	scan->dev = dev;
 	pmu->name = keep(scan, dev_name(dev));
 	pmu->type = source->type;
+	if (scan->settle)
+		set_bit(settled_bit(dev), settled);
 	pmu->settling = !test_bit(settled_bit(dev), settled);
 	pmu->no_exclude = source->capabilities & PERF_PMU_CAP_NO_EXCLUDE;
 	pmu->no_interrupt = source->capabilities & PERF_PMU_CAP_NO_INTERRUPT;
@@ -166,47 +175,72 @@ static int copy_pmu(struct device *dev, void *data)
 	return 0;
 }
 
+static bool take_in_hand(struct device *dev, const struct scan *scan)
+{
+	bool no_removal;
+
+	spin_lock(&in_hand_lock);
+	no_removal = scan->nr_removals == nr_removals;
+	WRITE_ONCE(in_hand, no_removal ? dev : NULL);
+	spin_unlock(&in_hand_lock);
+	smp_mb();	/* as wake_up_var() asks */
+	wake_up_var(&in_hand);
+	return no_removal;
+}
+
+/* After a removal, the bus may have handed us a device whose PMU is gone. */
+static int visit_pmu(struct device *dev, void *scan)
+{
+	int ret = take_in_hand(dev, scan) ? copy_pmu(dev, scan) : -EAGAIN;
+
+	take_in_hand(NULL, scan);
+	return ret;
+}
+
 int pm_registry_scan(struct pm_arena *arena, const struct pm_pmu **pmus)
 {
-	struct scan scan = { .arena = arena, .tail = pmus };
+	struct scan scan = { .arena = arena };
 	int ret;
 
 	scan.page = (char *)get_zeroed_page(GFP_KERNEL);
 	if (!scan.page)
 		return -ENOMEM;
-
-	*pmus = NULL;
-	mutex_lock(&scan_lock);
-	ret = bus_for_each_dev(pmu_bus, NULL, &scan, copy_pmu);
-	mutex_unlock(&scan_lock);
+	scan.settle = atomic_xchg(&settle_at_next_scan, 0);
+	do {
+		*pmus = NULL;
+		scan.tail = pmus;
+		scan.nr_removals = smp_load_acquire(&nr_removals);	/* before the walk */
+		ret = bus_for_each_dev(pmu_bus, NULL, &scan, visit_pmu);
+	} while (ret == -EAGAIN);
+	if (ret && scan.settle)
+		pm_registry_settle();
 	free_page((unsigned long)scan.page);
 	return ret;
 }
 
-static int settle_pmu(struct device *dev, void *unused)
-{
-	set_bit(settled_bit(dev), settled);
-	return 0;
-}
-
-/* The PMUs that are there now are taken to be all of their families. */
+/* The PMUs of the next scan are all that there will be, unless another comes first. */
 void pm_registry_settle(void)
 {
-	mutex_lock(&scan_lock);
-	bus_for_each_dev(pmu_bus, NULL, NULL, settle_pmu);
-	mutex_unlock(&scan_lock);
+	atomic_set(&settle_at_next_scan, 1);
 }
 
 static int bus_event(struct notifier_block *block, unsigned long action, void *dev)
 {
-	if (action == BUS_NOTIFY_DEL_DEVICE || action == BUS_NOTIFY_REMOVED_DEVICE) {
-		/* Wait for a scan that may have this PMU in hand. */
-		mutex_lock(&scan_lock);
+	switch (action) {
+	case BUS_NOTIFY_ADD_DEVICE:
+		atomic_set(&settle_at_next_scan, 0);
+		report_change(false);
+		break;
+	case BUS_NOTIFY_REMOVED_DEVICE:
+		spin_lock(&in_hand_lock);
+		WRITE_ONCE(nr_removals, nr_removals + 1);
+		spin_unlock(&in_hand_lock);
+		wait_var_event(&in_hand, READ_ONCE(in_hand) != dev);
 		clear_bit(settled_bit(dev), settled);
-		mutex_unlock(&scan_lock);
+		pm_counters_revoke(dev_get_drvdata(dev));
+		report_change(true);
+		break;
 	}
-	if (action == BUS_NOTIFY_ADD_DEVICE || action == BUS_NOTIFY_REMOVED_DEVICE)
-		report_change(action == BUS_NOTIFY_REMOVED_DEVICE);
 	return NOTIFY_OK;
 }
 
@@ -216,16 +250,12 @@ static struct notifier_block bus_notifier = { .notifier_call = bus_event };
 int pm_registry_init(void (*changed)(bool removed))
 {
 	pm_bus_type *bus = pm_counter_find_bus();
-	int ret;
 
 	if (IS_ERR(bus))
 		return PTR_ERR(bus);
 	pmu_bus = bus;
 	report_change = changed;
-	ret = bus_register_notifier(pmu_bus, &bus_notifier);
-	if (!ret)
-		pm_registry_settle();
-	return ret;
+	return bus_register_notifier(pmu_bus, &bus_notifier);
 }
 
 void pm_registry_exit(void)

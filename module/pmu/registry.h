@@ -2,66 +2,8 @@
 #ifndef PM_PMU_REGISTRY_H
 #define PM_PMU_REGISTRY_H
 
-#include <linux/cpumask.h>
-
 #include "lang/arena.h"
-
-/* A file of a PMU's format/ or events/ directory, less its newline. */
-struct pm_pmu_file {
-	const struct pm_pmu_file *next;
-	const char *name;
-	const char *text;
-};
-
-enum pm_pmu_class {
-	PM_PMU_CORE,	/* a CPU's own counters, which others need too */
-	PM_PMU_LOCAL,	/* per CPU and with no limit: software, msr */
-	PM_PMU_UNCORE,	/* shared by CPUs, and read on an owner */
-};
-
-/**
- * struct pm_pmu - a copy of what the kernel says of a PMU; it may outlive the PMU
- * @next: in order of registration
- * @name: as in /sys/bus/event_source/devices
- * @identifier: an SoC's name for its revision, or NULL
- * @cpus: the CPUs that have a core PMU, or own an uncore one; NULL for all
- * @formats: the fields of an event
- * @aliases: named events, with their .unit and like files
- * @slots: caps/slots, or 0
- * @type: perf_event_attr.type
- * @class: how it is shared
- * @no_exclude: it cannot filter by privilege level
- * @no_interrupt: nothing notices when a counter wraps
- * @extended_type: generic events can be addressed to it
- * @energy: it counts Joules, which are for root alone
- * @settling: it has only just come, and more of its family may follow
- */
-struct pm_pmu {
-	const struct pm_pmu *next;
-	const char *name;
-	const char *identifier;
-	const struct cpumask *cpus;
-	const struct pm_pmu_file *formats;
-	const struct pm_pmu_file *aliases;
-	u64 slots;
-	u32 type;
-	enum pm_pmu_class class;
-	bool no_exclude;
-	bool no_interrupt;
-	bool extended_type;
-	bool energy;
-	bool settling;
-};
-
-static inline bool pm_pmu_covers(const struct pm_pmu *pmu, unsigned int cpu)
-{
-	return !pmu->cpus || cpumask_test_cpu(cpu, pmu->cpus);
-}
-
-static inline struct cpumask *pm_cpumask_alloc(struct pm_arena *arena)
-{
-	return pm_arena_alloc(arena, 1, cpumask_size());
-}
+#include "pmu/pmu.h"
 
 int pm_registry_init(void (*changed)(bool removed));
 void pm_registry_exit(void);

@@ -8,7 +8,6 @@
 #include <linux/slab.h>
 #include <linux/topology.h>
 
-#include "pmu/registry.h"
 #include "pmu/topology.h"
 
 /**
@@ -47,7 +46,13 @@ const char *pm_scope_name(char buf[PM_SCOPE_NAME_MAX], unsigned int level, unsig
 
 bool pm_cpu_is_isolated(unsigned int cpu)
 {
-	return !housekeeping_cpu(cpu, HK_TYPE_DOMAIN) || !housekeeping_cpu(cpu, HK_TYPE_TICK);
+	bool housekeeping;
+
+	/* From Linux 7.2 cpusets replace the mask at run time. */
+	rcu_read_lock();
+	housekeeping = housekeeping_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_cpu(cpu, HK_TYPE_TICK);
+	rcu_read_unlock();
+	return !housekeeping;
 }
 
 static const struct cpumask *siblings(unsigned int cpu, unsigned int level)

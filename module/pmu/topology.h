@@ -59,6 +59,11 @@ static inline const struct pm_scope *pm_scope_at(const struct pm_topology *topol
 	return scope->cpus ? scope : NULL;
 }
 
+static inline struct cpumask *pm_cpumask_alloc(struct pm_arena *arena)
+{
+	return pm_arena_alloc(arena, 1, cpumask_size());
+}
+
 int pm_topology_init(void);
 void pm_topology_exit(void);
 int pm_topology_scan(struct pm_topology *topology, struct pm_arena *arena);

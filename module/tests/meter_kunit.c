@@ -27,6 +27,7 @@ static int rig_init(struct kunit *test)
 		.rate_shift = 11,
 		.first_box = true,
 		.steady = true,
+		.last.clock_ns = 1,
 	};
 	test->priv = rig;
 	return 0;
@@ -38,11 +39,11 @@ static struct pm_count window(struct kunit *test, u64 length_ns, s64 events, u64
 	struct pm_meter *meter = &((struct rig *)test->priv)->meter;
 	const struct pm_progress progress = {
 		meter->last.count + events, meter->last.running_ns + running_ns,
-		meter->last.waiting_ns + length_ns - running_ns,
+		meter->last.clock_ns + length_ns,
 	};
 	struct pm_count count;
 
-	advance(meter, &progress, meter->last_ns + length_ns);
+	advance_meter(meter, &progress, meter->last_ns + length_ns);
 	meter->last = progress;
 	meter->last_ns += length_ns;
 	pm_meters_harvest(meter, 1, length_ns, ((struct rig *)test->priv)->late_ns, &count);
@@ -97,11 +98,11 @@ static void time_that_perfs_clock_skips_is_not_scaled_for(struct kunit *test)
 {
 	struct pm_meter *meter = &((struct rig *)test->priv)->meter;
 
-	advance(meter, &(struct pm_progress){ 1000, 60 * MS, 0 }, 100 * MS);
-	KUNIT_EXPECT_EQ(test, meter->running_ns, 100 * MS);
-	meter->running_ns = 0;
-	advance(meter, &(struct pm_progress){ 1000, 15 * MS, 45 * MS }, 100 * MS);
-	KUNIT_EXPECT_EQ(test, meter->running_ns, 25 * MS);
+	advance_meter(meter, &(struct pm_progress){ 1000, 60 * MS, 1 + 60 * MS }, 100 * MS);
+	KUNIT_EXPECT_EQ(test, meter->window.running_ns, 100 * MS);
+	meter->window.running_ns = 0;
+	advance_meter(meter, &(struct pm_progress){ 1000, 15 * MS, 1 + 60 * MS }, 100 * MS);
+	KUNIT_EXPECT_EQ(test, meter->window.running_ns, 25 * MS);
 }
 
 static void a_step_back_or_a_leap_spoils_one_window(struct kunit *test)

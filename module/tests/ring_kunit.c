@@ -2,13 +2,17 @@
 /* Which windows a ring holds, and what a reader sees at each step of the writer. */
 #include <kunit/test.h>
 
-#include "sample/ring.h"
+#define pm_plan_is_owner	no_cpu_is_an_owner
+
+#include "core/ring.c"
+
+bool pm_plan_is_owner(const struct pm_plan *plan, unsigned int cpu)
+{
+	return false;
+}
 
 #define DEPTH		8
 #define NR_VALUES	3
-
-/* The suites' own, which the timer's shares. */
-atomic64_t pm_frozen;
 
 static int ring_init(struct kunit *test)
 {
@@ -18,7 +22,7 @@ static int ring_init(struct kunit *test)
 		return -ENOMEM;
 	ring->depth = DEPTH;
 	ring->slot_size = sizeof(struct pm_slot) + NR_VALUES * sizeof(struct pm_value);
-	ring->slots = kunit_kcalloc(test, DEPTH + PM_SPARE_SLOTS, ring->slot_size, GFP_KERNEL);
+	ring->slots = kunit_kcalloc(test, 1, pm_ring_bytes(DEPTH, ring->slot_size), GFP_KERNEL);
 	atomic64_set(&pm_frozen, 0);
 	test->priv = ring;
 	return ring->slots ? 0 : -ENOMEM;
@@ -189,6 +193,19 @@ static void after_a_thaw_the_history_fills_again(struct kunit *test)
 	expect_held(test, 51 - PM_SPARE_SLOTS, 50 + DEPTH);
 }
 
+static void a_copy_holds_just_the_windows_asked_for(struct kunit *test)
+{
+	struct pm_ring *copy;
+
+	write_windows(test->priv, 1, 20);
+	copy = pm_ring_copy(test->priv, 16, 20);
+	KUNIT_ASSERT_NOT_NULL(test, copy);
+	test->priv = copy;
+	expect_absent(test, 1, 15);
+	expect_held(test, 16, 20);
+	pm_ring_put(copy);
+}
+
 static struct kunit_case ring_cases[] = {
 	KUNIT_CASE(a_new_ring_holds_nothing_not_even_window_0),
 	KUNIT_CASE(a_window_shows_only_once_it_is_published),
@@ -199,6 +216,7 @@ static struct kunit_case ring_cases[] = {
 	KUNIT_CASE(a_cpu_that_lags_still_adds_the_frozen_window),
 	KUNIT_CASE(a_window_stays_where_it_was_begun),
 	KUNIT_CASE(after_a_thaw_the_history_fills_again),
+	KUNIT_CASE(a_copy_holds_just_the_windows_asked_for),
 	{}
 };
 

@@ -3,9 +3,8 @@
 #include <kunit/test.h>
 #include <linux/sched/clock.h>
 
-#include "sample/alarm.h"
-#include "sample/run.h"
-#include "sample/watch.h"
+#include "core/timer.h"
+#include "core/watch.h"
 
 #define US		((s64)NSEC_PER_USEC)
 #define MS		((s64)NSEC_PER_MSEC)
@@ -31,9 +30,9 @@
 static struct rig {
 	struct pm_plan plan;
 	struct pm_duty duty;
-	struct pm_sampler sampler;
-	struct pm_run *run;
-	u32 set_start[2];
+	struct pm_cpu cpu;
+	struct pm_cpu_plan cpu_plan, next;
+	struct pm_ring ring, next_ring;
 	struct pm_meter meters[MANY];
 	struct pm_def def;
 	struct pm_job jobs[NR_JOBS];
@@ -44,78 +43,76 @@ static struct rig {
 	u32 results[MANY];
 	struct pm_variant variants[MANY];
 	const struct pm_variant *outputs[MANY];
-	struct pm_alarm alarms[MANY];
-	struct pm_alarm_state *alarm_states[MANY];
 
-	unsigned int nr_meters;
 	unsigned int nr_outputs;	/* of each job */
 	struct pm_quality quality;
 	s64 stall_ns;			/* what the next batch takes to read */
-	bool tracing;
+	unsigned int client_steps;	/* what the client has to do for each window */
 
 	ktime_t now;
-	unsigned int reads, harvests, turns, traces, alarm_steps;
-	u64 announced, alarm_window;
+	unsigned int reads, harvests, turns, steps, periods;
+	u64 announced, period_ns;
 } *rig;
 
-static struct pm_span fake_read(const struct pm_meter *meters, unsigned int n)
+static u64 fake_read(unsigned int n, enum pm_meter_action action, u64 *done_ns)
 {
 	u64 began = rig->now + SKEW;
 
-	rig->reads += n;
+	rig->reads += action == PM_METERS_READ ? n : 0;
 	rig->now += rig->stall_ns;
 	rig->stall_ns = 0;
-	return (struct pm_span){ began, rig->now + SKEW };
+	*done_ns = rig->now + SKEW;
+	return began;
 }
 
-static void fake_harvest(const struct pm_meter *meters, unsigned int n)
+static void fake_counts(const struct pm_meter *meters, unsigned int n, struct pm_count *counts)
 {
-	struct pm_count *counts = pm_slot_counts(&rig->sampler, rig->sampler.slot);
-
-	rig->harvests += n;
-	while (n--)
+	while (counts && n--)
 		counts[meters + n - rig->meters] = (struct pm_count){ COUNT, rig->quality };
 }
 
-static void fake_call(unsigned int cpu, smp_call_func_t call, void *data, bool wait)
+static void fake_harvest(const struct pm_meter *meters, unsigned int n, struct pm_count *counts)
 {
-	call(data);
+	rig->harvests += n;
+	fake_counts(meters, n, counts);
 }
 
-static void fake_announce(const struct pm_sampler *sampler, u64 window)
+static bool fake_client_step(struct pm_closed *closed, int *budget)
 {
-	rig->announced = window;
+	for (; closed->cursor < rig->client_steps && *budget > 0; closed->cursor++, rig->steps++)
+		*budget -= INSN_COST;
+	if (closed->cursor < rig->client_steps)
+		return false;
+	if (closed->period) {
+		rig->periods++;
+		rig->period_ns = closed->period->length_ns;
+	}
+	return true;
 }
 
-static bool fake_alarm_step(const struct pm_alarm_state *alarm, unsigned int id, u64 window)
-{
-	rig->alarm_steps++;
-	rig->alarm_window = window;
-	return false;
-}
+static const struct pm_client fake_client = { .cpu_window = fake_client_step };
+const struct pm_client *const pm_clients[] = { &fake_client, NULL };
+atomic_t pm_listeners;
 
 #define ktime_get()				(rig->now)
 #define local_clock()				((u64)(rig->now + SKEW))
 #define hrtimer_start(timer, when, ...)		hrtimer_set_expires(timer, when)
-#define smp_call_function_single(...)		fake_call(__VA_ARGS__)
 #define queue_work_on(...)			(rig->turns++)
-#define trace_pmetrics_value_enabled()		(rig->tracing)
-#define pm_trace_value(...)			(rig->traces++)
-#define pm_meters_read(meters, n, ...)		fake_read(meters, n)
-#define pm_meters_harvest(meters, n, ...)	fake_harvest(meters, n)
-#define pm_rotation_open(...)			local_clock()
-#define pm_watch_window(...)			fake_announce(__VA_ARGS__)
-#define pm_alarm_step(alarm, id, window, ...)	fake_alarm_step(alarm, id, window)
+#define pm_meters_read(meters, ...)		fake_read(__VA_ARGS__)
+#define pm_meters_inherit(meters, ...)		((void)(meters))
+#define pm_meters_carry(meters, n, ns, counts)	fake_counts(meters, n, counts)
+#define pm_meters_harvest(meters, n, ns, late, counts)	fake_harvest(meters, n, counts)
+#define pm_watch_window(ring)			(rig->announced = pm_ring_latest(ring))
 
-#include "sample/timer.c"
+#include "core/schedule.c"
+#include "core/timer.c"
 
 static int rig_init(struct kunit *test)
 {
 	const u32 in = PM_FRAME_INPUTS * sizeof(struct pm_num), out = in + sizeof(struct pm_num);
-	struct pm_run *run = kunit_kzalloc(test, sizeof(*run), GFP_KERNEL);
 	unsigned int i;
 
-	rig = run ? kvzalloc(sizeof(*rig), GFP_KERNEL) : NULL;
+	rig = kvzalloc(sizeof(*rig), GFP_KERNEL);
 	if (!rig)
 		return -ENOMEM;
 
@@ -127,9 +124,6 @@ static int rig_init(struct kunit *test)
 			.value = i, .levels = BIT(PMETRICS_SCOPE_CPU), .together = true,
 		};
 		rig->outputs[i] = &rig->variants[i];
-		rig->alarms[i].raise.variants = rig->variants;
-		rig->alarms[i].clear.variants = rig->variants;
-		rig->alarms[i].level = PMETRICS_SCOPE_CPU;
 	}
 	rig->def.type = PM_DEF_METRIC;
 	rig->program = (struct pm_program){
@@ -139,27 +133,16 @@ static int rig_init(struct kunit *test)
 	rig->duty.nr_jobs = 1;
 	rig->plan.nr_sets = 1;
 	rig->plan.first_window.ticks = 1;
-	rig->plan.alarms = rig->alarms;
-	rig->nr_meters = 1;
+	rig->plan.first_window.length_ms = (END - START) / MS;
+	rig->plan.window.length_ms = PERIOD / MS;
 	rig->nr_outputs = 1;
 	rig->quality = PM_PERFECT;
 	rig->now = START;
-
-	run->plan = &rig->plan;
-	run->alarms = rig->alarm_states;
-	run->period_ns = PERIOD;
-	run->tick_ns = PERIOD;
-	run->depth = 8;
-	run->first_window = FIRST;
-	run->first_end = END;
-	rig->run = run;
-
-	rig->sampler.run = run;
-	rig->sampler.duty = &rig->duty;
-	rig->sampler.meters = rig->meters;
-	rig->sampler.set_start = rig->set_start;
-	rig->sampler.frame = rig->frame;
-	atomic64_set(&rig->sampler.first_window, S64_MAX);
+	rig->ring.depth = 8;
+	rig->cpu_plan = (struct pm_cpu_plan){
+		.plan = &rig->plan, .duty = &rig->duty, .ring = &rig->ring, .meters = rig->meters,
+		.nr_meters = 1, .frame = rig->frame, .tick_ns = PERIOD,
+	};
 	atomic64_set(&pm_frozen, 0);
 	return 0;
 }
@@ -169,9 +152,42 @@ static void rig_exit(struct kunit *test)
 	kvfree(rig);
 }
 
+static ktime_t due(void)
+{
+	return hrtimer_get_expires(&rig->cpu.timer);
+}
+
+static void fire_late(s64 late_ns)
+{
+	rig->now = due() + late_ns;
+	timer_expired(&rig->cpu.timer);
+}
+
+static void fire(void)
+{
+	fire_late(0);
+}
+
+static void fill_ring(struct kunit *test, struct pm_ring *ring, u64 first_window)
+{
+	ring->nr_values = rig->duty.nr_values;
+	ring->slot_size = sizeof(struct pm_slot) + ring->nr_values * sizeof(struct pm_value) +
+			  rig->cpu_plan.nr_meters * sizeof(struct pm_count);
+	ring->slots = kunit_kzalloc(test, pm_ring_bytes(ring->depth, ring->slot_size), GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, ring->slots);
+	atomic64_set(&ring->latest, first_window - 1);
+}
+
+static void begin_counting(u64 window)
+{
+	pm_timer_follow(&rig->cpu, &rig->cpu_plan, window, rig->now);
+	pm_timer_arm(&rig->cpu);
+	while (!rig->cpu.active)
+		timer_expired(&rig->cpu.timer);
+}
+
 static void start(struct kunit *test)
 {
-	struct pm_ring *ring = &rig->sampler.ring;
 	unsigned int i;
 
 	for (i = 0; i < rig->duty.nr_jobs; i++)
@@ -180,40 +196,19 @@ static void start(struct kunit *test)
 			rig->nr_outputs, PM_NO_SET,
 		};
 	rig->duty.nr_values = rig->duty.nr_jobs * rig->nr_outputs;
-	rig->set_start[1] = rig->nr_meters;
-
-	ring->depth = rig->run->depth;
-	ring->slot_size = sizeof(struct pm_slot) + rig->duty.nr_values * sizeof(struct pm_value) +
-			  rig->nr_meters * sizeof(struct pm_count);
-	ring->slots = kunit_kcalloc(test, ring->depth + PM_SPARE_SLOTS, ring->slot_size,
-				    GFP_KERNEL);
-	KUNIT_ASSERT_NOT_NULL(test, ring->slots);
-	pm_timer_start(&rig->sampler, FIRST, PMETRICS_REASON_OFFLINE);
-}
-
-static ktime_t due(void)
-{
-	return hrtimer_get_expires(&rig->sampler.timer);
-}
-
-static void fire_late(s64 late_ns)
-{
-	rig->now = due() + late_ns;
-	expire(&rig->sampler.timer);
-}
-
-static void fire(void)
-{
-	fire_late(0);
+	fill_ring(test, &rig->ring, FIRST);
+	pm_schedule_start(&rig->cpu_plan.schedule, &rig->plan, FIRST, START,
+			  END - rig->plan.window.length_ms * MS);
+	begin_counting(FIRST);
 }
 
 static u64 latest(void)
 {
-	return pm_ring_latest(&rig->sampler.ring);
+	return pm_ring_latest(&rig->ring);
 }
 
 /* Returns how many expiries it took to publish the next window. */
-static unsigned int finish_window(struct kunit *test)
+static unsigned int fire_until_done(struct kunit *test)
 {
 	unsigned int expiries;
 	u64 before = latest();
@@ -227,8 +222,10 @@ static unsigned int finish_window(struct kunit *test)
 
 static const struct pm_slot *slot_of(struct kunit *test, u64 window)
 {
-	const struct pm_slot *slot = pm_ring_find(&rig->sampler.ring, window);
+	const struct pm_slot *slot = pm_ring_find(&rig->ring, window);
 
+	if (!slot && rig->next_ring.slots)
+		slot = pm_ring_find(&rig->next_ring, window);
 	KUNIT_ASSERT_NOT_NULL_MSG(test, slot, "window %llu", window);
 	return slot;
 }
@@ -302,7 +299,7 @@ static void three_quarters_of_a_window_late_misses_it(struct kunit *test)
 
 	start(test);
 	fire_late(late->ns);
-	KUNIT_EXPECT_EQ(test, rig->sampler.cost.missed, late->missed);
+	KUNIT_EXPECT_EQ(test, rig->cpu.cost.missed, late->missed);
 	expect_gap(test, FIRST, late->missed, PMETRICS_REASON_MISSED);
 	expect_window(test, FIRST + late->missed, START, END + late->ns);
 
@@ -316,7 +313,7 @@ static void a_slot_that_held_a_gap_is_used_again(struct kunit *test)
 	start(test);
 	fire_late(PERIOD);
 	while (latest() < FIRST + 8)
-		finish_window(test);
+		fire_until_done(test);
 	expect_window(test, FIRST + 8, END + 7 * PERIOD, END + 8 * PERIOD);
 }
 
@@ -324,13 +321,13 @@ static void marking_a_long_absence_is_bounded(struct kunit *test)
 {
 	const u64 window = FIRST + 5000;
 
-	rig->run->depth = 2 * MAX_MARKED;
+	rig->ring.depth = 2 * MAX_MARKED;
 	start(test);
 	fire_late(5000 * PERIOD);
-	KUNIT_EXPECT_EQ(test, rig->sampler.cost.missed, 5000);
+	KUNIT_EXPECT_EQ(test, rig->cpu.cost.missed, 5000);
 	expect_window(test, window, START, END + 5000 * PERIOD);
 	expect_gap(test, window - MAX_MARKED, MAX_MARKED, PMETRICS_REASON_MISSED);
-	KUNIT_EXPECT_NULL(test, pm_ring_find(&rig->sampler.ring, window - MAX_MARKED - 1));
+	KUNIT_EXPECT_NULL(test, pm_ring_find(&rig->ring, window - MAX_MARKED - 1));
 }
 
 static void a_start_just_before_the_end_makes_no_sliver(struct kunit *test)
@@ -348,7 +345,9 @@ static void return_after(struct kunit *test, unsigned int n)
 	start(test);
 	fire();
 	rig->now = END + n * PERIOD - PERIOD / 2;
-	pm_timer_start(&rig->sampler, FIRST + n, PMETRICS_REASON_OFFLINE);
+	rig->cpu.active = NULL;
+	pm_timer_mark_absence(&rig->cpu_plan, FIRST + n);
+	begin_counting(FIRST + n);
 	fire();
 	expect_window(test, FIRST + n, END + n * PERIOD - PERIOD / 2, END + n * PERIOD);
 }
@@ -358,7 +357,6 @@ static void a_restart_marks_the_windows_between(struct kunit *test)
 	return_after(test, 4);
 	expect_window(test, FIRST, START, END);
 	expect_gap(test, FIRST + 1, 3, PMETRICS_REASON_OFFLINE);
-	KUNIT_EXPECT_EQ(test, atomic64_read(&rig->sampler.first_window), FIRST);
 }
 
 static void a_restart_marks_a_history_that_froze_long_ago(struct kunit *test)
@@ -394,10 +392,10 @@ static void each_tick_gives_the_next_set_a_turn(struct kunit *test)
 	const struct slicing *slicing = test->param_value;
 	unsigned int i;
 
-	rig->sampler.rotates = true;
-	rig->run->tick_ns = slicing->tick_ms * MS;
+	rig->cpu_plan.rotates = true;
+	rig->cpu_plan.tick_ns = slicing->tick_ms * MS;
 	start(test);
-	finish_window(test);
+	fire_until_done(test);
 	rig->turns = 0;
 	rig->reads = 0;
 
@@ -412,12 +410,12 @@ static void each_tick_gives_the_next_set_a_turn(struct kunit *test)
 
 static void a_short_first_window_has_short_slices(struct kunit *test)
 {
-	rig->sampler.rotates = true;
-	rig->run->tick_ns = 20 * MS;
+	rig->cpu_plan.rotates = true;
+	rig->cpu_plan.tick_ns = 20 * MS;
 	rig->plan.first_window.ticks = 5;
 	start(test);
 	KUNIT_EXPECT_EQ(test, due(), START + 10 * MS);
-	KUNIT_EXPECT_EQ(test, finish_window(test), 5);
+	KUNIT_EXPECT_EQ(test, fire_until_done(test), 5);
 	KUNIT_EXPECT_EQ(test, due(), END + 20 * MS);
 }
 
@@ -425,11 +423,11 @@ static void counters_that_wrap_are_read_every_half_second(struct kunit *test)
 {
 	unsigned int i;
 
-	rig->sampler.polls = true;
-	rig->run->period_ns = 2000 * MS;
-	rig->run->tick_ns = 250 * MS;
+	rig->cpu_plan.polls = true;
+	rig->plan.window.length_ms = 2000;
+	rig->cpu_plan.tick_ns = 250 * MS;
 	start(test);
-	finish_window(test);
+	fire_until_done(test);
 
 	for (i = 1; i <= 8; i++) {
 		fire();
@@ -444,8 +442,8 @@ static void reading_is_split_and_sets_wait_for_it(struct kunit *test)
 {
 	unsigned int i;
 
-	rig->sampler.rotates = true;
-	rig->nr_meters = 2 * METERS_PER_EXPIRY + 1;
+	rig->cpu_plan.rotates = true;
+	rig->cpu_plan.nr_meters = 2 * METERS_PER_EXPIRY + 1;
 	start(test);
 	for (i = 1; i <= 2; i++) {
 		fire();
@@ -454,19 +452,19 @@ static void reading_is_split_and_sets_wait_for_it(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, latest(), FIRST - 1);
 	}
 	fire();
-	KUNIT_EXPECT_EQ(test, rig->harvests, rig->nr_meters);
+	KUNIT_EXPECT_EQ(test, rig->harvests, rig->cpu_plan.nr_meters);
 	KUNIT_EXPECT_EQ(test, rig->turns, 1);
 	expect_window(test, FIRST, START, END);
 }
 
 static void a_slow_batch_ends_the_expiry(struct kunit *test)
 {
-	rig->nr_meters = 2 * PM_METER_BATCH;
+	rig->cpu_plan.nr_meters = 2 * PM_METER_BATCH;
 	start(test);
 	rig->stall_ns = 2 * MS + 1;
 	fire();
 	KUNIT_EXPECT_EQ(test, rig->reads, PM_METER_BATCH);
-	KUNIT_EXPECT_EQ(test, finish_window(test), 1);
+	KUNIT_EXPECT_EQ(test, fire_until_done(test), 1);
 }
 
 /* How many steps of one cost are work for three and a half expiries */
@@ -476,7 +474,7 @@ static void a_long_formula_goes_on_where_it_stopped(struct kunit *test)
 {
 	rig->program.nr_insns = TO_FILL(INSN_COST);
 	start(test);
-	KUNIT_EXPECT_EQ(test, finish_window(test), 4);
+	KUNIT_EXPECT_EQ(test, fire_until_done(test), 4);
 	expect_window(test, FIRST, START, END);
 	KUNIT_EXPECT_EQ(test, due(), END + PERIOD);
 }
@@ -486,36 +484,88 @@ static void jobs_share_the_budget(struct kunit *test)
 	rig->duty.nr_jobs = NR_JOBS;
 	rig->program.nr_insns = TO_FILL(NR_JOBS * INSN_COST);
 	start(test);
-	KUNIT_EXPECT_EQ(test, finish_window(test), 4);
+	KUNIT_EXPECT_EQ(test, fire_until_done(test), 4);
 	expect_window(test, FIRST, START, END);
 }
 
-static void traced_values_are_stored_a_few_at_a_time(struct kunit *test)
+static void many_values_are_stored_a_few_at_a_time(struct kunit *test)
 {
-	rig->tracing = true;
-	rig->nr_outputs = TO_FILL(PM_VALUE_COST + TRACE_COST);
+	rig->nr_outputs = MANY;
 	start(test);
-	KUNIT_EXPECT_EQ(test, finish_window(test), 4);
-	KUNIT_EXPECT_EQ(test, rig->traces, rig->nr_outputs);
+	KUNIT_EXPECT_EQ(test, fire_until_done(test),
+			DIV_ROUND_UP(MANY * PM_VALUE_COST + INSN_COST, PM_EXPIRY_BUDGET));
 	expect_window(test, FIRST, START, END);
 }
 
-static void alarms_follow_the_publishing(struct kunit *test)
+static void clients_follow_the_publishing(struct kunit *test)
 {
 	unsigned int i;
 
-	rig->plan.nr_alarms = 5 * PM_EXPIRY_BUDGET / 2 / ALARM_COST;
-	KUNIT_ASSERT_LE(test, rig->plan.nr_alarms, MANY);
-	rig->alarms[1].level = PMETRICS_SCOPE_SYSTEM;	/* is the watcher's */
+	rig->plan.cpu_clients = true;
+	rig->client_steps = 5 * PM_EXPIRY_BUDGET / 2 / INSN_COST;
 	start(test);
 	for (i = 0; i < 3; i++) {
 		KUNIT_EXPECT_LT(test, due(), END + PERIOD);
 		fire();
 		KUNIT_EXPECT_EQ(test, latest(), FIRST);
 	}
-	KUNIT_EXPECT_EQ(test, rig->alarm_steps, rig->plan.nr_alarms - 1);
-	KUNIT_EXPECT_EQ(test, rig->alarm_window, FIRST);
+	KUNIT_EXPECT_EQ(test, rig->steps, rig->client_steps);
 	KUNIT_EXPECT_EQ(test, due(), END + PERIOD);
+}
+
+/* A new plan is handed over @at_ms into the period after END. The ends are from END too. */
+static const struct cut {
+	const char *claim;
+	unsigned int at_ms;
+	unsigned int ends_ms[4];
+} cuts[] = {
+	{ "a period is cut in three", 10, { 10, 30, 100 } },
+	{ "no sliver is cut off its start", 1, { 5, 25, 100 } },
+	{ "a short rest joins the first window", 70, { 70, 100 } },
+	{ "a change waits for a period that is all but over", 85, { 100 } },
+};
+
+static void describe_cut(const struct cut *cut, char *text)
+{
+	strscpy(text, cut->claim, KUNIT_PARAM_DESC_SIZE);
+}
+
+KUNIT_ARRAY_PARAM(cuts, cuts, describe_cut);
+
+static void a_change_loses_no_time_and_clients_see_one_period(struct kunit *test)
+{
+	const struct cut *cut = test->param_value;
+	struct pm_schedule old;
+	ktime_t from = END, period_start;
+	unsigned int i;
+
+	rig->plan.cpu_clients = true;
+	start(test);
+	fire();
+	rig->periods = 0;
+
+	rig->now = END + cut->at_ms * MS;
+	rig->plan.first_window.length_ms = 20;
+	rig->next = rig->cpu_plan;
+	rig->next.ring = &rig->next_ring;
+	rig->next_ring.depth = 8;
+	fill_ring(test, &rig->next_ring, FIRST + 2);
+	old = rig->cpu_plan.schedule;
+	period_start = pm_schedule_end(&old, FIRST + 1, rig->now, &rig->plan);
+	pm_schedule_start(&rig->next.schedule, &rig->plan, FIRST + 2, old.last_end, period_start);
+	pm_timer_end(&rig->cpu, &old);
+	pm_timer_follow(&rig->cpu, &rig->next, FIRST + 2, old.last_end);
+	pm_timer_arm(&rig->cpu);
+
+	for (i = 0; cut->ends_ms[i]; i++) {
+		KUNIT_EXPECT_EQ(test, rig->periods, 0);
+		fire();
+		KUNIT_EXPECT_FALSE(test, rig->cpu.switching);
+		expect_window(test, FIRST + 1 + i, from, END + cut->ends_ms[i] * MS);
+		from = END + cut->ends_ms[i] * MS;
+	}
+	KUNIT_EXPECT_EQ(test, rig->periods, 1);
+	KUNIT_EXPECT_EQ(test, rig->period_ns, PERIOD);
 }
 
 static void a_set_that_had_no_turn_is_not_evaluated(struct kunit *test)
@@ -525,13 +575,13 @@ static void a_set_that_had_no_turn_is_not_evaluated(struct kunit *test)
 	rig->program.nr_insns = TO_FILL(INSN_COST);
 	rig->quality.coverage = 0;
 	start(test);
-	KUNIT_EXPECT_EQ(test, finish_window(test), 1);
+	KUNIT_EXPECT_EQ(test, fire_until_done(test), 1);
 	value = slot_of(test, FIRST)->values;
 	KUNIT_EXPECT_EQ(test, value->state, PMETRICS_STATE_NO_DATA);
 	KUNIT_EXPECT_EQ(test, value->reason, PMETRICS_REASON_NOT_SCHEDULED);
 
 	rig->quality.coverage = 2500;
-	KUNIT_EXPECT_EQ(test, finish_window(test), 4);
+	KUNIT_EXPECT_EQ(test, fire_until_done(test), 4);
 	value = slot_of(test, FIRST + 1)->values;
 	KUNIT_EXPECT_EQ(test, value->state, PMETRICS_STATE_SCALED);
 	KUNIT_EXPECT_EQ(test, value->coverage, 2500);
@@ -542,7 +592,7 @@ static void the_pause_is_three_times_the_expiry_within_bounds(struct kunit *test
 	static const s64 pauses[][2] = { { US, 50 * US }, { 100 * US, 300 * US }, { MS, 2 * MS } };
 	unsigned int i;
 
-	rig->nr_meters = (ARRAY_SIZE(pauses) + 1) * METERS_PER_EXPIRY;
+	rig->cpu_plan.nr_meters = (ARRAY_SIZE(pauses) + 1) * METERS_PER_EXPIRY;
 	start(test);
 	for (i = 0; i < ARRAY_SIZE(pauses); i++) {
 		rig->stall_ns = pauses[i][0];
@@ -558,15 +608,15 @@ static void unfinished_work_holds_the_next_window_open(struct kunit *test)
 	rig->program.nr_insns = TO_FILL(INSN_COST);
 	start(test);
 	fire();
-	KUNIT_EXPECT_EQ(test, atomic64_read(&rig->sampler.overworked), 0);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&rig->ring.overworked), 0);
 	fire_late(PERIOD);
-	KUNIT_EXPECT_EQ(test, atomic64_read(&rig->sampler.overworked), FIRST + 1);
-	KUNIT_EXPECT_EQ(test, finish_window(test), 2);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&rig->ring.overworked), FIRST + 1);
+	KUNIT_EXPECT_EQ(test, fire_until_done(test), 2);
 	expect_window(test, FIRST, START, END);
 
 	/* Four pauses have passed since the first expiry. */
 	end = END + PERIOD + 4 * 50 * US;
-	finish_window(test);
+	fire_until_done(test);
 	expect_window(test, FIRST + 1, END, end);
 }
 
@@ -576,7 +626,7 @@ static void one_stall_is_forgiven(struct kunit *test)
 	rig->stall_ns = 90 * MS;
 	fire();
 	KUNIT_EXPECT_EQ(test, due(), END + PERIOD);
-	KUNIT_EXPECT_EQ(test, atomic64_read(&rig->sampler.overworked), 0);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&rig->ring.overworked), 0);
 }
 
 static void slow_expiries_get_a_quarter_of_the_cpu(struct kunit *test)
@@ -590,7 +640,7 @@ static void slow_expiries_get_a_quarter_of_the_cpu(struct kunit *test)
 	}
 	/* Half a second of it was on credit. */
 	KUNIT_EXPECT_EQ(test, due(), END + 4 * 20 * 90 * MS - 500 * MS);
-	KUNIT_EXPECT_EQ(test, atomic64_read(&rig->sampler.overworked), latest() + 1);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&rig->ring.overworked), latest() + 1);
 }
 
 static struct kunit_case timer_cases[] = {
@@ -608,8 +658,9 @@ static struct kunit_case timer_cases[] = {
 	KUNIT_CASE(a_slow_batch_ends_the_expiry),
 	KUNIT_CASE(a_long_formula_goes_on_where_it_stopped),
 	KUNIT_CASE(jobs_share_the_budget),
-	KUNIT_CASE(traced_values_are_stored_a_few_at_a_time),
-	KUNIT_CASE(alarms_follow_the_publishing),
+	KUNIT_CASE(many_values_are_stored_a_few_at_a_time),
+	KUNIT_CASE(clients_follow_the_publishing),
+	KUNIT_CASE_PARAM(a_change_loses_no_time_and_clients_see_one_period, cuts_gen_params),
 	KUNIT_CASE(a_set_that_had_no_turn_is_not_evaluated),
 	KUNIT_CASE(the_pause_is_three_times_the_expiry_within_bounds),
 	KUNIT_CASE(unfinished_work_holds_the_next_window_open),

@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What main.c and the files of this directory need of each other. */
-#ifndef PM_EXPORT_EXPORT_H
-#define PM_EXPORT_EXPORT_H
+#ifndef PM_EXPORT_DIR_H
+#define PM_EXPORT_DIR_H
 
 #include <linux/seq_buf.h>
 #include <linux/slab.h>
 #include <linux/uidgid.h>
 
 #include "compat.h"
-#include "core/control.h"
-#include "core/read.h"
+#include "core/context.h"
 
 struct pm_dir;
 
@@ -21,7 +19,7 @@ struct pm_dir;
  */
 struct pm_attr {
 	struct attribute attr;
-	ssize_t (*show)(const struct pm_state *state, const struct pm_dir *dir,
+	ssize_t (*show)(const struct pm_context *context, const struct pm_dir *dir,
 			const struct pm_attr *attr, char *buf);
 	int (*store)(const char *text, struct pm_error *err);
 };
@@ -83,51 +81,41 @@ static inline struct pm_num *pm_frame_alloc(unsigned int size)
 	return kvmalloc_array(size, sizeof(struct pm_num), GFP_KERNEL);
 }
 
-/* tree.c */
-extern const struct pm_listener pm_tree_listener;
-struct kobject *pm_tree_init(kgid_t gid);
-void pm_tree_exit(void);
+/* A file of one line. It leaves room for the newline, whatever is cut off. */
+static inline void pm_line_begin(struct seq_buf *line, char *page)
+{
+	seq_buf_init(line, page, PAGE_SIZE - 2);
+}
+
+static inline ssize_t pm_line_end(struct seq_buf *line)
+{
+	size_t len = strnlen(line->buffer, seq_buf_used(line));
+
+	line->buffer[len] = '\n';
+	return len + 1;
+}
+
+/*
+ * Covers the table of directories, and keeps one from going while it is notified.
+ * Comes after the control lock. No show or store takes it.
+ */
+extern struct mutex pm_dirs_lock;
+extern struct kobject *pm_top;
+
+int pm_dirs_init(kgid_t gid);
+void pm_dirs_exit(void);
+
+/* These need pm_dirs_lock. */
+struct pm_dir *pm_dir_find(const struct kobject *parent, const char *name);
+struct pm_dir *pm_dir_add(struct kobject *parent, const char *name,
+			  const struct attribute_group *files, const struct pm_scope *scope,
+			  struct kset *kset);
+void pm_dir_remove(struct pm_dir *dir);
+
 umode_t pm_guarded_mode(bool energy);
+bool pm_may_see(const struct pm_metric *metric);
+void pm_guarded_init(struct pm_attr *file, const struct pm_attr *model, const char *name);
+void pm_guarded_set_mode(struct pm_dir *dir, const struct pm_attr *file, bool energy);
 void pm_wake_removed(struct kernfs_node *file);
-
-/* files.c */
-extern const struct attribute_group *pm_scope_groups[];
-extern const struct attribute_group *pm_metric_groups[];
-extern const struct attribute_group *pm_alarm_groups[];
-extern const struct pm_attr pm_value_attr, pm_alarm_attrs[2];
-
-/* status.c */
-void pm_status_of_metric(struct seq_buf *out, const struct pm_state *state,
-			 const struct pm_metric *metric, struct pm_num *frame);
-void pm_status_of_alarm(struct seq_buf *out, const struct pm_state *state,
-			const struct pm_alarm *alarm, struct pm_num *frame);
-
-/* settings.c */
-int pm_settings_init(struct kobject *top);
-void pm_settings_exit(struct kobject *top);
-int pm_write_allowed(struct pm_error *err);
-bool pm_write_is_cut(struct file *file, loff_t offset, bool cut);
-#define PM_WRITE_WAITS	1	/* as @ret: taken, as part of a text that is not complete */
-ssize_t pm_write_done(const struct attribute *attr, int ret, size_t count, struct pm_error *err);
-ssize_t pm_settings_store(const struct pm_attr *attr, const char *buf, size_t count);
-
-/* define.c */
-extern struct bin_attribute pm_define_attr;
-int pm_load_files(const char *names, struct pm_error *err);
-void pm_define_exit(void);
-
-/* records.c */
-extern struct bin_attribute pm_snapshot_attr, pm_history_attr;
-
-/* debugfs.c */
-void pm_debugfs_init(void);
-void pm_debugfs_exit(void);
-
-/* panic.c */
-void pm_panic_init(unsigned int windows);
-void pm_panic_exit(void);
-
-/* api.c */
-void pm_api_alarm_changed(const struct pm_alarm_change *change);
 
 #endif

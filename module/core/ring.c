@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making rings, and small copies of those that are no longer written. */
+#include <linux/log2.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "core/ring.h"
+
+atomic64_t pm_frozen __read_mostly;
+
+static const struct pm_duty *duty_of(const struct pm_plan *plan, unsigned int cpu)
+{
+	unsigned int kind = plan->machine.kind_of[cpu];
+
+	return &plan->duties[kind == PM_NO_KIND ? 0 : kind];
+}
+
+size_t pm_slot_size(const struct pm_plan *plan, unsigned int cpu)
+{
+	const struct pm_duty *duty = duty_of(plan, cpu);
+	size_t nr_counts = duty->cells.n + (pm_plan_is_owner(plan, cpu) ? plan->uncore.n : 0);
+
+	return sizeof(struct pm_slot) + duty->nr_values * sizeof(struct pm_value) +
+	       nr_counts * sizeof(struct pm_count);
+}
+
+static struct pm_ring *allocate_like(const struct pm_ring *model, unsigned int depth, int node)
+{
+	struct pm_ring *ring = kmalloc_node(sizeof(*ring), GFP_KERNEL, node);
+	size_t bytes = pm_ring_bytes(depth, model->slot_size);
+
+	if (!ring)
+		return NULL;
+	*ring = data_race(*model);	/* but for the watcher's flag, it stands still */
+	kref_init(&ring->ref);
+	ring->depth = depth;
+	/* kvzalloc() would round a large one up to a power of two, and so past the cap on rings. */
+	ring->slots = bytes > PAGE_SIZE ? vzalloc_node(bytes, node) :
+					  kzalloc_node(bytes, GFP_KERNEL, node);
+	if (ring->slots)
+		return ring;
+	kfree(ring);
+	return NULL;
+}
+
+struct pm_ring *pm_ring_new(const struct pm_plan *plan, unsigned int cpu, unsigned int depth)
+{
+	const struct pm_ring model = {
+		.slot_size = pm_slot_size(plan, cpu),
+		.nr_values = duty_of(plan, cpu)->nr_values,
+		.nr_own_counts = duty_of(plan, cpu)->cells.n,
+		.kind = plan->machine.kind_of[cpu],
+		.first_window = ATOMIC64_INIT(S64_MAX),
+	};
+
+	return allocate_like(&model, depth, cpu_to_node(cpu));
+}
+
+/* Just those windows of a ring that has seen its last. */
+struct pm_ring *pm_ring_copy(const struct pm_ring *ring, u64 first, u64 last)
+{
+	struct pm_ring *copy = allocate_like(ring, roundup_pow_of_two(last - first + 1),
+					     NUMA_NO_NODE);
+	const struct pm_slot *slot;
+
+	if (!copy)
+		return NULL;
+	for (; first <= last; first++) {
+		slot = pm_ring_find(ring, first);
+		if (slot)
+			memcpy(pm_ring_slot(copy, first, false), slot, ring->slot_size);
+	}
+	memcpy(pm_ring_period_slot(copy), pm_ring_period_slot(ring), ring->slot_size);
+	return copy;
+}
+
+static void release_ring(struct kref *ref)
+{
+	struct pm_ring *ring = container_of(ref, struct pm_ring, ref);
+
+	kvfree(ring->slots);
+	kfree(ring);
+}
+
+void pm_ring_put(struct pm_ring *ring)
+{
+	if (ring)
+		kref_put(&ring->ref, release_ring);
+}

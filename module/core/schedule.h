@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * When a plan's windows end. Time is divided into periods, and a period is one
+ * window unless a change falls into it. Then it is cut: the old plan's last
+ * window, a short first one of the new plan's, and the rest of the period.
+ */
+#ifndef PM_CORE_SCHEDULE_H
+#define PM_CORE_SCHEDULE_H
+
+#include <linux/ktime.h>
+
+#include "plan/plan.h"
+
+#define PM_MIN_WINDOW_NS	(5 * NSEC_PER_MSEC)
+
+/**
+ * struct pm_schedule - the same on every CPU
+ * @first_window: the plan's first
+ * @whole_window: the first to end a period: that one, or the next
+ * @last_window: U64_MAX until the plan is to end
+ * @first_end: when the first ends
+ * @whole_end: likewise; the others follow at multiples of @period_ns
+ * @last_end: likewise
+ * @period_start: of the period that @whole_window ends
+ * @period_ns: a whole period
+ * @first_ns: what the plan needs to give every metric a value
+ * @cut: @last_window ends before its time
+ */
+struct pm_schedule {
+	u64 first_window;
+	u64 whole_window;
+	u64 last_window;
+	ktime_t first_end;
+	ktime_t whole_end;
+	ktime_t last_end;
+	ktime_t period_start;
+	s64 period_ns;
+	s64 first_ns;
+	bool cut;
+};
+
+static inline ktime_t pm_window_end(const struct pm_schedule *schedule, u64 window)
+{
+	if (unlikely(window == schedule->last_window))
+		return schedule->last_end;
+	if (unlikely(window < schedule->whole_window))
+		return schedule->first_end;
+	return schedule->whole_end + (window - schedule->whole_window) * schedule->period_ns;
+}
+
+static inline bool pm_window_ends_period(const struct pm_schedule *schedule, u64 window)
+{
+	return window >= schedule->whole_window &&
+	       !(window == schedule->last_window && schedule->cut);
+}
+
+void pm_schedule_start(struct pm_schedule *schedule, const struct pm_plan *plan, u64 first_window,
+		       ktime_t start, ktime_t period_start);
+u64 pm_schedule_window_at(const struct pm_schedule *schedule, ktime_t time);
+u64 pm_schedule_catch_up(const struct pm_schedule *schedule, ktime_t now);
+ktime_t pm_schedule_end(struct pm_schedule *schedule, u64 window, ktime_t earliest,
+			const struct pm_plan *next);
+
+#endif
