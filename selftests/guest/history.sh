@@ -183,10 +183,12 @@ kernel_kb()
 	awk '/^(VmallocUsed|SUnreclaim):/ { kb += $2 } END { print kb }' /proc/meminfo
 }
 used=$(kernel_kb)
+mark_log
 pm_load history=100000 selected=default,cycles
 used=$(($(kernel_kb) - used))
 diag "history=100000 keeps $(depth) windows in $used KiB"
 check "a history that is too long is cut" between "$(depth)" 1000 99999
+check "the log says to how many" logged " $(depth) windows"
 check "to stay within 16 MiB, and a little for the rest" between $used 4096 "17 * 1024"
 pm_unload
 check "a longer one is refused" not pm_try_load history=100001 2>/dev/null

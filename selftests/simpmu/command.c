@@ -263,7 +263,12 @@ static int do_register(struct sim_command *cmd)
 
 static int do_unregister(struct sim_command *cmd)
 {
-	return sim_unit_unregister(cmd->unit, cmd->match.box);
+	return sim_unit_unregister(cmd->unit, cmd->match.box, false);
+}
+
+static int do_yank(struct sim_command *cmd)
+{
+	return sim_unit_unregister(cmd->unit, cmd->match.box, true);
 }
 
 static int do_block(struct sim_command *cmd)
@@ -393,6 +398,7 @@ static const struct verb {
 	{ "phases",	do_phases,		1 },
 	{ "register",	do_register,		0, NEEDS_PMU | MORE_ARGS },
 	{ "unregister",	do_unregister,		0, NEEDS_PMU },
+	{ "yank",	do_yank,		0, NEEDS_PMU },
 	{ "block",	do_block,		1, NEEDS_PMU },
 	{ "unblock",	do_unblock,		1, NEEDS_PMU },
 	{ "slow_open",	do_slow_open,		2, NEEDS_PMU },

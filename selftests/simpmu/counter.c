@@ -285,6 +285,7 @@ static void sim_read(struct perf_event *event)
 	unsigned int cost_us = READ_ONCE(sim->box->unit->read_cost_us);
 
 	if (WARN_ONCE(!irqs_disabled(), "read with interrupts on") ||
+	    WARN_ONCE(!READ_ONCE(sim->box->registered), "read of a PMU that has gone") ||
 	    WARN_ONCE(sim->cpu < 0, "read of an event that is not scheduled") ||
 	    WARN_ONCE(sim->cpu != smp_processor_id(), "read on the wrong CPU"))
 		return;

@@ -155,7 +155,7 @@ int sim_unit_add_file(struct sim_unit *unit, enum sim_dir dir, const char *name,
 		      const char *suffix, const char *text);
 int sim_unit_owner(const struct sim_unit *unit, int cpu);
 int sim_unit_register(struct sim_unit *unit, int index, unsigned int delay_ms);
-int sim_unit_unregister(struct sim_unit *unit, int index);
+int sim_unit_unregister(struct sim_unit *unit, int index, bool yanked);
 
 /* counter.c */
 extern struct list_head sim_events;

@@ -210,19 +210,19 @@ int sim_unit_register(struct sim_unit *unit, int index, unsigned int delay_ms)
 	return err;
 }
 
-/* Refuses while events are open, as their hold on a real driver's module would. */
-int sim_unit_unregister(struct sim_unit *unit, int index)
+/* Refuses while events are open, as their hold on a driver's module would, unless @yanked. */
+int sim_unit_unregister(struct sim_unit *unit, int index, bool yanked)
 {
 	struct sim_box *box;
 
 	sim_for_each_box(box, unit) {
 		if (!box->registered || (index >= 0 && box->index != index))
 			continue;
-		if (sim_box_is_open(box))
+		if (!yanked && sim_box_is_open(box))
 			return -EBUSY;
 		set_ready(box, false);
 		/* One may have got in before that. */
-		if (sim_box_is_open(box)) {
+		if (!yanked && sim_box_is_open(box)) {
 			set_ready(box, true);
 			return -EBUSY;
 		}
@@ -375,7 +375,7 @@ void sim_units_exit(void)
 
 	cpuhp_remove_state_nocalls(hotplug_state);
 	list_for_each_entry_safe_reverse(unit, next, &sim_units, node) {
-		WARN_ON(sim_unit_unregister(unit, -1));
+		WARN_ON(sim_unit_unregister(unit, -1, false));
 		free_unit(unit);
 	}
 }

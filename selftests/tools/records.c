@@ -4,10 +4,15 @@
  *
  *	SCOPE/METRIC VALUE STATE COVERAGE_PERCENT WINDOW END_NS LENGTH_US
  *
+ * or with "totals" after the file, its totals:
+ *
+ *	SCOPE/EVENT COUNT
+ *
  * It shares no code with the reader, so that each is a check on the other.
  */
 #include <err.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,19 +52,31 @@ static void keep_name(const struct pmetrics_text *text)
 	memcpy(names[text->id] + text->offset, text->bytes, PMETRICS_TEXT_BYTES);
 }
 
-static void print_value(const struct pmetrics_record *record)
+static void print_name(enum pmetrics_scope scope, unsigned int instance, unsigned int id)
 {
 	static const char * const scopes[] = { "cpu", "core", "die", "package", "system" };
+
+	printf("%s", scopes[scope]);
+	if (scope != PMETRICS_SCOPE_SYSTEM)
+		printf("%u", instance);
+	printf("/%s ", names[id]);
+}
+
+static void print_total(const struct pmetrics_record *record)
+{
+	print_name(record->scope, record->total.instance, record->total.id);
+	printf("%llu\n", record->total.count);
+}
+
+static void print_value(const struct pmetrics_record *record)
+{
 	static const char * const states[] = {
 		"ok", "scaled", "estimated", "idle", "unavailable", "no-data",
 	};
 	const struct pmetrics_value *value = &record->value;
 	const struct pmetrics_number *number = &value->number;
 
-	printf("%s", scopes[record->scope]);
-	if (record->scope != PMETRICS_SCOPE_SYSTEM)
-		printf("%u", value->instance);
-	printf("/%s ", names[value->id]);
+	print_name(record->scope, value->instance, value->id);
 	if (record->state <= PMETRICS_STATE_ESTIMATED)
 		printf("%.6Lf", ldexpl(number->hi, 64) + number->lo + ldexpl(number->frac, -64));
 	else
@@ -71,20 +88,24 @@ static void print_value(const struct pmetrics_record *record)
 
 int main(int argc, char **argv)
 {
+	bool totals = argc == 3 && !strcmp(argv[2], "totals");
 	size_t i, nr = 0;
 
-	if (argc != 2)
-		errx(2, "usage: records FILE");
+	if (argc != 2 && !totals)
+		errx(2, "usage: records FILE [totals]");
 	for (i = 0; i < MAX_TRIES && !nr; i++)
 		nr = read_records(argv[1]);
 	if (!nr || records[0].header.record_size != sizeof(*records))
 		errx(1, "%s: no consistent set of records", argv[1]);
 
 	for (i = 0; i < nr; i++) {
-		if (records[i].type == PMETRICS_RECORD_METRIC_NAME)
+		if (records[i].type == (totals ? PMETRICS_RECORD_EVENT_NAME :
+						 PMETRICS_RECORD_METRIC_NAME))
 			keep_name(&records[i].text);
-		else if (records[i].type == PMETRICS_RECORD_VALUE)
+		else if (!totals && records[i].type == PMETRICS_RECORD_VALUE)
 			print_value(&records[i]);
+		else if (totals && records[i].type == PMETRICS_RECORD_TOTAL)
+			print_total(&records[i]);
 	}
 	return 0;
 }
