@@ -46,7 +46,8 @@ static int end_request(struct pm_config *next, int ret, struct pm_error *err)
 
 static int edit_selection(struct pm_config *next, const char *edit, struct pm_error *err)
 {
-	char *selected = pm_selection_edit(next->selected ?: "", edit, next->defs, err);
+	const char *before = next->selected ? next->selected : "";
+	char *selected = pm_selection_edit(before, edit, next->defs, err);
 
 	if (!IS_ERR(selected))
 		next->selected = selected;

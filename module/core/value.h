@@ -66,8 +66,9 @@ static inline void pm_value_set(struct pm_value *value, const struct pm_variant 
 				struct pm_quality quality, const struct pm_num *num)
 {
 	if (unlikely(!quality.coverage)) {
-		pm_value_set_missing(value, variant->uncounted ?: quality.reason ?:
-					    PMETRICS_REASON_NOT_SCHEDULED);
+		if (!quality.reason)
+			quality.reason = PMETRICS_REASON_NOT_SCHEDULED;
+		pm_value_set_missing(value, variant->uncounted ? variant->uncounted : quality.reason);
 		return;
 	}
 	if (unlikely(!pm_num_is_number(num))) {

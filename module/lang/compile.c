@@ -366,7 +366,9 @@ static u32 compile_conditional(struct pm_compiler *c, struct task *task)
 		if (condition->constant->hi == PM_NUM_OVERFLOW)
 			return task->args[1];
 		i = pm_num_is_zero(condition->constant) ? 2 : 0;
-		return task->args[i] ?: want_operand(c, task, i);
+		if (task->args[i])
+			return task->args[i];
+		return want_operand(c, task, i);
 	}
 	for (i = 0; i <= 2; i += 2)
 		if (!task->args[i])

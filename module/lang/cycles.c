@@ -103,7 +103,7 @@ static int follow_reference(struct walk *w)
 
 		if (height == ON_PATH)
 			return fail_cycle(w, id);
-		if (w->depth + (height ?: 1) > PM_METRIC_DEPTH_MAX)
+		if (w->depth + (height ? height : 1) > PM_METRIC_DEPTH_MAX)
 			return fail_depth(w);
 		if (height == UNSEEN)
 			return enter_metric(w, id);

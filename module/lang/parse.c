@@ -133,9 +133,9 @@ static bool read_line(struct reader *r)
 	r->word = (struct span){ r->s, s };
 	r->keyword = pm_list_find(keywords, r->s, s);
 
-	end = r->line_end;
-	if (*r->s != '#' && r->keyword != DESCRIPTION && r->keyword != HINT)
-		end = memchr(s, ';', end - s) ?: end;
+	end = memchr(s, ';', r->line_end - s);
+	if (!end || *r->s == '#' || r->keyword == DESCRIPTION || r->keyword == HINT)
+		end = r->line_end;
 	r->s = end;
 
 	s = pm_skip_blanks(s, end);

@@ -143,7 +143,7 @@ bool pm_filter_matches(const struct pm_filter *filter, const struct pm_target *t
 
 	if (!filter || !target)
 		return true;
-	cpuid_model(model, target->cpuid ?: "");
+	cpuid_model(model, target->cpuid ? target->cpuid : "");
 
 	/* Each key that is named must match one of its globs. */
 	for (s = filter->globs; s < filter->globs + filter->size; s += strlen(s) + 1) {

@@ -78,8 +78,9 @@ static int compile_alarm(struct pm_build *build, const struct pm_def *def, unsig
 	if (!IS_ENABLED(CONFIG_PMETRICS_ALARMS))
 		return pm_fail(build->err, -EOPNOTSUPP,
 			       "%s is an alarm, and pmetrics was built without alarms", def->name);
-	ret = compile(build, &alarm->raise, def, order, false) ?:
-	      compile(build, &alarm->clear, def, order, true);
+	ret = compile(build, &alarm->raise, def, order, false);
+	if (!ret)
+		ret = compile(build, &alarm->clear, def, order, true);
 	alarm->raise.rank = RANK_ALARM;
 	alarm->clear.rank = def->clear ? RANK_ALARM : 0;
 	return ret;
@@ -336,7 +337,9 @@ int pm_bind(struct pm_build *build, const struct list_head *holds)
 	unsigned int i;
 	int ret;
 
-	ret = compile_all(build) ?: want_selected(plan);
+	ret = compile_all(build);
+	if (!ret)
+		ret = want_selected(plan);
 	if (ret)
 		return ret;
 

@@ -131,8 +131,11 @@ static int find_event(struct pm_env *env, const struct pm_event_spec *spec, stru
 		ret = check_generic(build, draft, why);
 
 	/* Each spelling has its own id, so that a program's shape is its formula's alone. */
-	ret = ret ?: xa_err(xa_store(&build->events, build->nr_ids, draft, GFP_KERNEL));
-	return ret ?: build->nr_ids++;
+	if (!ret)
+		ret = xa_err(xa_store(&build->events, build->nr_ids, draft, GFP_KERNEL));
+	if (ret)
+		return ret;
+	return build->nr_ids++;
 }
 
 static unsigned int source_count(struct pm_env *env, int id)

@@ -224,7 +224,7 @@ static int extend(struct packer *p, struct set *set, unsigned int gain)
 	}
 	set->room = min(set->room, gain - 1);
 	set->refused = p->mark;
-	return ret ?: -ENOSPC;
+	return ret < 0 ? ret : -ENOSPC;
 }
 
 static int new_set(struct packer *p)
@@ -261,7 +261,7 @@ static int place(struct packer *p)
 
 	ret = fits(p, &p->list, p->lane->spare);
 	if (ret <= 0)
-		return ret ?: -ENOSPC;
+		return ret < 0 ? ret : -ENOSPC;
 	for (; set; set = nearest_set(p, &gain)) {
 		ret = extend(p, set, gain);
 		if (ret != -ENOSPC)
@@ -383,7 +383,7 @@ static int count_general(struct packer *p)
 	for (n = 0; n < PM_RESERVE_MAX; n++) {
 		ret = fits(p, &p->list, n + 1);
 		if (ret <= 0)
-			return ret ?: n;
+			return ret < 0 ? ret : n;
 	}
 	return n;
 }
@@ -415,7 +415,8 @@ static int is_in_no_ones_way(struct packer *p, struct pm_event_draft *draft)
 		ret = fits(p, &p->merged, p->lane->spare);
 		if (ret > 0)
 			continue;
-		ret = ret ?: fits(p, &p->list, p->lane->spare);
+		if (!ret)
+			ret = fits(p, &p->list, p->lane->spare);
 		if (ret)
 			return min(ret, 0);
 	}
@@ -508,15 +509,17 @@ static int pack_lane(struct packer *p)
 		ret = pack_metric(p, build->queue[i]);
 	for (i = 0; i < build->nr_queued; i++)
 		pm_for_each_variant(variant, build->plan, build->queue[i])
-			ret = ret ?: spread_variant(p, variant);
+			if (!ret)
+				ret = spread_variant(p, variant);
 	return ret;
 }
 
 static int by_group(const void *a, const void *b)
 {
 	const struct membership *x = a, *y = b;
+	int order = strcmp(x->group, y->group);
 
-	return strcmp(x->group, y->group) ?: (int)x->metric->order - (int)y->metric->order;
+	return order ? order : (int)x->metric->order - (int)y->metric->order;
 }
 
 static int list_groups(struct packer *p)
@@ -626,12 +629,15 @@ int pm_pack(struct pm_build *build)
 		return -ENOMEM;
 	p->build = build;
 
-	ret = list_lanes(p) ?: list_groups(p);
+	ret = list_lanes(p);
+	if (!ret)
+		ret = list_groups(p);
 	for (p->lane = p->lanes; !ret && p->lane; p->lane = p->lane->next) {
 		ret = pack_lane(p);
 		pm_trials_end(&build->trials);
 	}
-	ret = ret ?: number_sets(p);
+	if (!ret)
+		ret = number_sets(p);
 
 	for (i = 0; !ret && i < build->nr_queued; i++)
 		pm_for_each_variant(variant, build->plan, build->queue[i])

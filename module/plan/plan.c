@@ -36,8 +36,17 @@ static int run_steps(struct pm_build *build, const struct list_head *holds)
 
 	xa_init(&build->events);
 	pm_trials_begin(&build->trials);
-	ret = pm_env_init(build) ?: pm_bind(build, holds) ?: pm_pack(build) ?:
-	      pm_lay_out(build) ?: pm_list_rows(build) ?: pm_time_windows(build);
+	ret = pm_env_init(build);
+	if (!ret)
+		ret = pm_bind(build, holds);
+	if (!ret)
+		ret = pm_pack(build);
+	if (!ret)
+		ret = pm_lay_out(build);
+	if (!ret)
+		ret = pm_list_rows(build);
+	if (!ret)
+		ret = pm_time_windows(build);
 	build->plan->in_doubt = build->trials.in_doubt;
 	pm_env_exit(build);
 	pm_arena_free(&build->scratch);
@@ -80,7 +89,7 @@ struct pm_plan *pm_plan_build(const struct pm_config *config, const struct list_
 			return plan;
 	}
 	pm_plan_put(plan);
-	return ERR_PTR(ret ?: -ENOMEM);
+	return ERR_PTR(ret ? ret : -ENOMEM);
 }
 
 void pm_plan_on_release(struct pm_plan *plan, void (*action)(struct pm_plan *plan))

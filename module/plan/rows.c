@@ -19,7 +19,8 @@ const struct pm_variant *pm_metric_in(const struct pm_metric *metric, const stru
 		if (!(variant->levels & BIT(scope->level)) ||
 		    (found && found->form != variant->form))
 			return NULL;
-		found = found ?: variant;
+		if (!found)
+			found = variant;
 	}
 	return found;
 }
@@ -95,6 +96,7 @@ int pm_list_rows(struct pm_build *build)
 {
 	struct pm_plan *plan = build->plan;
 	unsigned int i;
+	int ret;
 
 	plan->rows_signature = pm_hash(0, plan->machine.topology.first,
 				       sizeof(plan->machine.topology.first));
@@ -107,7 +109,9 @@ int pm_list_rows(struct pm_build *build)
 	for (i = 0; i < plan->nr_totals; i++)
 		plan->nr_label_records += text_records(plan->totals[i].event->label);
 
-	return list_rows(build, &plan->rows, &plan->nr_rows, plan->nr_measured, has_value) ?:
-	       list_rows(build, &plan->total_rows, &plan->nr_total_rows, plan->nr_totals,
+	ret = list_rows(build, &plan->rows, &plan->nr_rows, plan->nr_measured, has_value);
+	if (ret)
+		return ret;
+	return list_rows(build, &plan->total_rows, &plan->nr_total_rows, plan->nr_totals,
 			 has_total);
 }

@@ -212,7 +212,7 @@ char *pm_selection_edit(const char *text, const char *edit, const struct pm_defs
 
 	if (edit && !strspn(edit + strspn(edit, SEPARATORS), "+-"))
 		text = "";
-	ret = request_parse(&request, text, edit ?: "");
+	ret = request_parse(&request, text, edit ? edit : "");
 	if (ret)
 		return ERR_PTR(ret);
 
@@ -223,7 +223,7 @@ char *pm_selection_edit(const char *text, const char *edit, const struct pm_defs
 	}
 
 	choices = ret ? NULL : apply(&request, defs);
-	word = choices ? print(&request, err) : ERR_PTR(ret ?: -ENOMEM);
+	word = choices ? print(&request, err) : ERR_PTR(ret ? ret : -ENOMEM);
 	kvfree(choices);
 	request_free(&request);
 	return word;

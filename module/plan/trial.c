@@ -108,7 +108,7 @@ void pm_trials_stop(void)
 /* Before each plan. */
 void pm_trials_begin(struct pm_trials *trials)
 {
-	plan_number = plan_number + 1 ?: 1;
+	plan_number = max(plan_number + 1, 1U);
 	unanswered = false;
 	if (nr_answers > ANSWERS_KEPT)
 		pm_trials_forget();

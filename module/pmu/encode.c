@@ -221,7 +221,9 @@ int pm_encode(struct pm_encoding *encoding, const struct pm_pmu *pmu,
 
 	for (i = 0; !ret && i < spec->nr_terms; i++)
 		ret = apply_term(&e, &spec->terms[i]);
-	return ret ?: apply_modifiers(&e);
+	if (ret)
+		return ret;
+	return apply_modifiers(&e);
 }
 
 /* @id is a PERF_COUNT_HW_* event. */

@@ -59,6 +59,11 @@ static bool wants_core_pmu(const struct pm_event_spec *spec)
 	return spec->pmu ? !strcasecmp(spec->pmu, "cpu") : !is_software(spec);
 }
 
+static const char *pmu_name_of(const struct pm_event_spec *spec)
+{
+	return spec->pmu ? spec->pmu : "software";
+}
+
 /* The next PMU, from @pmu on, that has a part in the event. */
 static const struct pm_pmu *next_box(const struct pm_pmu *pmu, const struct pm_kind *kind,
 				     const struct pm_event_spec *spec)
@@ -68,7 +73,7 @@ static const struct pm_pmu *next_box(const struct pm_pmu *pmu, const struct pm_k
 	for (; pmu; pmu = pmu->next) {
 		if (pmu->class == PM_PMU_CORE && pmu != kind->pmu)
 			continue;
-		if (core ? pmu == kind->pmu : is_named(pmu, spec->pmu ?: "software"))
+		if (core ? pmu == kind->pmu : is_named(pmu, pmu_name_of(spec)))
 			break;
 	}
 	return pmu;
@@ -168,7 +173,7 @@ int pm_event_find(struct pm_event *event, const struct pm_machine *machine,
 			       "no core PMU to count %s: the kernel has no driver for one, or this is a VM without one",
 			       spec->label);
 	if (!first)
-		return pm_fail(why, -ENODEV, "no PMU named %s", spec->pmu ?: "software");
+		return pm_fail(why, -ENODEV, "no PMU named %s", pmu_name_of(spec));
 
 	for (pmu = first; pmu; pmu = next_box(pmu->next, kind, spec))
 		n++;

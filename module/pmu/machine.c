@@ -145,7 +145,8 @@ static int scan_cpus_and_pmus(struct pm_machine *machine, struct pm_arena *arena
 		machine->smt_on = sched_smt_active();
 		cpus_read_unlock();
 
-		ret = ret ?: pm_registry_scan(arena, &machine->pmus);
+		if (!ret)
+			ret = pm_registry_scan(arena, &machine->pmus);
 
 		cpus_read_lock();
 		consistent = pm_topology_is_current(&machine->topology);

@@ -69,7 +69,7 @@ static const char *read_file(struct scan *scan, const char *dir, const char *nam
 		if (!parent)
 			return NULL;
 	}
-	node = kernfs_find_and_get(parent ?: kobj->sd, name);
+	node = kernfs_find_and_get(dir ? parent : kobj->sd, name);
 	if (node && kernfs_type(node) == KERNFS_FILE) {
 		scan->page[0] = '\0';
 		len = kobj->ktype->sysfs_ops->show(kobj, node->priv, scan->page);
