@@ -40,8 +40,8 @@ static int set_unavailable(struct pm_build *build, struct pm_variant *variant, i
 	return variant->why ? 0 : -ENOMEM;
 }
 
-static int compile(struct pm_build *build, struct pm_metric *metric, const struct pm_def *def,
-		   unsigned int order, bool clear)
+static int compile_formula(struct pm_build *build, struct pm_metric *metric,
+			   const struct pm_def *def, unsigned int order, bool clear)
 {
 	struct pm_plan *plan = build->plan;
 	unsigned int kind;
@@ -78,9 +78,9 @@ static int compile_alarm(struct pm_build *build, const struct pm_def *def, unsig
 	if (!IS_ENABLED(CONFIG_PMETRICS_ALARMS))
 		return pm_fail(build->err, -EOPNOTSUPP,
 			       "%s is an alarm, and pmetrics was built without alarms", def->name);
-	ret = compile(build, &alarm->raise, def, order, false);
+	ret = compile_formula(build, &alarm->raise, def, order, false);
 	if (!ret)
-		ret = compile(build, &alarm->clear, def, order, true);
+		ret = compile_formula(build, &alarm->clear, def, order, true);
 	alarm->raise.rank = RANK_ALARM;
 	alarm->clear.rank = def->clear ? RANK_ALARM : 0;
 	return ret;
@@ -114,14 +114,15 @@ static int compile_all(struct pm_build *build)
 		if (def->type == PM_DEF_ALARM)
 			ret = compile_alarm(build, def, i);
 		else
-			ret = compile(build, &plan->metrics[plan->nr_metrics++], def, i, false);
+			ret = compile_formula(build, &plan->metrics[plan->nr_metrics++], def, i,
+					      false);
 	}
 	sort(plan->metrics, plan->nr_metrics, sizeof(*plan->metrics), by_name, NULL);
 	sort(plan->alarms, plan->nr_alarms, sizeof(*plan->alarms), by_name, NULL);
 	return ret;
 }
 
-static void want(struct pm_metric *metric, unsigned int rank, const char *group)
+static void want_metric(struct pm_metric *metric, unsigned int rank, const char *group)
 {
 	if (metric && (!metric->rank || rank < metric->rank)) {
 		metric->rank = rank;
@@ -146,7 +147,7 @@ static int want_selected(struct pm_plan *plan)
 			continue;
 		pm_for_each_variant(variant, plan, metric)
 			if (variant->def == def)
-				want(metric, choices[i].rank, choices[i].group);
+				want_metric(metric, choices[i].rank, choices[i].group);
 	}
 	kvfree(choices);
 	return 0;
@@ -165,7 +166,7 @@ static void want_named_by(struct pm_build *build, const struct pm_metric *formul
 			def = pm_node_reference(build->kinds[kind].compiler, variant->node, i);
 			if (!def)
 				break;
-			want(pm_plan_metric(build->plan, def->name), RANK_UNASKED, NULL);
+			want_metric(pm_plan_metric(build->plan, def->name), RANK_UNASKED, NULL);
 		}
 	}
 }
@@ -344,7 +345,7 @@ int pm_bind(struct pm_build *build, const struct list_head *holds)
 		return ret;
 
 	list_for_each_entry(hold, holds, node)
-		want(pm_plan_metric(plan, hold->name), RANK_UNASKED, NULL);
+		want_metric(pm_plan_metric(plan, hold->name), RANK_UNASKED, NULL);
 	for (i = 0; i < plan->nr_alarms; i++) {
 		want_named_by(build, &plan->alarms[i].raise);
 		want_named_by(build, &plan->alarms[i].clear);

@@ -20,7 +20,8 @@ static struct pm_kind_draft *kind_of(struct pm_env *env)
 	return container_of(env, struct pm_kind_draft, env);
 }
 
-static int literal(struct pm_env *env, enum pm_literal which, u64 *value, struct pm_error *why)
+static int look_up_literal(struct pm_env *env, enum pm_literal which, u64 *value,
+			   struct pm_error *why)
 {
 	const struct pm_machine *machine = &kind_of(env)->build->plan->machine;
 
@@ -86,8 +87,8 @@ static void prefer_twin(const struct pm_kind_draft *kind, struct pm_event *event
 			pm_event_recode(event, &kind->twins[i]->boxes->encoding);
 }
 
-static struct pm_event_draft *intern(struct pm_build *build, const struct pm_event *event,
-				     unsigned int kind)
+static struct pm_event_draft *intern_event(struct pm_build *build, const struct pm_event *event,
+					   unsigned int kind)
 {
 	struct pm_event_draft *draft;
 
@@ -122,7 +123,7 @@ static int find_event(struct pm_env *env, const struct pm_event_spec *spec, stru
 	if (ret)
 		return ret;
 	prefer_twin(kind_of(env), &event);
-	draft = intern(build, &event, kind);
+	draft = intern_event(build, &event, kind);
 	if (!draft)
 		return -ENOMEM;
 
@@ -202,11 +203,12 @@ int pm_env_init(struct pm_build *build)
 		kind->build = build;
 		kind->kind = i;
 		kind->env.target = plan->machine.kinds[i].target;
-		kind->env.literal = literal;
+		kind->env.literal = look_up_literal;
 		kind->env.event = find_event;
 		kind->env.source_count = source_count;
 		kind->compiler = pm_compiler_new(plan->config.defs, &kind->env);
-		if (!kind->compiler || find_core_event(kind, SCARCE_EVENT, &build->trials.scarce[i]))
+		if (!kind->compiler ||
+		    find_core_event(kind, SCARCE_EVENT, &build->trials.scarce[i]))
 			return -ENOMEM;
 		for (twin = 0; twin < PM_TWINS; twin++)
 			if (find_core_event(kind, twins[twin].twin, &kind->twins[twin]))

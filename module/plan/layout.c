@@ -240,7 +240,7 @@ static u64 sign_owners(u64 hash, const struct pm_event *event)
 }
 
 /* Cells, jobs and values all follow from the queue and its inputs' sets. */
-static void sign(struct pm_build *build)
+static void sign_plan(struct pm_build *build)
 {
 	struct pm_plan *plan = build->plan;
 	const struct pm_variant *variant;
@@ -271,6 +271,6 @@ int pm_lay_out(struct pm_build *build)
 	for (kind = 0; !ret && kind < build->plan->machine.nr_kinds; kind++)
 		ret = lay_out_jobs(build, kind);
 	if (!ret)
-		sign(build);
+		sign_plan(build);
 	return ret;
 }

@@ -146,7 +146,7 @@ static void list_metric(struct packer *p, const struct pm_metric *metric)
 			list_input(p, input);
 }
 
-static void assign(struct packer *p, struct pm_metric *metric, unsigned int set)
+static void assign_to_set(struct packer *p, struct pm_metric *metric, unsigned int set)
 {
 	struct pm_variant *variant;
 	struct pm_input *input;
@@ -158,7 +158,7 @@ static void assign(struct packer *p, struct pm_metric *metric, unsigned int set)
 }
 
 /* Beside the lane's steady events. */
-static int fits(struct packer *p, const struct event_list *list, unsigned int spare)
+static int list_fits(struct packer *p, const struct event_list *list, unsigned int spare)
 {
 	struct event_list *tried = &p->tried;
 
@@ -171,7 +171,7 @@ static int fits(struct packer *p, const struct event_list *list, unsigned int sp
 			     tried->n + list->n, spare);
 }
 
-static bool holds(const struct set *set, const struct pm_site *site)
+static bool set_holds(const struct set *set, const struct pm_site *site)
 {
 	return test_bit(pm_draft_of(site->event)->place, set->members);
 }
@@ -188,7 +188,7 @@ static struct set *nearest_set(struct packer *p, unsigned int *gain)
 
 		limit = min3(limit, *gain - 1, PM_SET_MAX - set->events.n);
 		for (i = 0, missing = 0; i < p->list.n && missing <= limit; i++)
-			missing += !holds(set, p->list.sites[i]);
+			missing += !set_holds(set, p->list.sites[i]);
 		if (missing <= limit && set->refused != p->mark) {
 			best = set;
 			*gain = missing;
@@ -197,7 +197,7 @@ static struct set *nearest_set(struct packer *p, unsigned int *gain)
 	return best;
 }
 
-static int adopt(struct set *set, const struct event_list *events)
+static int adopt_events(struct set *set, const struct event_list *events)
 {
 	unsigned int i;
 
@@ -207,20 +207,20 @@ static int adopt(struct set *set, const struct event_list *events)
 	return set->index;
 }
 
-static int extend(struct packer *p, struct set *set, unsigned int gain)
+static int extend_set(struct packer *p, struct set *set, unsigned int gain)
 {
 	unsigned int i;
 	int ret;
 
 	p->merged = set->events;
 	for (i = 0; i < p->list.n; i++)
-		if (!holds(set, p->list.sites[i]))
+		if (!set_holds(set, p->list.sites[i]))
 			p->merged.sites[p->merged.n++] = p->list.sites[i];
 
-	ret = fits(p, &p->merged, p->lane->spare);
+	ret = list_fits(p, &p->merged, p->lane->spare);
 	if (ret > 0) {
 		set->room -= min(set->room, gain);
-		return adopt(set, &p->merged);
+		return adopt_events(set, &p->merged);
 	}
 	set->room = min(set->room, gain - 1);
 	set->refused = p->mark;
@@ -243,11 +243,11 @@ static int new_set(struct packer *p)
 	set->room = PM_SET_MAX;
 	*lane->tail = set;
 	lane->tail = &set->next;
-	return adopt(set, &p->list);
+	return adopt_events(set, &p->list);
 }
 
 /* Returns the set that now holds the whole list, or -ENOSPC if none can, or an error. */
-static int place(struct packer *p)
+static int place_list(struct packer *p)
 {
 	unsigned int gain;
 	struct set *set;
@@ -259,11 +259,11 @@ static int place(struct packer *p)
 	if (set && !gain)
 		return set->index;
 
-	ret = fits(p, &p->list, p->lane->spare);
+	ret = list_fits(p, &p->list, p->lane->spare);
 	if (ret <= 0)
 		return ret < 0 ? ret : -ENOSPC;
 	for (; set; set = nearest_set(p, &gain)) {
-		ret = extend(p, set, gain);
+		ret = extend_set(p, set, gain);
 		if (ret != -ENOSPC)
 			return ret;
 	}
@@ -302,9 +302,9 @@ static int pack_group(struct packer *p, const char *group)
 	list_start(p);
 	for (end = first; end->group && !strcmp(end->group, group); end++)
 		list_metric(p, end->metric);
-	set = place(p);
+	set = place_list(p);
 	for (member = first; set >= 0 && member < end; member++)
-		assign(p, member->metric, set);
+		assign_to_set(p, member->metric, set);
 	return unless_full(set);
 }
 
@@ -326,9 +326,9 @@ static int pack_metric(struct packer *p, struct pm_metric *metric)
 
 	list_start(p);
 	list_metric(p, metric);
-	ret = place(p);
+	ret = place_list(p);
 	if (ret >= 0)
-		assign(p, metric, ret);
+		assign_to_set(p, metric, ret);
 	return unless_full(ret);
 }
 
@@ -338,7 +338,7 @@ static int find_fitting_reserve(struct packer *p, struct pm_variant *variant)
 	int ret = 1;
 
 	for (spare = 0; ret > 0 && spare < p->lane->spare; spare++) {
-		ret = fits(p, &p->list, spare);
+		ret = list_fits(p, &p->list, spare);
 		if (ret > 0)
 			variant->fitting_reserve = spare;
 	}
@@ -366,7 +366,7 @@ static int spread_variant(struct packer *p, struct pm_variant *variant)
 		list_input(p, input);
 		if (is_pending(p, input) && !p->list.n)
 			input->set = IN_EVERY_SET;
-		ret = place(p);
+		ret = place_list(p);
 		if (ret >= 0)
 			input->set = ret;
 		ret = unless_full(ret);
@@ -381,7 +381,7 @@ static int count_general(struct packer *p)
 
 	list_start(p);
 	for (n = 0; n < PM_RESERVE_MAX; n++) {
-		ret = fits(p, &p->list, n + 1);
+		ret = list_fits(p, &p->list, n + 1);
 		if (ret <= 0)
 			return ret < 0 ? ret : n;
 	}
@@ -412,11 +412,11 @@ static int is_in_no_ones_way(struct packer *p, struct pm_event_draft *draft)
 			continue;
 		p->merged = p->list;
 		p->merged.sites[p->merged.n++] = &draft->site;
-		ret = fits(p, &p->merged, p->lane->spare);
+		ret = list_fits(p, &p->merged, p->lane->spare);
 		if (ret > 0)
 			continue;
 		if (!ret)
-			ret = fits(p, &p->list, p->lane->spare);
+			ret = list_fits(p, &p->list, p->lane->spare);
 		if (ret)
 			return min(ret, 0);
 	}
@@ -431,7 +431,7 @@ static int make_steady_if_it_leaves(struct packer *p, struct pm_event_draft *dra
 
 	if (draft->steady || p->lane->steady.n == STEADY_MAX)
 		return 0;
-	ret = fits(p, &alone, spare);
+	ret = list_fits(p, &alone, spare);
 	if (ret > 0)
 		ret = is_in_no_ones_way(p, draft);
 	if (ret > 0)
@@ -466,7 +466,7 @@ static int find_steady(struct packer *p)
 		list_metric(p, build->queue[i]);
 		if (!p->list.n || p->lane->steady.n + p->list.n > STEADY_MAX)
 			continue;
-		ret = fits(p, &p->list, general);
+		ret = list_fits(p, &p->list, general);
 		if (ret > 0)
 			make_steady(p, &p->list);
 	}
@@ -482,7 +482,7 @@ static int find_steady(struct packer *p)
 		list_start(p);
 		list_metric(p, build->queue[i]);
 		if (!p->list.n)
-			assign(p, build->queue[i], IN_EVERY_SET);
+			assign_to_set(p, build->queue[i], IN_EVERY_SET);
 	}
 	return min(ret, 0);
 }
@@ -498,9 +498,9 @@ static int pack_lane(struct packer *p)
 	list_start(p);
 	for (i = 0; i < build->nr_queued; i++)
 		list_metric(p, build->queue[i]);
-	ret = place(p);
+	ret = place_list(p);
 	for (i = 0; ret >= 0 && i < build->nr_queued; i++)
-		assign(p, build->queue[i], ret);
+		assign_to_set(p, build->queue[i], ret);
 	if (ret != -ENOSPC)
 		return unless_full(ret);
 

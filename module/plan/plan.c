@@ -104,7 +104,7 @@ struct pm_plan *pm_plan_get(struct pm_plan *plan)
 	return plan;
 }
 
-static void release(struct kref *ref)
+static void release_plan(struct kref *ref)
 {
 	struct pm_plan *plan = container_of(ref, struct pm_plan, ref);
 	unsigned int i;
@@ -119,7 +119,7 @@ static void release(struct kref *ref)
 void pm_plan_put(struct pm_plan *plan)
 {
 	if (plan)
-		kref_put(&plan->ref, release);
+		kref_put(&plan->ref, release_plan);
 }
 
 static int has_name(const void *name, const void *metric)

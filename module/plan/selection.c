@@ -27,8 +27,8 @@ struct request {
 	char *edit;
 };
 
-static bool matches(const char *pattern, const struct pm_def *def, bool ignore_case,
-		    const char **group)
+static bool pattern_matches(const char *pattern, const struct pm_def *def, bool ignore_case,
+			    const char **group)
 {
 	unsigned int i;
 
@@ -49,7 +49,7 @@ static bool matches_any(const char *pattern, const struct pm_defs *defs, bool ig
 	unsigned int i;
 
 	for (i = 0; i < pm_defs_count(defs); i++)
-		if (matches(pattern, pm_defs_at(defs, i), ignore_case, &group))
+		if (pattern_matches(pattern, pm_defs_at(defs, i), ignore_case, &group))
 			return true;
 	return false;
 }
@@ -63,7 +63,7 @@ static bool apply_term(const struct term *term, unsigned int rank, const struct 
 	unsigned int i;
 
 	for (i = 0; i < pm_defs_count(defs); i++) {
-		if (!matches(term->pattern, pm_defs_at(defs, i), ignore_case, &group))
+		if (!pattern_matches(term->pattern, pm_defs_at(defs, i), ignore_case, &group))
 			continue;
 		useful |= !term->removes || choices[i].rank;
 		if (term->removes)
@@ -76,7 +76,7 @@ static bool apply_term(const struct term *term, unsigned int rank, const struct 
 }
 
 /* Applies the terms in turn, and drops those that do nothing. */
-static struct pm_choice *apply(struct request *request, const struct pm_defs *defs)
+static struct pm_choice *apply_terms(struct request *request, const struct pm_defs *defs)
 {
 	struct pm_choice *choices;
 	unsigned int i, kept = 0;
@@ -139,12 +139,12 @@ struct pm_choice *pm_selection_apply(const char *text, const struct pm_defs *def
 
 	if (request_parse(&request, text, ""))
 		return NULL;
-	choices = apply(&request, defs);
+	choices = apply_terms(&request, defs);
 	request_free(&request);
 	return choices;
 }
 
-static void append(struct request *request, struct term term)
+static void append_term(struct request *request, struct term term)
 {
 	unsigned int i, kept = 0;
 
@@ -174,7 +174,7 @@ static int check_term(const char *pattern, const struct pm_defs *defs, struct pm
 	return -ENOENT;
 }
 
-static char *print(const struct request *request, struct pm_error *err)
+static char *print_request(const struct request *request, struct pm_error *err)
 {
 	char *text = kzalloc(REQUEST_MAX + 2, GFP_KERNEL);
 	unsigned int i;
@@ -218,12 +218,12 @@ char *pm_selection_edit(const char *text, const char *edit, const struct pm_defs
 
 	for (rest = request.edit; !ret && (word = next_word(&rest));) {
 		ret = check_term(parse_term(word).pattern, defs, err);
-		append(&request, parse_term(word));
+		append_term(&request, parse_term(word));
 		cond_resched();
 	}
 
-	choices = ret ? NULL : apply(&request, defs);
-	word = choices ? print(&request, err) : ERR_PTR(ret ? ret : -ENOMEM);
+	choices = ret ? NULL : apply_terms(&request, defs);
+	word = choices ? print_request(&request, err) : ERR_PTR(ret ? ret : -ENOMEM);
 	kvfree(choices);
 	request_free(&request);
 	return word;

@@ -44,7 +44,7 @@ static const u64 fillers[] = {
 	PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_INSTRUCTIONS,
 };
 
-static const struct answer *recall(u64 question)
+static const struct answer *recall_answer(u64 question)
 {
 	const struct answer *answer;
 
@@ -54,7 +54,7 @@ static const struct answer *recall(u64 question)
 	return NULL;
 }
 
-static int remember(const struct pm_trials *trials, const struct answer *answer)
+static int remember_answer(const struct pm_trials *trials, const struct answer *answer)
 {
 	struct answer *copy;
 
@@ -136,8 +136,8 @@ bool pm_trials_outdated(bool *worth_watching)
  * How good a place for @site's trials @cpu is: 0 if it is none. An isolated CPU
  * is the last resort, even if that means one that is not sampled.
  */
-static unsigned int suitability(const struct pm_trials *trials, const struct pm_site *site,
-				unsigned int cpu)
+static unsigned int cpu_suitability(const struct pm_trials *trials, const struct pm_site *site,
+				    unsigned int cpu)
 {
 	bool sampled = cpumask_test_cpu(cpu, trials->sampled);
 
@@ -156,7 +156,7 @@ static unsigned int best_cpu(const struct pm_trials *trials, const struct pm_sit
 	bool counted = false;
 
 	for_each_cpu(cpu, trials->machine->topology.online) {
-		rating = suitability(trials, site, cpu);
+		rating = cpu_suitability(trials, site, cpu);
 		counted |= rating && cpumask_test_cpu(cpu, trials->sampled);
 		if (rating > best_rating && cpu != except) {
 			best = cpu;
@@ -203,7 +203,8 @@ static int step_aside(const struct pm_trials *trials, struct pm_lookout *lookout
 		return 0;
 	cpu = best_cpu(trials, site, lookout->counter->cpu);
 	if (cpu >= nr_cpu_ids ||
-	    suitability(trials, site, cpu) < suitability(trials, site, lookout->counter->cpu))
+	    cpu_suitability(trials, site, cpu) < cpu_suitability(trials, site,
+								 lookout->counter->cpu))
 		return 0;
 	return move_lookout(lookout, site, cpu, true) == -ENOMEM ? -ENOMEM : 0;
 }
@@ -225,7 +226,8 @@ static struct pm_lookout *post_lookout(const struct pm_trials *trials, const str
 		return lookout;
 
 	if (pm_lookout_is_dead(lookout) || (!lookout->core && lookout->counter->cpu != site->cpu) ||
-	    suitability(trials, site, lookout->counter->cpu) < suitability(trials, site, site->cpu))
+	    cpu_suitability(trials, site, lookout->counter->cpu) < cpu_suitability(trials, site,
+										   site->cpu))
 		ret = move_lookout(lookout, site, site->cpu, false);
 	if (!ret)
 		ret = step_aside(trials, lookout, site);
@@ -254,8 +256,9 @@ int pm_site_try_open(const struct pm_site *site)
 
 static int probe_box(struct pm_trials *trials, struct pm_site *site)
 {
-	struct answer answer = { .question = pm_hash_u64(site->event->hash, pmu_key(trials, site)) };
-	const struct answer *known = recall(answer.question);
+	struct answer answer = { .question = pm_hash_u64(site->event->hash,
+							 pmu_key(trials, site)) };
+	const struct answer *known = recall_answer(answer.question);
 
 	site->cpu = best_cpu(trials, site, nr_cpu_ids);
 	if (site->cpu < nr_cpu_ids && site->event->class == PM_PMU_CORE &&
@@ -268,7 +271,7 @@ static int probe_box(struct pm_trials *trials, struct pm_site *site)
 
 	answer.value = pm_site_try_open(site);
 	answer.in_doubt = answer.value;
-	return remember(trials, &answer);
+	return remember_answer(trials, &answer);
 }
 
 /* Finds a box on which @site->event opens, or returns the last one's error. */
@@ -305,7 +308,7 @@ void pm_trials_end(struct pm_trials *trials)
 		close_at(trials, trials->nr_open - 1);
 }
 
-static bool contains(const struct pm_site *const *sites, unsigned int n, const struct pm_site *site)
+static bool has_site(const struct pm_site *const *sites, unsigned int n, const struct pm_site *site)
 {
 	while (n--)
 		if (sites[n] == site)
@@ -379,14 +382,14 @@ static int run_trial(struct pm_trials *trials, const struct pm_lookout *lookout,
 	int ret = 1;
 
 	for (i = trials->nr_open; i--;)
-		if (trials->sites[i] ? !contains(sites, n, trials->sites[i]) : refill)
+		if (trials->sites[i] ? !has_site(sites, n, trials->sites[i]) : refill)
 			close_at(trials, i);
 
 	while (ret > 0 && trials->nr_fillers < spare)
 		ret = add_filler(trials, lookout, where);
 	for (i = 0; ret > 0 && i < n; i++)
 		if (sites[i]->cpu < nr_cpu_ids &&
-		    !contains(trials->sites, trials->nr_open, sites[i]))
+		    !has_site(trials->sites, trials->nr_open, sites[i]))
 			ret = add_event(trials, lookout, sites[i], NULL);
 	return ret;
 }
@@ -430,13 +433,13 @@ int pm_trial_fits(struct pm_trials *trials, const struct pm_site *where,
 	for (i = 0; i < n; i++)
 		answer.question += sites[i]->event->hash;
 
-	if (lookout || !recall(answer.question)) {
+	if (lookout || !recall_answer(answer.question)) {
 		lookout = post_lookout(trials, where);
 		if (IS_ERR(lookout))
 			return leave_unanswered(trials, PTR_ERR(lookout));
 		lookout->packed = true;
 	}
-	known = recall(answer.question);
+	known = recall_answer(answer.question);
 	if (known) {
 		trials->in_doubt |= known->in_doubt;
 		return known->value;
@@ -450,5 +453,5 @@ int pm_trial_fits(struct pm_trials *trials, const struct pm_site *where,
 	answer.in_doubt = !answer.value && pm_lookout_sees_rivals(lookout);
 	lookout->in_doubt |= answer.in_doubt;
 	trials->in_doubt |= answer.in_doubt;
-	return remember(trials, &answer);
+	return remember_answer(trials, &answer);
 }

@@ -34,7 +34,7 @@ static const struct pm_pmu *core_pmu_of(const struct pm_machine *machine, unsign
 	return NULL;
 }
 
-static void identify(const struct pm_machine *machine, unsigned int cpu, bool may_interrupt)
+static void identify_cpu(const struct pm_machine *machine, unsigned int cpu, bool may_interrupt)
 {
 	const struct pm_pmu *pmu = core_pmu_of(machine, cpu);
 	struct identity *identity = &identities[cpu];
@@ -168,7 +168,8 @@ int pm_machine_scan(struct pm_machine *machine, const struct cpumask *sampled,
 		return ret;
 
 	for_each_cpu(cpu, machine->topology.online)
-		identify(machine, cpu, !pm_cpu_is_isolated(cpu) || cpumask_test_cpu(cpu, sampled));
+		identify_cpu(machine, cpu, !pm_cpu_is_isolated(cpu) ||
+			     cpumask_test_cpu(cpu, sampled));
 	return sort_into_kinds(machine, arena);
 }
 

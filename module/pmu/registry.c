@@ -52,7 +52,7 @@ static void *noting_failure(struct scan *scan, void *allocation)
 	return allocation;
 }
 
-static const char *keep(struct scan *scan, const char *text)
+static const char *keep_text(struct scan *scan, const char *text)
 {
 	return text ? noting_failure(scan, pm_arena_strdup(scan->arena, text)) : NULL;
 }
@@ -101,8 +101,8 @@ static void read_directory(struct scan *scan, const struct attribute_group *cons
 			file = noting_failure(scan, pm_arena_alloc(scan->arena, 1, sizeof(*file)));
 			if (!file)
 				return;
-			file->name = keep(scan, name);
-			file->text = keep(scan, text);
+			file->name = keep_text(scan, name);
+			file->text = keep_text(scan, text);
 			file->next = *files;
 			*files = file;
 		}
@@ -122,7 +122,7 @@ static const struct cpumask *read_cpus(struct scan *scan, const char *name)
 	return cpus;
 }
 
-static void classify(struct scan *scan, struct pm_pmu *pmu)
+static void classify_pmu(struct scan *scan, struct pm_pmu *pmu)
 {
 	pmu->cpus = read_cpus(scan, "cpus");
 	if (pmu->cpus || pmu->type == PERF_TYPE_RAW || !strcmp(dev_name(scan->dev), "cpu")) {
@@ -145,7 +145,7 @@ static int copy_pmu(struct device *dev, struct scan *scan)
 		return -ENOMEM;
 
 	scan->dev = dev;
-	pmu->name = keep(scan, dev_name(dev));
+	pmu->name = keep_text(scan, dev_name(dev));
 	pmu->type = source->type;
 	if (scan->settle)
 		set_bit(settled_bit(dev), settled);
@@ -153,11 +153,11 @@ static int copy_pmu(struct device *dev, struct scan *scan)
 	pmu->no_exclude = source->capabilities & PERF_PMU_CAP_NO_EXCLUDE;
 	pmu->no_interrupt = source->capabilities & PERF_PMU_CAP_NO_INTERRUPT;
 	pmu->extended_type = source->capabilities & PERF_PMU_CAP_EXTENDED_HW_TYPE;
-	pmu->identifier = keep(scan, read_file(scan, NULL, "identifier"));
+	pmu->identifier = keep_text(scan, read_file(scan, NULL, "identifier"));
 	slots = read_file(scan, "caps", "slots");
 	if (!slots || kstrtou64(slots, 0, &pmu->slots))
 		pmu->slots = 0;
-	classify(scan, pmu);
+	classify_pmu(scan, pmu);
 	read_directory(scan, source->attr_groups, "format", &pmu->formats);
 	read_directory(scan, source->attr_update, "format", &pmu->formats);
 	read_directory(scan, source->attr_groups, "events", &pmu->aliases);

@@ -55,7 +55,7 @@ bool pm_cpu_is_isolated(unsigned int cpu)
 	return !housekeeping;
 }
 
-static const struct cpumask *siblings(unsigned int cpu, unsigned int level)
+static const struct cpumask *siblings_at_level(unsigned int cpu, unsigned int level)
 {
 	if (level == PMETRICS_SCOPE_CORE)
 		return topology_sibling_cpumask(cpu);
@@ -82,7 +82,7 @@ static void read_hardware_ids(unsigned int cpu, u64 *id)
 static bool share_scope(unsigned int cpu, unsigned int other, unsigned int level)
 {
 	if (cpu_online(other))
-		return cpumask_test_cpu(other, siblings(cpu, level));
+		return cpumask_test_cpu(other, siblings_at_level(cpu, level));
 	if (places[cpu].hardware_id[level] == U32_MAX && level == PMETRICS_SCOPE_CORE)
 		return false;
 	return !memcmp(&places[cpu].hardware_id[level], &places[other].hardware_id[level],
@@ -99,7 +99,7 @@ static u16 find_id(unsigned int cpu, unsigned int level)
 	return nr_ids[level]++;
 }
 
-static void locate(unsigned int cpu)
+static void locate_cpu(unsigned int cpu)
 {
 	struct place *place = &places[cpu];
 	unsigned int level;
@@ -150,7 +150,8 @@ static bool is_in_unseen_package(unsigned int cpu)
 	if (places[cpu].seen || package < 0)
 		return false;
 	for_each_possible_cpu(other)
-		if (places[other].seen && places[other].hardware_id[PMETRICS_SCOPE_PACKAGE] == package)
+		if (places[other].seen &&
+		    places[other].hardware_id[PMETRICS_SCOPE_PACKAGE] == package)
 			return false;
 	return true;
 }
@@ -163,7 +164,7 @@ int pm_topology_scan(struct pm_topology *topology, struct pm_arena *arena)
 
 	for_each_online_cpu(cpu)
 		if (!places[cpu].seen)
-			locate(cpu);
+			locate_cpu(cpu);
 	for (level = 0; level < PM_LEVELS; level++)
 		topology->first[level + 1] = topology->first[level] + nr_ids[level];
 
