@@ -3,8 +3,8 @@
  * What differs between kernels, from 6.1 on. Stable kernels carry backports, so
  * each test is for a feature and none is for a version.
  */
-#ifndef PM_COMPAT_H
-#define PM_COMPAT_H
+#ifndef PMET_COMPAT_H
+#define PMET_COMPAT_H
 
 #include <linux/device.h>
 #include <linux/hrtimer.h>
@@ -12,7 +12,7 @@
 #include <linux/perf_event.h>
 #include <linux/sysfs.h>
 
-#ifndef PM_HAVE_HRTIMER_SETUP	/* from compat.mk */
+#ifndef PMET_HAVE_HRTIMER_SETUP	/* from compat.mk */
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *),
 				 clockid_t clock, enum hrtimer_mode mode)
@@ -23,29 +23,29 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #endif
 
 /* @type, made const unless the callback @member of @ops has the type @old. */
-#define PM_CONST_UNLESS(type, ops, member, old)					\
+#define PMET_CONST_UNLESS(type, ops, member, old)				\
 	typeof(*__builtin_choose_expr(__same_type(((const struct ops *)NULL)->member, old), \
 				      (type *)NULL, (const type *)NULL))
 
-#define pm_bin_attribute							\
-	PM_CONST_UNLESS(struct bin_attribute, bin_attribute, read,		\
-			ssize_t (*)(struct file *, struct kobject *,		\
-				    struct bin_attribute *, char *, loff_t, size_t))
+#define pmet_bin_attribute							\
+	PMET_CONST_UNLESS(struct bin_attribute, bin_attribute, read,		\
+			  ssize_t (*)(struct file *, struct kobject *,		\
+				      struct bin_attribute *, char *, loff_t, size_t))
 
-#define pm_owned_kobject							\
-	PM_CONST_UNLESS(struct kobject, kobj_type, get_ownership,		\
-			void (*)(struct kobject *, kuid_t *, kgid_t *))
+#define pmet_owned_kobject							\
+	PMET_CONST_UNLESS(struct kobject, kobj_type, get_ownership,		\
+			  void (*)(struct kobject *, kuid_t *, kgid_t *))
 
-#define pm_uevent_kobject							\
-	PM_CONST_UNLESS(struct kobject, kset_uevent_ops, name,			\
-			const char *(*)(struct kobject *))
+#define pmet_uevent_kobject							\
+	PMET_CONST_UNLESS(struct kobject, kset_uevent_ops, name,		\
+			  const char *(*)(struct kobject *))
 
-#define pm_bus_type typeof(*((struct device *)NULL)->bus)
+#define pmet_bus_type typeof(*((struct device *)NULL)->bus)
 
 /* The clock of a CPU's event, when local_clock() is @now. Interrupts are off on that CPU. */
-static inline u64 pm_event_clock(const struct perf_event *event, u64 now)
+static inline u64 pmet_event_clock(const struct perf_event *event, u64 now)
 {
-#ifdef PM_HAVE_PERF_TIME_CTX	/* from compat.mk */
+#ifdef PMET_HAVE_PERF_TIME_CTX	/* from compat.mk */
 	now += READ_ONCE(event->ctx->time.offset);
 	return event->attr.exclude_guest ? now - READ_ONCE(event->ctx->timeguest.time) : now;
 #else
@@ -57,14 +57,14 @@ static inline u64 pm_event_clock(const struct perf_event *event, u64 now)
  * Older kernels free a PMU's pmu_disable_count before they announce its leaving,
  * and an event cannot be released without that. There it has to be left open.
  */
-#ifdef PM_HAVE_PERCPU_DISABLE_COUNT	/* from compat.mk */
-#define PM_CAN_RELEASE_WHILE_PMU_LEAVES	false
+#ifdef PMET_HAVE_PERCPU_DISABLE_COUNT	/* from compat.mk */
+#define PMET_CAN_RELEASE_WHILE_PMU_LEAVES	false
 #else
-#define PM_CAN_RELEASE_WHILE_PMU_LEAVES	true
+#define PMET_CAN_RELEASE_WHILE_PMU_LEAVES	true
 #endif
 
 /* Where @attr keeps configN, or NULL if this kernel has no such word. */
-static inline __u64 *pm_attr_config(struct perf_event_attr *attr, unsigned int n)
+static inline __u64 *pmet_attr_config(struct perf_event_attr *attr, unsigned int n)
 {
 	switch (n) {
 	case 0:

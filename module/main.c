@@ -15,23 +15,23 @@
 
 #define GROUP_INTERVAL_MIN_MS	100	/* finer samples would tell a group too much */
 
-const struct pm_client *const pm_clients[] = {
-	&pm_tree_client,
+const struct pmet_client *const pmet_clients[] = {
+	&pmet_tree_client,
 #ifdef CONFIG_PMETRICS_TRACING
-	&pm_trace_client,
+	&pmet_trace_client,
 #endif
 #ifdef CONFIG_PMETRICS_ALARMS
-	&pm_alarm_client,
-	&pm_alarm_files_client,
+	&pmet_alarm_client,
+	&pmet_alarm_files_client,
 #endif
 #ifdef CONFIG_PMETRICS_HISTORY
-	&pm_history_client,
+	&pmet_history_client,
 #endif
 #ifdef CONFIG_PMETRICS_PANIC
-	&pm_panic_client,
+	&pmet_panic_client,
 #endif
 #ifdef CONFIG_PMETRICS_DEBUGFS
-	&pm_debugfs_client,
+	&pmet_debugfs_client,
 #endif
 	NULL
 };
@@ -64,7 +64,7 @@ MODULE_PARM_DESC(gid, "A group that may read values, but for energy (default: -1
 static unsigned int nr_clients_started;
 
 /* A module can refuse to load. A kernel had better boot, and measure what it can. */
-static int __init complain_at_load(const char *what, int ret, const struct pm_error *err)
+static int __init complain_at_load(const char *what, int ret, const struct pmet_error *err)
 {
 	if (!ret)
 		return 0;
@@ -72,20 +72,20 @@ static int __init complain_at_load(const char *what, int ret, const struct pm_er
 	return __is_defined(MODULE) ? ret : 0;
 }
 
-static int __init check_gid(struct pm_error *err)
+static int __init check_gid(struct pmet_error *err)
 {
 	if (gid >= -1)
 		return 0;
 	gid = -1;
-	return complain_at_load("gid", pm_fail(err, -EINVAL, "must be a group's number"), err);
+	return complain_at_load("gid", pmet_fail(err, -EINVAL, "must be a group's number"), err);
 }
 
-static int __init start_clients(struct pm_error *err)
+static int __init start_clients(struct pmet_error *err)
 {
-	const struct pm_client *client;
+	const struct pmet_client *client;
 	int ret = 0;
 
-	while (!ret && (client = pm_clients[nr_clients_started])) {
+	while (!ret && (client = pmet_clients[nr_clients_started])) {
 		nr_clients_started++;
 		ret = client->init ? client->init(err) : 0;
 		if (ret != -ENOMEM)
@@ -94,44 +94,44 @@ static int __init start_clients(struct pm_error *err)
 	return ret;
 }
 
-static int __init define_builtin_texts(struct pm_error *err)
+static int __init define_builtin_texts(struct pmet_error *err)
 {
-	const struct builtin_text *next = &pm_builtin_texts;
-	struct pm_text text;
+	const struct builtin_text *next = &pmet_builtin_texts;
+	struct pmet_text text;
 	int ret = 0;
 
 	while (!ret && next->name[0]) {
 		text.origin = next->name;
 		text.bytes = next->name + strlen(next->name) + 1;
 		text.len = next->len;
-		ret = complain_at_load("built in", pm_control_define(&text, 1, err), err);
+		ret = complain_at_load("built in", pmet_control_define(&text, 1, err), err);
 		next = PTR_ALIGN((const void *)text.bytes + text.len, 4);
 	}
 	return ret;
 }
 
-static int __init define_text(const char *bytes, struct pm_error *err)
+static int __init define_text(const char *bytes, struct pmet_error *err)
 {
-	const struct pm_text text = { .bytes = bytes, .len = strlen(bytes) };
+	const struct pmet_text text = { .bytes = bytes, .len = strlen(bytes) };
 
-	return pm_control_define(&text, 1, err);
+	return pmet_control_define(&text, 1, err);
 }
 
-static int __init apply_parameters(struct pm_error *err)
+static int __init apply_parameters(struct pmet_error *err)
 {
 	const struct {
 		const char *name;
 		const char *value;
-		int (*apply)(const char *text, struct pm_error *err);
+		int (*apply)(const char *text, struct pmet_error *err);
 	} steps[] = {
-		{ "load", load, pm_load_files },
+		{ "load", load, pmet_load_files },
 		{ "define", define, define_text },
-		{ "selected", "default", pm_control_select },
-		{ "selected", selected, pm_control_select },
-		{ "interval_ms", interval_ms, pm_control_set_interval },
-		{ "cpus", cpus, pm_control_set_cpus },
-		{ "reserve", reserve, pm_control_set_reserve },
-		{ "enable", enable, pm_control_set_enable },
+		{ "selected", "default", pmet_control_select },
+		{ "selected", selected, pmet_control_select },
+		{ "interval_ms", interval_ms, pmet_control_set_interval },
+		{ "cpus", cpus, pmet_control_set_cpus },
+		{ "reserve", reserve, pmet_control_set_reserve },
+		{ "enable", enable, pmet_control_set_enable },
 	};
 	int ret = define_builtin_texts(err);
 	unsigned int i;
@@ -143,56 +143,56 @@ static int __init apply_parameters(struct pm_error *err)
 	return ret;
 }
 
-static int __init start_sampling(struct pm_error *err)
+static int __init start_sampling(struct pmet_error *err)
 {
-	int ret = pm_follow_start(err);
+	int ret = pmet_follow_start(err);
 
 	if (!ret || complain_at_load("selected", ret, err))
 		return ret;
 	/* Built in, a selection that cannot be planned gives way to the default. */
-	ret = pm_control_select("default", err);
-	return ret ? ret : pm_follow_start(err);
+	ret = pmet_control_select("default", err);
+	return ret ? ret : pmet_follow_start(err);
 }
 
 /* The one line that a load logs, and only if there is little to measure. */
 static void __init report_missing_pmu(void)
 {
-	struct pm_context *context = pm_context_get();
-	const struct pm_machine *machine = &context->now->plan->machine;
+	struct pmet_context *context = pmet_context_get();
+	const struct pmet_machine *machine = &context->now->plan->machine;
 
 	if (machine->nr_kinds == 1 && !machine->kinds[0].pmu)
 		pr_info("no core PMU was found; metrics of software events, such as sched, still work\n");
-	pm_context_put(context);
+	pmet_context_put(context);
 }
 
 static void shut_down(void)
 {
-	pm_follow_stop();
+	pmet_follow_stop();
 	while (nr_clients_started--)
-		if (pm_clients[nr_clients_started]->exit)
-			pm_clients[nr_clients_started]->exit();
-	pm_dirs_exit();
-	pm_follow_exit();
-	pm_control_exit();
+		if (pmet_clients[nr_clients_started]->exit)
+			pmet_clients[nr_clients_started]->exit();
+	pmet_dirs_exit();
+	pmet_follow_exit();
+	pmet_control_exit();
 }
 
 static int __init pmetrics_init(void)
 {
-	struct pm_error err = {};
+	struct pmet_error err = {};
 	int ret;
 
 	ret = check_gid(&err);
 	if (!ret)
-		ret = pm_control_init(gid < 0 ? PM_INTERVAL_MIN_MS : GROUP_INTERVAL_MIN_MS);
+		ret = pmet_control_init(gid < 0 ? PMET_INTERVAL_MIN_MS : GROUP_INTERVAL_MIN_MS);
 	if (ret)
 		return ret;
-	ret = pm_follow_init(forced_cpuid);
+	ret = pmet_follow_init(forced_cpuid);
 	if (ret) {
-		pm_control_exit();
+		pmet_control_exit();
 		return ret;
 	}
 
-	ret = pm_dirs_init(gid < 0 ? INVALID_GID : KGIDT_INIT(gid));
+	ret = pmet_dirs_init(gid < 0 ? INVALID_GID : KGIDT_INIT(gid));
 	if (!ret)
 		ret = start_clients(&err);
 	if (!ret)
@@ -200,7 +200,7 @@ static int __init pmetrics_init(void)
 	if (!ret)
 		ret = start_sampling(&err);
 	if (!ret)
-		ret = pm_settings_init();
+		ret = pmet_settings_init();
 	if (ret)
 		shut_down();
 	else
@@ -215,7 +215,7 @@ device_initcall_sync(pmetrics_init);
 
 static void __exit pmetrics_exit(void)
 {
-	pm_settings_exit();
+	pmet_settings_exit();
 	shut_down();
 }
 module_exit(pmetrics_exit);

@@ -11,8 +11,8 @@
 
 	.section .init.rodata, "a"
 	.balign 4
-	.globl pm_builtin_texts
-pm_builtin_texts:
+	.globl pmet_builtin_texts
+pmet_builtin_texts:
 	TEXTS
 	.balign 4
 	.long 0

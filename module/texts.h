@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_TEXTS_H
-#define PM_TEXTS_H
+#ifndef PMET_TEXTS_H
+#define PMET_TEXTS_H
 
 #include <linux/types.h>
 
@@ -10,6 +10,6 @@ struct builtin_text {
 	char name[];	/* and after its NUL, the text */
 };
 
-extern const struct builtin_text pm_builtin_texts;
+extern const struct builtin_text pmet_builtin_texts;
 
 #endif

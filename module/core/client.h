@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* How the files and the optional features hear from the core, which names none of them. */
-#ifndef PM_CORE_CLIENT_H
-#define PM_CORE_CLIENT_H
+#ifndef PMET_CORE_CLIENT_H
+#define PMET_CORE_CLIENT_H
 
 #include "core/ring.h"
 
-struct pm_view;
+struct pmet_view;
 
 /**
- * struct pm_closed - a window that a CPU has just published
+ * struct pmet_closed - a window that a CPU has just published
  * @plan: that it was counted under
  * @cpu: the CPU
  * @window: its number
@@ -16,17 +16,17 @@ struct pm_view;
  * @period: the whole period that it ends, or NULL. It is @slot, but after a change.
  * @cursor: the client's, for work that takes several expiries; it starts as 0
  */
-struct pm_closed {
-	const struct pm_plan *plan;
+struct pmet_closed {
+	const struct pmet_plan *plan;
 	unsigned int cpu;
 	u64 window;
-	struct pm_slot *slot;
-	struct pm_slot *period;
+	struct pmet_slot *slot;
+	struct pmet_slot *period;
 	unsigned int cursor;
 };
 
 /**
- * struct pm_client - each of these may be NULL
+ * struct pmet_client - each of these may be NULL
  * @init: at load, before the first plan. On an error it has still made do, and needs @exit.
  * @exit: at unload, once sampling has stopped
  * @prepare: make what @plan has and @old (which may be NULL) lacks, or refuse the plan
@@ -34,26 +34,27 @@ struct pm_closed {
  *	undoes a @prepare, even one that failed.
  * @cpu_window: in that CPU's timer. Takes its cost off @budget, and returns whether it is done.
  * @window: in the watcher, once every CPU has finished it, and in order
- * @generation: in the watcher, once for each pm_watch_generation()
+ * @generation: in the watcher, once for each pmet_watch_generation()
  *
- * @cpu_window and @window are called only while the plan or pm_clients_listen() asks for it.
+ * @cpu_window and @window are called only while the plan or pmet_clients_listen() asks for it.
  */
-struct pm_client {
-	int (*init)(struct pm_error *err);
+struct pmet_client {
+	int (*init)(struct pmet_error *err);
 	void (*exit)(void);
-	int (*prepare)(struct pm_plan *plan, const struct pm_plan *old, struct pm_error *err);
-	void (*withdraw)(const struct pm_plan *plan, const struct pm_plan *kept);
-	bool (*cpu_window)(struct pm_closed *closed, int *budget);
-	void (*window)(const struct pm_view *view, u64 window, bool latest, struct pm_num *frame);
+	int (*prepare)(struct pmet_plan *plan, const struct pmet_plan *old, struct pmet_error *err);
+	void (*withdraw)(const struct pmet_plan *plan, const struct pmet_plan *kept);
+	bool (*cpu_window)(struct pmet_closed *closed, int *budget);
+	void (*window)(const struct pmet_view *view, u64 window, bool latest,
+		       struct pmet_num *frame);
 	void (*generation)(void);
 };
 
 /* The value that a CPU's timer has stored for @metric in @slot, or NULL if it stores none. */
-static inline const struct pm_value *pm_closed_value(const struct pm_closed *closed,
-						     const struct pm_slot *slot,
-						     const struct pm_metric *metric)
+static inline const struct pmet_value *pmet_closed_value(const struct pmet_closed *closed,
+							 const struct pmet_slot *slot,
+							 const struct pmet_metric *metric)
 {
-	const struct pm_variant *variant;
+	const struct pmet_variant *variant;
 
 	variant = &metric->variants[closed->plan->machine.kind_of[closed->cpu]];
 	if (!variant->program || !(variant->levels & BIT(PMETRICS_SCOPE_CPU)))
@@ -62,11 +63,11 @@ static inline const struct pm_value *pm_closed_value(const struct pm_closed *clo
 }
 
 /* From main.c, up to a NULL. */
-extern const struct pm_client *const pm_clients[];
+extern const struct pmet_client *const pmet_clients[];
 
 /* How many clients want every window, whatever the plan. */
-extern atomic_t pm_listeners;
+extern atomic_t pmet_listeners;
 
-#define pm_for_each_client(client) for ((client) = pm_clients; *(client); (client)++)
+#define pmet_for_each_client(client) for ((client) = pmet_clients; *(client); (client)++)
 
 #endif

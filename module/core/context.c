@@ -11,16 +11,16 @@
 #define RING_SLACK	2	/* the slot being written, and a CPU that is a window ahead */
 #define MAX_LAG		2	/* windows; a CPU further behind is not waited for */
 
-struct pm_context __rcu *pm_published;
-struct workqueue_struct *pm_workqueue;
-unsigned int pm_history;
+struct pmet_context __rcu *pmet_published;
+struct workqueue_struct *pmet_workqueue;
+unsigned int pmet_history;
 
 static atomic64_t highest_generation;
 
 /* With no rings yet. */
-static struct pm_view *new_view_like(struct pm_plan *plan, const struct pm_view *model)
+static struct pmet_view *new_view_like(struct pmet_plan *plan, const struct pmet_view *model)
 {
-	struct pm_view *view = kvzalloc(struct_size(view, rings, nr_cpu_ids), GFP_KERNEL);
+	struct pmet_view *view = kvzalloc(struct_size(view, rings, nr_cpu_ids), GFP_KERNEL);
 
 	if (!view)
 		return NULL;
@@ -29,47 +29,47 @@ static struct pm_view *new_view_like(struct pm_plan *plan, const struct pm_view 
 	view->sampling = model->sampling;
 	view->history = model->history;
 	view->depth = model->depth;
-	view->plan = pm_plan_get(plan);
+	view->plan = pmet_plan_get(plan);
 	kref_init(&view->ref);
 	return view;
 }
 
 static void release_view(struct kref *ref)
 {
-	struct pm_view *view = container_of(ref, struct pm_view, ref);
+	struct pmet_view *view = container_of(ref, struct pmet_view, ref);
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		pm_ring_put(view->rings[cpu]);
-	pm_plan_put(view->plan);
+		pmet_ring_put(view->rings[cpu]);
+	pmet_plan_put(view->plan);
 	kvfree(view);
 }
 
-static void size_rings(struct pm_view *view, const struct pm_plan *plan)
+static void size_rings(struct pmet_view *view, const struct pmet_plan *plan)
 {
 	unsigned int cpu;
 	size_t bytes = 0;
 
 	for_each_cpu_and(cpu, plan->config.cpus, cpu_present_mask)
-		bytes += pm_slot_size(plan, cpu);
-	view->depth = roundup_pow_of_two(max(pm_history + RING_SLACK, MIN_DEPTH));
-	while (view->depth > MIN_DEPTH && pm_ring_bytes(view->depth, bytes) > RINGS_BYTES_MAX)
+		bytes += pmet_slot_size(plan, cpu);
+	view->depth = roundup_pow_of_two(max(pmet_history + RING_SLACK, MIN_DEPTH));
+	while (view->depth > MIN_DEPTH && pmet_ring_bytes(view->depth, bytes) > RINGS_BYTES_MAX)
 		view->depth /= 2;
-	view->history = min(pm_history, view->depth - RING_SLACK);
+	view->history = min(pmet_history, view->depth - RING_SLACK);
 }
 
 /* Gives each sampled CPU a ring: the one that it has in @same, or a new one. */
-static int add_rings(struct pm_view *view, const struct pm_view *same)
+static int add_rings(struct pmet_view *view, const struct pmet_view *same)
 {
-	const struct pm_plan *plan = view->plan;
+	const struct pmet_plan *plan = view->plan;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		view->rings[cpu] = same ? pm_ring_get(same->rings[cpu]) : NULL;
+		view->rings[cpu] = same ? pmet_ring_get(same->rings[cpu]) : NULL;
 		if (view->rings[cpu] || !view->sampling || !cpumask_test_cpu(cpu, plan->sampled) ||
-		    plan->machine.kind_of[cpu] == PM_NO_KIND)
+		    plan->machine.kind_of[cpu] == PMET_NO_KIND)
 			continue;
-		view->rings[cpu] = pm_ring_new(plan, cpu, view->depth);
+		view->rings[cpu] = pmet_ring_new(plan, cpu, view->depth);
 		if (!view->rings[cpu])
 			return -ENOMEM;
 	}
@@ -77,11 +77,11 @@ static int add_rings(struct pm_view *view, const struct pm_view *same)
 }
 
 /* The one that is to follow @old, which may be NULL. Unless @same_rings, it has no windows yet. */
-struct pm_context *pm_context_new(struct pm_plan *plan, const struct pm_context *old,
-				  bool same_rings)
+struct pmet_context *pmet_context_new(struct pmet_plan *plan, const struct pmet_context *old,
+				      bool same_rings)
 {
-	struct pm_view model = { .first_window = 1, .sampling = plan->config.enable };
-	struct pm_context *context;
+	struct pmet_view model = { .first_window = 1, .sampling = plan->config.enable };
+	struct pmet_context *context;
 
 	context = kvzalloc(struct_size(context, past, old ? old->nr_past + 1 : 0), GFP_KERNEL);
 	if (!context)
@@ -90,21 +90,22 @@ struct pm_context *pm_context_new(struct pm_plan *plan, const struct pm_context 
 	context->frame_size = plan->frame_size;
 	if (old) {
 		context->frame_size = max(context->frame_size, old->frame_size);
-		model.first_window = pm_view_newest(old->now) + 1;
+		model.first_window = pmet_view_newest(old->now) + 1;
 	}
 	size_rings(&model, plan);
 
 	context->frame = kvmalloc_array(context->frame_size, sizeof(*context->frame), GFP_KERNEL);
 	context->now = new_view_like(plan, same_rings ? old->now : &model);
-	if (context->frame && context->now && !add_rings(context->now, same_rings ? old->now : NULL))
+	if (context->frame && context->now &&
+	    !add_rings(context->now, same_rings ? old->now : NULL))
 		return context;
-	pm_context_put(context);
+	pmet_context_put(context);
 	return NULL;
 }
 
 static void release_context(struct kref *ref)
 {
-	struct pm_context *context = container_of(ref, struct pm_context, ref);
+	struct pmet_context *context = container_of(ref, struct pmet_context, ref);
 	unsigned int i;
 
 	for (i = 0; i < context->nr_past; i++)
@@ -115,7 +116,7 @@ static void release_context(struct kref *ref)
 	kvfree(context);
 }
 
-void pm_context_put(struct pm_context *context)
+void pmet_context_put(struct pmet_context *context)
 {
 	might_sleep();
 	if (context)
@@ -123,12 +124,12 @@ void pm_context_put(struct pm_context *context)
 }
 
 /* Returns NULL only before the first context, and after the last. */
-struct pm_context *pm_context_get(void)
+struct pmet_context *pmet_context_get(void)
 {
-	struct pm_context *context;
+	struct pmet_context *context;
 
 	rcu_read_lock();
-	context = rcu_dereference(pm_published);
+	context = rcu_dereference(pmet_published);
 	if (context)
 		kref_get(&context->ref);
 	rcu_read_unlock();
@@ -136,28 +137,28 @@ struct pm_context *pm_context_get(void)
 }
 
 /* The latest window that any CPU has finished. */
-u64 pm_view_newest(const struct pm_view *view)
+u64 pmet_view_newest(const struct pmet_view *view)
 {
 	u64 newest = view->first_window - 1;
-	const struct pm_ring *ring;
+	const struct pmet_ring *ring;
 	unsigned int cpu;
 
-	pm_for_each_ring(ring, cpu, view, cpu_possible_mask)
-		newest = max(newest, pm_ring_latest(ring));
+	pmet_for_each_ring(ring, cpu, view, cpu_possible_mask)
+		newest = max(newest, pmet_ring_latest(ring));
 	return newest;
 }
 
 /* The latest that all have, but for one that is stuck. A CPU that joins cannot take it back. */
-u64 pm_generation(const struct pm_context *context)
+u64 pmet_generation(const struct pmet_context *context)
 {
-	u64 newest = pm_view_newest(context->now), finished = newest;
+	u64 newest = pmet_view_newest(context->now), finished = newest;
 	s64 highest = atomic64_read(&highest_generation);
-	const struct pm_ring *ring;
+	const struct pmet_ring *ring;
 	unsigned int cpu;
 
-	pm_for_each_ring(ring, cpu, context->now, cpu_possible_mask)
-		if (pm_ring_is_live(ring))
-			finished = min(finished, pm_ring_latest(ring));
+	pmet_for_each_ring(ring, cpu, context->now, cpu_possible_mask)
+		if (pmet_ring_is_live(ring))
+			finished = min(finished, pmet_ring_latest(ring));
 	if (newest - finished > MAX_LAG)
 		finished = newest - MAX_LAG;
 
@@ -168,29 +169,29 @@ u64 pm_generation(const struct pm_context *context)
 }
 
 /* The newest window of the history. */
-u64 pm_history_top(const struct pm_context *context)
+u64 pmet_history_top(const struct pmet_context *context)
 {
-	u64 frozen = atomic64_read(&pm_frozen);
+	u64 frozen = atomic64_read(&pmet_frozen);
 
-	return frozen ? frozen : pm_generation(context);
+	return frozen ? frozen : pmet_generation(context);
 }
 
 /* The earlier views are part of the history until the rings hold all of it themselves. */
-bool pm_context_shows_past(const struct pm_context *context, u64 top)
+bool pmet_context_shows_past(const struct pmet_context *context, u64 top)
 {
 	return context->nr_past && top + 1 < context->now->first_window + context->now->history;
 }
 
 /* It changes whenever the layout of the binary files does. */
-u32 pm_context_number(const struct pm_context *context, u64 top)
+u32 pmet_context_number(const struct pmet_context *context, u64 top)
 {
-	return context->number + (context->nr_past && !pm_context_shows_past(context, top));
+	return context->number + (context->nr_past && !pmet_context_shows_past(context, top));
 }
 
 /* The view that @window would be in, or NULL. */
-const struct pm_view *pm_context_view_of(const struct pm_context *context, u64 window)
+const struct pmet_view *pmet_context_view_of(const struct pmet_context *context, u64 window)
 {
-	const struct pm_view *view = context->now;
+	const struct pmet_view *view = context->now;
 	unsigned int i;
 
 	for (i = 0; window < view->first_window; i++) {
@@ -202,10 +203,10 @@ const struct pm_view *pm_context_view_of(const struct pm_context *context, u64 w
 }
 
 /* Swaps a view's rings for ones that are no larger than they need be, if memory allows. */
-static void shrink_past(struct pm_past *past)
+static void shrink_past(struct pmet_past *past)
 {
-	struct pm_view *view = past->view, *small;
-	const struct pm_ring *ring;
+	struct pmet_view *view = past->view, *small;
+	const struct pmet_ring *ring;
 	unsigned int cpu;
 
 	if (!past->nr_windows || past->nr_windows > view->depth / 2)
@@ -214,9 +215,9 @@ static void shrink_past(struct pm_past *past)
 	if (!small)
 		return;
 	small->depth = roundup_pow_of_two(past->nr_windows);
-	pm_for_each_ring(ring, cpu, view, cpu_possible_mask) {
-		small->rings[cpu] = pm_ring_copy(ring, past->first_window,
-						 past->first_window + past->nr_windows - 1);
+	pmet_for_each_ring(ring, cpu, view, cpu_possible_mask) {
+		small->rings[cpu] = pmet_ring_copy(ring, past->first_window,
+						   past->first_window + past->nr_windows - 1);
 		if (!small->rings[cpu])
 			break;
 	}
@@ -225,14 +226,14 @@ static void shrink_past(struct pm_past *past)
 	kref_put(&small->ref, release_view);
 }
 
-static size_t view_bytes(const struct pm_view *view)
+static size_t view_bytes(const struct pmet_view *view)
 {
 	size_t bytes = view->plan->arena.bytes;
-	const struct pm_ring *ring;
+	const struct pmet_ring *ring;
 	unsigned int cpu;
 
-	pm_for_each_ring(ring, cpu, view, cpu_possible_mask)
-		bytes += pm_ring_bytes(ring->depth, ring->slot_size);
+	pmet_for_each_ring(ring, cpu, view, cpu_possible_mask)
+		bytes += pmet_ring_bytes(ring->depth, ring->slot_size);
 	return bytes;
 }
 
@@ -240,7 +241,7 @@ static size_t view_bytes(const struct pm_view *view)
  * Keeps what @past has of the history that ends at @top. The newest view is kept
  * whole in any case: readers and the watcher may have yet to see its last windows.
  */
-static void keep_past(struct pm_context *context, struct pm_past past, u64 top, size_t *bytes)
+static void keep_past(struct pmet_context *context, struct pmet_past past, u64 top, size_t *bytes)
 {
 	u64 end = min(past.first_window + past.nr_windows, top + 1);
 
@@ -248,7 +249,7 @@ static void keep_past(struct pm_context *context, struct pm_past past, u64 top, 
 		past.first_window = max(past.first_window, top + 1 - past.view->history);
 	past.nr_windows = end > past.first_window ? end - past.first_window : 0;
 	if (context->nr_past &&
-	    (!past.nr_windows || (*bytes > PAST_BYTES_MAX && !atomic64_read(&pm_frozen))))
+	    (!past.nr_windows || (*bytes > PAST_BYTES_MAX && !atomic64_read(&pmet_frozen))))
 		return;
 
 	kref_get(&past.view->ref);
@@ -259,10 +260,11 @@ static void keep_past(struct pm_context *context, struct pm_past past, u64 top, 
 	context->past[context->nr_past++] = past;
 }
 
-static void inherit_past(struct pm_context *context, const struct pm_context *old, bool same_rings)
+static void inherit_past(struct pmet_context *context, const struct pmet_context *old,
+			 bool same_rings)
 {
-	u64 last = context->now->first_window - 1, top = atomic64_read(&pm_frozen);
-	struct pm_view *view = old->now;
+	u64 last = context->now->first_window - 1, top = atomic64_read(&pmet_frozen);
+	struct pmet_view *view = old->now;
 	unsigned int i;
 	size_t bytes = 0;
 
@@ -280,7 +282,7 @@ static void inherit_past(struct pm_context *context, const struct pm_context *ol
 		u64 end = min(last, top) + 1, first = end - min_t(u64, end, view->history);
 
 		first = max(first, view->first_window);
-		keep_past(context, (struct pm_past){ view, first, end > first ? end - first : 0 },
+		keep_past(context, (struct pmet_past){ view, first, end > first ? end - first : 0 },
 			  top, &bytes);
 	}
 	for (i = 0; i < old->nr_past; i++)
@@ -289,16 +291,16 @@ static void inherit_past(struct pm_context *context, const struct pm_context *ol
 
 static void drop_published(struct work_struct *work)
 {
-	pm_context_put(container_of(to_rcu_work(work), struct pm_context, retire));
+	pmet_context_put(container_of(to_rcu_work(work), struct pmet_context, retire));
 }
 
 /*
  * Takes over the caller's reference to @context, and retires @old, which is the
  * published one. Either may be NULL. The caller holds the control lock.
  */
-void pm_context_publish(struct pm_context *context, struct pm_context *old, bool same_rings)
+void pmet_context_publish(struct pmet_context *context, struct pmet_context *old, bool same_rings)
 {
-	const struct pm_view *view = context ? context->now : NULL;
+	const struct pmet_view *view = context ? context->now : NULL;
 
 	if (context && old) {
 		inherit_past(context, old, same_rings);
@@ -308,26 +310,26 @@ void pm_context_publish(struct pm_context *context, struct pm_context *old, bool
 	} else if (context) {
 		context->number = 1;
 	}
-	if (view && view->history < pm_history && (!old || view->history != old->now->history))
+	if (view && view->history < pmet_history && (!old || view->history != old->now->history))
 		pr_notice("pmetrics: the history keeps %u windows, not %u: the rings may take %u MiB\n",
-			  view->history, pm_history, RINGS_BYTES_MAX >> 20);
+			  view->history, pmet_history, RINGS_BYTES_MAX >> 20);
 
-	rcu_assign_pointer(pm_published, context);
+	rcu_assign_pointer(pmet_published, context);
 	if (old) {
 		INIT_RCU_WORK(&old->retire, drop_published);
-		queue_rcu_work(pm_workqueue, &old->retire);
+		queue_rcu_work(pmet_workqueue, &old->retire);
 	}
 }
 
-int pm_contexts_init(void)
+int pmet_contexts_init(void)
 {
-	pm_workqueue = alloc_workqueue("pmetrics", WQ_UNBOUND | WQ_HIGHPRI, 0);
-	return pm_workqueue ? 0 : -ENOMEM;
+	pmet_workqueue = alloc_workqueue("pmetrics", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	return pmet_workqueue ? 0 : -ENOMEM;
 }
 
 /* Once none is published. */
-void pm_contexts_exit(void)
+void pmet_contexts_exit(void)
 {
 	rcu_barrier();
-	destroy_workqueue(pm_workqueue);
+	destroy_workqueue(pmet_workqueue);
 }

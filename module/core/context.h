@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_CORE_CONTEXT_H
-#define PM_CORE_CONTEXT_H
+#ifndef PMET_CORE_CONTEXT_H
+#define PMET_CORE_CONTEXT_H
 
 #include <linux/rcupdate.h>
 #include <linux/workqueue.h>
@@ -8,7 +8,7 @@
 #include "core/ring.h"
 
 /**
- * struct pm_view - the rings of all CPUs, and the plan by which they are read
+ * struct pmet_view - the rings of all CPUs, and the plan by which they are read
  * @ref: the last put must be able to sleep
  * @plan: the latest that the rings served
  * @first_window: the first in the rings, or the next to come if there are none
@@ -18,31 +18,31 @@
  * @depth: of the rings
  * @rings: for each CPU that has been sampled
  */
-struct pm_view {
+struct pmet_view {
 	struct kref ref;
-	struct pm_plan *plan;
+	struct pmet_plan *plan;
 	u64 first_window;
 	u64 first_counted;
 	bool sampling;
 	unsigned int history;
 	unsigned int depth;
-	struct pm_ring *rings[];
+	struct pmet_ring *rings[];
 };
 
 /* The @nr_windows from @first_window on that an earlier view adds to the history. */
-struct pm_past {
-	struct pm_view *view;
+struct pmet_past {
+	struct pmet_view *view;
 	u64 first_window;
 	unsigned int nr_windows;
 };
 
-enum pm_halt { PM_NOT_HALTED, PM_HALTED, PM_DISABLED };
+enum pmet_halt { PMET_NOT_HALTED, PMET_HALTED, PMET_DISABLED };
 
 /**
- * struct pm_context - all that readers see; replaced as a whole
+ * struct pmet_context - all that readers see; replaced as a whole
  * @ref: for readers that sleep; others need only rcu_read_lock()
  * @retire: drops the published reference after a grace period
- * @number: see pm_context_number()
+ * @number: see pmet_context_number()
  * @halt: the one thing that changes: sampling has stopped, with no new context
  * @now: the current plan and rings
  * @frame_size: enough for any metric of any view
@@ -50,21 +50,21 @@ enum pm_halt { PM_NOT_HALTED, PM_HALTED, PM_DISABLED };
  * @nr_past: the number of @past
  * @past: newest first
  */
-struct pm_context {
+struct pmet_context {
 	struct kref ref;
 	struct rcu_work retire;
 	u32 number;
-	enum pm_halt halt;
-	struct pm_view *now;
+	enum pmet_halt halt;
+	struct pmet_view *now;
 	unsigned int frame_size;
-	struct pm_num *frame;
+	struct pmet_num *frame;
 	unsigned int nr_past;
-	struct pm_past past[];
+	struct pmet_past past[];
 };
 
 /* The first ring in @mask from *@cpu on, whose CPU it leaves there; or NULL. */
-static inline struct pm_ring *pm_next_ring(const struct pm_view *view, const struct cpumask *mask,
-					   unsigned int *cpu)
+static inline struct pmet_ring *pmet_next_ring(const struct pmet_view *view,
+					       const struct cpumask *mask, unsigned int *cpu)
 {
 	for_each_set_bit_from(*cpu, cpumask_bits(mask), nr_cpu_ids)
 		if (view->rings[*cpu])
@@ -72,41 +72,41 @@ static inline struct pm_ring *pm_next_ring(const struct pm_view *view, const str
 	return NULL;
 }
 
-#define pm_for_each_ring(ring, cpu, view, mask)					\
-	for ((cpu) = 0; ((ring) = pm_next_ring(view, mask, &(cpu))); (cpu)++)
+#define pmet_for_each_ring(ring, cpu, view, mask)				\
+	for ((cpu) = 0; ((ring) = pmet_next_ring(view, mask, &(cpu))); (cpu)++)
 
-static inline bool pm_context_samples(const struct pm_context *context)
+static inline bool pmet_context_samples(const struct pmet_context *context)
 {
 	return context->now->sampling && !READ_ONCE(context->halt);
 }
 
-static inline bool pm_context_enabled(const struct pm_context *context)
+static inline bool pmet_context_enabled(const struct pmet_context *context)
 {
-	return context->now->plan->config.enable && READ_ONCE(context->halt) != PM_DISABLED;
+	return context->now->plan->config.enable && READ_ONCE(context->halt) != PMET_DISABLED;
 }
 
-extern struct pm_context __rcu *pm_published;
+extern struct pmet_context __rcu *pmet_published;
 
 /* How many windows to keep. It is set before the first plan. */
-extern unsigned int pm_history;
+extern unsigned int pmet_history;
 
 /* For all deferred work but rotation: unbound, so that it keeps off isolated CPUs. */
-extern struct workqueue_struct *pm_workqueue;
+extern struct workqueue_struct *pmet_workqueue;
 
-int pm_contexts_init(void);
-void pm_contexts_exit(void);
+int pmet_contexts_init(void);
+void pmet_contexts_exit(void);
 
-struct pm_context *pm_context_new(struct pm_plan *plan, const struct pm_context *old,
-				  bool same_rings);
-void pm_context_publish(struct pm_context *context, struct pm_context *old, bool same_rings);
-struct pm_context *pm_context_get(void);
-void pm_context_put(struct pm_context *context);
+struct pmet_context *pmet_context_new(struct pmet_plan *plan, const struct pmet_context *old,
+				      bool same_rings);
+void pmet_context_publish(struct pmet_context *context, struct pmet_context *old, bool same_rings);
+struct pmet_context *pmet_context_get(void);
+void pmet_context_put(struct pmet_context *context);
 
-u64 pm_view_newest(const struct pm_view *view);
-u64 pm_generation(const struct pm_context *context);
-u64 pm_history_top(const struct pm_context *context);
-bool pm_context_shows_past(const struct pm_context *context, u64 top);
-u32 pm_context_number(const struct pm_context *context, u64 top);
-const struct pm_view *pm_context_view_of(const struct pm_context *context, u64 window);
+u64 pmet_view_newest(const struct pmet_view *view);
+u64 pmet_generation(const struct pmet_context *context);
+u64 pmet_history_top(const struct pmet_context *context);
+bool pmet_context_shows_past(const struct pmet_context *context, u64 top);
+u32 pmet_context_number(const struct pmet_context *context, u64 top);
+const struct pmet_view *pmet_context_view_of(const struct pmet_context *context, u64 window);
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_CORE_CPU_H
-#define PM_CORE_CPU_H
+#ifndef PMET_CORE_CPU_H
+#define PMET_CORE_CPU_H
 
 #include <linux/hrtimer.h>
 #include <linux/workqueue.h>
@@ -9,19 +9,19 @@
 #include "core/cpu_plan.h"
 
 /* What the timer is in the middle of. Each step can be left for a follow-up expiry. */
-enum pm_phase {
-	PM_PHASE_IDLE,
-	PM_PHASE_POLL,
-	PM_PHASE_READ,
-	PM_PHASE_BEGIN,
-	PM_PHASE_LOAD,
-	PM_PHASE_RUN,
-	PM_PHASE_STORE,
-	PM_PHASE_CLIENTS,
+enum pmet_phase {
+	PMET_PHASE_IDLE,
+	PMET_PHASE_POLL,
+	PMET_PHASE_READ,
+	PMET_PHASE_BEGIN,
+	PMET_PHASE_LOAD,
+	PMET_PHASE_RUN,
+	PMET_PHASE_STORE,
+	PMET_PHASE_CLIENTS,
 };
 
 /**
- * struct pm_cpu - a CPU, from load to unload
+ * struct pmet_cpu - a CPU, from load to unload
  * @timer: closes windows
  * @active: what it counts by, or NULL
  * @next: what follows the last window of @active, or NULL
@@ -57,10 +57,10 @@ enum pm_phase {
  * timer or sets @held has the control lock and cpus_read_lock(), or is a hotplug
  * callback. @installed and @prepared are covered by the control lock.
  */
-struct pm_cpu {
+struct pmet_cpu {
 	struct hrtimer timer;
-	struct pm_cpu_plan *active;
-	struct pm_cpu_plan *next;
+	struct pmet_cpu_plan *active;
+	struct pmet_cpu_plan *next;
 	u64 next_window;
 	bool switching;
 
@@ -76,10 +76,10 @@ struct pm_cpu {
 	bool spoilt;
 	u64 carried_ns;
 
-	enum pm_phase phase;
-	struct pm_closed closed;
-	struct pm_slot *slot;
-	const struct pm_job *job;
+	enum pmet_phase phase;
+	struct pmet_closed closed;
+	struct pmet_slot *slot;
+	const struct pmet_job *job;
 	bool covered;
 	unsigned int cursor;
 	ktime_t paid_at;
@@ -95,8 +95,8 @@ struct pm_cpu {
 	unsigned int turn;
 	bool held;
 
-	struct pm_cpu_plan *installed;
-	struct pm_cpu_plan *prepared;
+	struct pmet_cpu_plan *installed;
+	struct pmet_cpu_plan *prepared;
 } ____cacheline_aligned;
 
 #endif

@@ -19,35 +19,35 @@
  * @nr_old: their number
  */
 struct wiring {
-	struct pm_cpu_plan *cpu_plan;
+	struct pmet_cpu_plan *cpu_plan;
 	u32 *first_counter;
 	u32 *next_meter;
-	struct pm_counter **old;
+	struct pmet_counter **old;
 	unsigned int nr_old;
 };
 
-static bool has_box(const struct pm_cpu_plan *cpu_plan, const struct pm_box *box)
+static bool has_box(const struct pmet_cpu_plan *cpu_plan, const struct pmet_box *box)
 {
-	return box->pmu->class != PM_PMU_UNCORE || pm_pmu_covers(box->pmu, cpu_plan->cpu);
+	return box->pmu->class != PMET_PMU_UNCORE || pmet_pmu_covers(box->pmu, cpu_plan->cpu);
 }
 
 /* An isolated CPU gets the first set of each PMU, and no worker. */
-static bool has_set(const struct pm_cpu_plan *cpu_plan, u32 set)
+static bool has_set(const struct pmet_cpu_plan *cpu_plan, u32 set)
 {
-	const struct pm_plan *plan = cpu_plan->plan;
+	const struct pmet_plan *plan = cpu_plan->plan;
 	unsigned int i;
 
-	if (set == PM_STEADY_SET || !pm_cpu_is_isolated(cpu_plan->cpu))
-		return set != PM_NO_SET;
+	if (set == PMET_STEADY_SET || !pmet_cpu_is_isolated(cpu_plan->cpu))
+		return set != PMET_NO_SET;
 	for (i = 0; i < plan->nr_lanes; i++)
 		if (plan->lanes[i].first_set == set)
 			return true;
 	return false;
 }
 
-static int count_cell(struct wiring *wiring, const struct pm_cell *cell, unsigned int place)
+static int count_cell(struct wiring *wiring, const struct pmet_cell *cell, unsigned int place)
 {
-	struct pm_cpu_plan *cpu_plan = wiring->cpu_plan;
+	struct pmet_cpu_plan *cpu_plan = wiring->cpu_plan;
 	unsigned int i, boxes = 0;
 
 	for (i = 0; i < cell->event->nr_boxes; i++)
@@ -60,49 +60,50 @@ static int count_cell(struct wiring *wiring, const struct pm_cell *cell, unsigne
 		wiring->first_counter[cell->counter] = cpu_plan->nr_counters + 1;
 		cpu_plan->nr_counters += boxes;
 	}
-	cpu_plan->rotates |= cell->set != PM_STEADY_SET && !pm_cpu_is_isolated(cpu_plan->cpu);
+	cpu_plan->rotates |= cell->set != PMET_STEADY_SET && !pmet_cpu_is_isolated(cpu_plan->cpu);
 	cpu_plan->polls |= cell->event->polled;
 	return 0;
 }
 
 static int has_key(const void *key, const void *element)
 {
-	u64 a = *(const u64 *)key, b = (*(struct pm_counter *const *)element)->key;
+	u64 a = *(const u64 *)key, b = (*(struct pmet_counter *const *)element)->key;
 
 	return a < b ? -1 : a > b;
 }
 
 static int by_key(const void *a, const void *b)
 {
-	return has_key(&(*(struct pm_counter *const *)a)->key, b);
+	return has_key(&(*(struct pmet_counter *const *)a)->key, b);
 }
 
 /* One that its driver refuses only makes its metrics no-data. */
-static struct pm_counter *reuse_or_open(const struct wiring *wiring, const struct pm_box *box)
+static struct pmet_counter *reuse_or_open(const struct wiring *wiring, const struct pmet_box *box)
 {
-	u64 key = pm_box_key(box);
-	struct pm_counter **old = bsearch(&key, wiring->old, wiring->nr_old, sizeof(*old), has_key);
-	struct pm_counter *counter;
+	u64 key = pmet_box_key(box);
+	struct pmet_counter **old = bsearch(&key, wiring->old, wiring->nr_old, sizeof(*old),
+					    has_key);
+	struct pmet_counter *counter;
 
 	if (old && !READ_ONCE((*old)->error))
-		return pm_counter_get(*old);
+		return pmet_counter_get(*old);
 	cond_resched();
-	counter = pm_counter_new(wiring->cpu_plan->cpu, key);
-	if (!counter || pm_counter_connect(counter, box->pmu, &box->encoding) != -ENOMEM)
+	counter = pmet_counter_new(wiring->cpu_plan->cpu, key);
+	if (!counter || pmet_counter_connect(counter, box->pmu, &box->encoding) != -ENOMEM)
 		return counter;
-	pm_counter_put(counter);
+	pmet_counter_put(counter);
 	return NULL;
 }
 
-static int wire_cell(struct wiring *wiring, const struct pm_cell *cell, unsigned int place)
+static int wire_cell(struct wiring *wiring, const struct pmet_cell *cell, unsigned int place)
 {
-	struct pm_cpu_plan *cpu_plan = wiring->cpu_plan;
+	struct pmet_cpu_plan *cpu_plan = wiring->cpu_plan;
 	unsigned int i, first = wiring->first_counter[cell->counter] - 1, next = first;
-	const struct pm_event *event = cell->event;
-	struct pm_subtotal *total = NULL;
+	const struct pmet_event *event = cell->event;
+	struct pmet_subtotal *total = NULL;
 
-	if (cell->total != PM_NO_TOTAL)
-		total = pm_total_on(&cpu_plan->plan->totals[cell->total], cpu_plan->cpu);
+	if (cell->total != PMET_NO_TOTAL)
+		total = pmet_total_on(&cpu_plan->plan->totals[cell->total], cpu_plan->cpu);
 	for (i = 0; i < event->nr_boxes; i++) {
 		if (!has_box(cpu_plan, &event->boxes[i]))
 			continue;
@@ -111,14 +112,14 @@ static int wire_cell(struct wiring *wiring, const struct pm_cell *cell, unsigned
 			cpu_plan->counters[next] = reuse_or_open(wiring, &event->boxes[i]);
 		if (!cpu_plan->counters[next])
 			return -ENOMEM;
-		cpu_plan->meters[wiring->next_meter[cell->set]++] = (struct pm_meter){
+		cpu_plan->meters[wiring->next_meter[cell->set]++] = (struct pmet_meter){
 			.counter = cpu_plan->counters[next],
 			.total = total,
 			.cell = place,
 			.box = i,
 			.rate_shift = event->energy ? ENERGY_RATE_SHIFT : RATE_SHIFT,
 			.first_box = next == first,
-			.steady = cell->set == PM_STEADY_SET,
+			.steady = cell->set == PMET_STEADY_SET,
 		};
 		next++;
 	}
@@ -126,15 +127,15 @@ static int wire_cell(struct wiring *wiring, const struct pm_cell *cell, unsigned
 }
 
 static int walk_cells(struct wiring *wiring,
-		      int (*visit)(struct wiring *, const struct pm_cell *, unsigned int))
+		      int (*visit)(struct wiring *, const struct pmet_cell *, unsigned int))
 {
-	const struct pm_cpu_plan *cpu_plan = wiring->cpu_plan;
-	const struct pm_cells *uncore = &cpu_plan->plan->uncore, *own = &cpu_plan->duty->cells;
+	const struct pmet_cpu_plan *cpu_plan = wiring->cpu_plan;
+	const struct pmet_cells *uncore = &cpu_plan->plan->uncore, *own = &cpu_plan->duty->cells;
 	unsigned int i;
 	int ret = 0;
 
 	for (i = 0; !ret && i < own->n + uncore->n; i++) {
-		const struct pm_cell *cell = i < own->n ? &own->at[i] : &uncore->at[i - own->n];
+		const struct pmet_cell *cell = i < own->n ? &own->at[i] : &uncore->at[i - own->n];
 
 		if (has_set(cpu_plan, cell->set))
 			ret = visit(wiring, cell, i);
@@ -150,7 +151,7 @@ static void *allocate_on(unsigned int cpu, size_t n, size_t size)
 
 static int wire_meters(struct wiring *wiring)
 {
-	struct pm_cpu_plan *cpu_plan = wiring->cpu_plan;
+	struct pmet_cpu_plan *cpu_plan = wiring->cpu_plan;
 	unsigned int set, cpu = cpu_plan->cpu;
 
 	walk_cells(wiring, count_cell);
@@ -167,9 +168,9 @@ static int wire_meters(struct wiring *wiring)
 	return walk_cells(wiring, wire_cell);
 }
 
-static int wire_cpu_plan(struct pm_cpu_plan *cpu_plan, const struct pm_cpu_plan *old)
+static int wire_cpu_plan(struct pmet_cpu_plan *cpu_plan, const struct pmet_cpu_plan *old)
 {
-	const struct pm_plan *plan = cpu_plan->plan;
+	const struct pmet_plan *plan = cpu_plan->plan;
 	struct wiring wiring = { .cpu_plan = cpu_plan, .nr_old = old ? old->nr_counters : 0 };
 	int ret = -ENOMEM;
 
@@ -188,40 +189,41 @@ static int wire_cpu_plan(struct pm_cpu_plan *cpu_plan, const struct pm_cpu_plan 
 }
 
 /* A change mostly leaves events in their sets, so the meter in the same set comes first. */
-static void find_predecessors(struct pm_cpu_plan *cpu_plan, const struct pm_cpu_plan *old)
+static void find_predecessors(struct pmet_cpu_plan *cpu_plan, const struct pmet_cpu_plan *old)
 {
-	struct pm_meter *meter;
+	struct pmet_meter *meter;
 	unsigned int set;
 
 	for (meter = old->meters + old->nr_meters; meter-- > old->meters;)
 		meter->counter->scratch = meter;
 	for (set = 0; set < cpu_plan->plan->nr_sets; set++) {
 		if (set < old->plan->nr_sets)
-			pm_for_each_meter(meter, old, set)
+			pmet_for_each_meter(meter, old, set)
 				meter->counter->scratch = meter;
-		pm_for_each_meter(meter, cpu_plan, set)
+		pmet_for_each_meter(meter, cpu_plan, set)
 			meter->predecessor = meter->counter->scratch;
 	}
 }
 
 /* Its new counters are disabled. @old is what the CPU has now, or NULL. */
-struct pm_cpu_plan *pm_cpu_plan_new(struct pm_plan *plan, unsigned int cpu, struct pm_ring *ring,
-				    const struct pm_cpu_plan *old)
+struct pmet_cpu_plan *pmet_cpu_plan_new(struct pmet_plan *plan, unsigned int cpu,
+					struct pmet_ring *ring, const struct pmet_cpu_plan *old)
 {
-	struct pm_cpu_plan *cpu_plan = allocate_on(cpu, 1, sizeof(*cpu_plan));
+	struct pmet_cpu_plan *cpu_plan = allocate_on(cpu, 1, sizeof(*cpu_plan));
 
 	if (!cpu_plan)
 		return NULL;
-	cpu_plan->plan = pm_plan_get(plan);
+	cpu_plan->plan = pmet_plan_get(plan);
 	cpu_plan->duty = &plan->duties[ring->kind];
-	cpu_plan->ring = pm_ring_get(ring);
-	cpu_plan->tick_ns = div_u64((u64)plan->window.length_ms * NSEC_PER_MSEC, plan->window.ticks);
+	cpu_plan->ring = pmet_ring_get(ring);
+	cpu_plan->tick_ns = div_u64((u64)plan->window.length_ms * NSEC_PER_MSEC,
+				    plan->window.ticks);
 	cpu_plan->cpu = cpu;
-	cpu_plan->epoch = old ? old->epoch : pm_cpu_epoch(cpu);
+	cpu_plan->epoch = old ? old->epoch : pmet_cpu_epoch(cpu);
 	cpu_plan->set_start = allocate_on(cpu, plan->nr_sets + 1, sizeof(u32));
-	cpu_plan->frame = allocate_on(cpu, cpu_plan->duty->frame_size, sizeof(struct pm_num));
+	cpu_plan->frame = allocate_on(cpu, cpu_plan->duty->frame_size, sizeof(struct pmet_num));
 	if (!cpu_plan->set_start || !cpu_plan->frame || wire_cpu_plan(cpu_plan, old)) {
-		pm_cpu_plan_free(cpu_plan);
+		pmet_cpu_plan_free(cpu_plan);
 		return NULL;
 	}
 	if (old)
@@ -229,14 +231,14 @@ struct pm_cpu_plan *pm_cpu_plan_new(struct pm_plan *plan, unsigned int cpu, stru
 	return cpu_plan;
 }
 
-void pm_cpu_plan_free(struct pm_cpu_plan *cpu_plan)
+void pmet_cpu_plan_free(struct pmet_cpu_plan *cpu_plan)
 {
 	unsigned int i;
 
 	if (!cpu_plan)
 		return;
 	for (i = 0; cpu_plan->counters && i < cpu_plan->nr_counters; i++) {
-		pm_counter_put(cpu_plan->counters[i]);
+		pmet_counter_put(cpu_plan->counters[i]);
 		cond_resched();
 	}
 	kvfree(cpu_plan->counters);
@@ -244,22 +246,22 @@ void pm_cpu_plan_free(struct pm_cpu_plan *cpu_plan)
 	kvfree(cpu_plan->meters);
 	kvfree(cpu_plan->frame);
 	kvfree(cpu_plan->set_start);
-	pm_ring_put(cpu_plan->ring);
-	pm_plan_put(cpu_plan->plan);
+	pmet_ring_put(cpu_plan->ring);
+	pmet_plan_put(cpu_plan->plan);
 	kvfree(cpu_plan);
 }
 
 /* Tries again to open what was refused. Returns whether any did; sets @broken if any did not. */
-bool pm_cpu_plan_mend(struct pm_cpu_plan *cpu_plan, bool *broken)
+bool pmet_cpu_plan_mend(struct pmet_cpu_plan *cpu_plan, bool *broken)
 {
 	bool mended = false;
 	unsigned int i;
 
 	for (i = 0; i < cpu_plan->nr_counters; i++) {
-		if (!pm_counter_was_refused(cpu_plan->counters[i]))
+		if (!pmet_counter_was_refused(cpu_plan->counters[i]))
 			continue;
-		if (pm_counter_connect(cpu_plan->counters[i], cpu_plan->boxes[i]->pmu,
-				       &cpu_plan->boxes[i]->encoding))
+		if (pmet_counter_connect(cpu_plan->counters[i], cpu_plan->boxes[i]->pmu,
+					 &cpu_plan->boxes[i]->encoding))
 			*broken = true;
 		else
 			mended = true;

@@ -17,12 +17,12 @@
 /* A total is scaled across a gap as long as this, like a count across one within a window. */
 #define OWED_MAX_NS	(2ULL * NSEC_PER_SEC)
 
-static void advance_meter(struct pm_meter *meter, const struct pm_progress *progress, u64 now)
+static void advance_meter(struct pmet_meter *meter, const struct pmet_progress *progress, u64 now)
 {
 	s64 running = progress->running_ns - meter->last.running_ns;
 	s64 clock = progress->clock_ns - meter->last.clock_ns;
 	u64 count = progress->count - meter->last.count;
-	struct pm_tally *tally = &meter->window;
+	struct pmet_tally *tally = &meter->window;
 	s64 span = now - meter->last_ns;
 
 	if (unlikely(!meter->last.clock_ns || !progress->clock_ns))
@@ -35,23 +35,23 @@ static void advance_meter(struct pm_meter *meter, const struct pm_progress *prog
 	tally->open_ns += span;
 	if (likely(running > 0))
 		tally->running_ns += likely(running >= clock) ? span :
-				     pm_mul_div(span, running, clock);
+				     pmet_mul_div(span, running, clock);
 }
 
 /* Brings meters up to one moment, which it returns. The last was read by @done_ns. */
-u64 pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action action,
-		   u64 *done_ns)
+u64 pmet_meters_read(struct pmet_meter *meters, unsigned int n, enum pmet_meter_action action,
+		     u64 *done_ns)
 {
-	struct pm_progress progress[PM_METER_BATCH] __uninitialized;
+	struct pmet_progress progress[PMET_METER_BATCH] __uninitialized;
 	unsigned int i, tries = BATCH_TRIES;
 	u64 now, after = local_clock(), took = 0, took_before;
-	struct pm_meter *meter;
+	struct pmet_meter *meter;
 
 	do {
 		now = after;
 		for (i = 0, meter = meters; i < n; i++, meter++)
-			if (meter->open || action == PM_METERS_OPEN)
-				pm_counter_read(meter->counter, now, &progress[i]);
+			if (meter->open || action == PMET_METERS_OPEN)
+				pmet_counter_read(meter->counter, now, &progress[i]);
 		after = local_clock();
 		took_before = took;
 		took = after - now;
@@ -59,26 +59,26 @@ u64 pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action
 	} while (unlikely(took > BATCH_NS) && abs((s64)(took - took_before)) > took / 8 && --tries);
 
 	for (i = 0, meter = meters; i < n; i++, meter++) {
-		if (likely(meter->open && action != PM_METERS_BEGIN))
+		if (likely(meter->open && action != PMET_METERS_BEGIN))
 			advance_meter(meter, &progress[i], now);
-		else if (!meter->open && action != PM_METERS_OPEN)
+		else if (!meter->open && action != PMET_METERS_OPEN)
 			continue;
 		meter->last = progress[i];
 		meter->last_ns = now;
-		meter->open = action != PM_METERS_CLOSE;
+		meter->open = action != PMET_METERS_CLOSE;
 	}
 	*done_ns = after;
 	return now;
 }
 
 /*
- * After PM_METERS_BEGIN. A counter that two plans share goes on from the reading
+ * After PMET_METERS_BEGIN. A counter that two plans share goes on from the reading
  * that ended the old one's last window, so that nothing falls between them.
  */
-void pm_meters_inherit(struct pm_meter *meters, unsigned int n, u64 late_ns, bool mid_period)
+void pmet_meters_inherit(struct pmet_meter *meters, unsigned int n, u64 late_ns, bool mid_period)
 {
-	const struct pm_meter *old;
-	struct pm_meter *meter;
+	const struct pmet_meter *old;
+	struct pmet_meter *meter;
 
 	for (meter = meters; meter < meters + n; meter++) {
 		old = meter->predecessor;
@@ -97,29 +97,29 @@ void pm_meters_inherit(struct pm_meter *meters, unsigned int n, u64 late_ns, boo
 	}
 }
 
-static struct pm_count scale_tally(const struct pm_meter *meter, const struct pm_tally *tally,
-				   u64 length_ns)
+static struct pmet_count scale_tally(const struct pmet_meter *meter, const struct pmet_tally *tally,
+				     u64 length_ns)
 {
-	struct pm_count count = { .quality.reason = tally->fault };
+	struct pmet_count count = { .quality.reason = tally->fault };
 	u64 coverage;
 
 	if (tally->fault == PMETRICS_REASON_OPEN_FAILED)
-		count.value = pm_failure(meter->box, READ_ONCE(meter->counter->error));
+		count.value = pmet_failure(meter->box, READ_ONCE(meter->counter->error));
 	if (tally->fault || !tally->running_ns || !length_ns)
 		return count;
 
-	coverage = pm_mul_div(tally->running_ns, PMETRICS_FULL_COVERAGE, length_ns);
+	coverage = pmet_mul_div(tally->running_ns, PMETRICS_FULL_COVERAGE, length_ns);
 	if (coverage)
-		count.value = pm_mul_div(tally->count, length_ns, tally->running_ns);
+		count.value = pmet_mul_div(tally->count, length_ns, tally->running_ns);
 	count.quality.coverage = min_t(u64, coverage, PMETRICS_FULL_COVERAGE);
 	count.quality.disturbed = tally->running_ns < tally->open_ns - tally->open_ns / 128;
 	return count;
 }
 
-static __always_inline void store_count(const struct pm_meter *meter, struct pm_count count,
-					struct pm_count *counts)
+static __always_inline void store_count(const struct pmet_meter *meter, struct pmet_count count,
+					struct pmet_count *counts)
 {
-	struct pm_count *cell = &counts[meter->cell];
+	struct pmet_count *cell = &counts[meter->cell];
 
 	if (likely(meter->first_box)) {
 		*cell = count;
@@ -129,17 +129,17 @@ static __always_inline void store_count(const struct pm_meter *meter, struct pm_
 		cell->value = count.value;
 	else if (!cell->quality.reason)
 		cell->value += count.value;
-	pm_quality_add(&cell->quality, count.quality);
+	pmet_quality_add(&cell->quality, count.quality);
 }
 
 /*
  * Before the harvest of a window that is not a whole period. If it ends one, of
  * @period_ns, this fills in @counts for all of that; else they are NULL.
  */
-void pm_meters_carry(struct pm_meter *meters, unsigned int n, u64 period_ns,
-		     struct pm_count *counts)
+void pmet_meters_carry(struct pmet_meter *meters, unsigned int n, u64 period_ns,
+		       struct pmet_count *counts)
 {
-	struct pm_meter *meter;
+	struct pmet_meter *meter;
 
 	for (meter = meters; meter < meters + n; meter++) {
 		meter->period.count += meter->window.count;
@@ -149,16 +149,16 @@ void pm_meters_carry(struct pm_meter *meters, unsigned int n, u64 period_ns,
 		if (!counts)
 			continue;
 		store_count(meter, scale_tally(meter, &meter->period, period_ns), counts);
-		meter->period = (struct pm_tally){};
+		meter->period = (struct pmet_tally){};
 	}
 }
 
 /* The count of a window that was not covered to the nanosecond, and its part of the total. */
-static struct pm_count harvest_uneven(struct pm_meter *meter, u64 length_ns, u64 blur_ns)
+static struct pmet_count harvest_uneven(struct pmet_meter *meter, u64 length_ns, u64 blur_ns)
 {
-	const struct pm_tally *tally = &meter->window;
-	struct pm_count count = scale_tally(meter, tally, length_ns);
-	struct pm_quality *quality = &count.quality;
+	const struct pmet_tally *tally = &meter->window;
+	struct pmet_count count = scale_tally(meter, tally, length_ns);
+	struct pmet_quality *quality = &count.quality;
 	u64 gain = count.value;
 
 	if (!quality->coverage) {
@@ -170,16 +170,17 @@ static struct pm_count harvest_uneven(struct pm_meter *meter, u64 length_ns, u64
 	if (meter->steady && tally->running_ns == tally->open_ns)
 		gain = tally->count;
 	if (meter->owed_ns <= OWED_MAX_NS)
-		gain += pm_mul_div(count.value, meter->owed_ns, length_ns);
+		gain += pmet_mul_div(count.value, meter->owed_ns, length_ns);
 	meter->owed_ns = 0;
 	if (meter->total)
-		pm_subtotal_add(meter->total, gain);
+		pmet_subtotal_add(meter->total, gain);
 
 	/* It covers the window only as far as it was read on time. */
-	if (blur_ns > length_ns / SHARP && quality->coverage >= PM_OK_COVERAGE) {
+	if (blur_ns > length_ns / SHARP && quality->coverage >= PMET_OK_COVERAGE) {
 		quality->coverage -= min_t(u64, quality->coverage - 1,
-					   pm_mul_div(blur_ns, PMETRICS_FULL_COVERAGE, length_ns));
-		quality->blurred = quality->coverage < PM_OK_COVERAGE;
+					   pmet_mul_div(blur_ns, PMETRICS_FULL_COVERAGE,
+							length_ns));
+		quality->blurred = quality->coverage < PMET_OK_COVERAGE;
 	}
 	return count;
 }
@@ -188,24 +189,24 @@ static struct pm_count harvest_uneven(struct pm_meter *meter, u64 length_ns, u64
  * Ends the window, within @late_ns of which the meters were read: adds to totals,
  * fills in @counts, and starts from zero.
  */
-void pm_meters_harvest(struct pm_meter *meters, unsigned int n, u64 length_ns, u64 late_ns,
-		       struct pm_count *counts)
+void pmet_meters_harvest(struct pmet_meter *meters, unsigned int n, u64 length_ns, u64 late_ns,
+			 struct pmet_count *counts)
 {
-	struct pm_meter *meter;
-	struct pm_count count;
+	struct pmet_meter *meter;
+	struct pmet_count count;
 
 	for (meter = meters; meter < meters + n; meter++) {
 		if (likely(meter->window.running_ns == length_ns &&
 			   meter->late_ns + late_ns < length_ns / SHARP &&
 			   !(meter->window.fault | meter->owed_ns))) {
-			count = (struct pm_count){ meter->window.count, PM_PERFECT };
+			count = (struct pmet_count){ meter->window.count, PMET_PERFECT };
 			if (meter->total)
-				pm_subtotal_add(meter->total, count.value);
+				pmet_subtotal_add(meter->total, count.value);
 		} else {
 			count = harvest_uneven(meter, length_ns, meter->late_ns + late_ns);
 		}
 		store_count(meter, count, counts);
-		meter->window = (struct pm_tally){};
+		meter->window = (struct pmet_tally){};
 		meter->late_ns = late_ns;
 	}
 }

@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_CORE_METER_H
-#define PM_CORE_METER_H
+#ifndef PMET_CORE_METER_H
+#define PMET_CORE_METER_H
 
 #include "core/total.h"
 #include "core/value.h"
 #include "pmu/counter.h"
 
-#define PM_METER_BATCH	16
+#define PMET_METER_BATCH	16
 
 /**
- * struct pm_tally - what a meter has gathered over some time
+ * struct pmet_tally - what a meter has gathered over some time
  * @count: events
  * @running_ns: time on the hardware
  * @open_ns: time for which its set was on
  * @fault: why @count is no good, or 0
  */
-struct pm_tally {
+struct pmet_tally {
 	u64 count;
 	u64 running_ns;
 	u64 open_ns;
@@ -23,7 +23,7 @@ struct pm_tally {
 };
 
 /**
- * struct pm_meter - reads one counter for one cell
+ * struct pmet_meter - reads one counter for one cell
  * @counter: may serve the meters of several sets
  * @total: the event's total on this CPU, if this cell adds to it
  * @last: the counter at the last reading; all zeros if that failed
@@ -42,12 +42,12 @@ struct pm_tally {
  *
  * Once its cpu plan is handed over, it is touched only on that CPU with interrupts off.
  */
-struct pm_meter {
-	struct pm_counter *counter;
-	struct pm_subtotal *total;
-	struct pm_progress last;
+struct pmet_meter {
+	struct pmet_counter *counter;
+	struct pmet_subtotal *total;
+	struct pmet_progress last;
 	u64 last_ns;
-	struct pm_tally window;
+	struct pmet_tally window;
 	u64 late_ns;
 	u64 owed_ns;
 	u32 cell;
@@ -56,24 +56,24 @@ struct pm_meter {
 	bool first_box;
 	bool steady;
 	bool open;
-	struct pm_tally period;
-	const struct pm_meter *predecessor;
+	struct pmet_tally period;
+	const struct pmet_meter *predecessor;
 };
 
-enum pm_meter_action {
-	PM_METERS_READ,		/* those that are open */
-	PM_METERS_BEGIN,	/* likewise, for the first time */
-	PM_METERS_OPEN,
-	PM_METERS_CLOSE,
+enum pmet_meter_action {
+	PMET_METERS_READ,	/* those that are open */
+	PMET_METERS_BEGIN,	/* likewise, for the first time */
+	PMET_METERS_OPEN,
+	PMET_METERS_CLOSE,
 };
 
-/* Each of these takes at most PM_METER_BATCH meters. */
-u64 pm_meters_read(struct pm_meter *meters, unsigned int n, enum pm_meter_action action,
-		   u64 *done_ns);
-void pm_meters_inherit(struct pm_meter *meters, unsigned int n, u64 late_ns, bool mid_period);
-void pm_meters_carry(struct pm_meter *meters, unsigned int n, u64 period_ns,
-		     struct pm_count *counts);
-void pm_meters_harvest(struct pm_meter *meters, unsigned int n, u64 length_ns, u64 late_ns,
-		       struct pm_count *counts);
+/* Each of these takes at most PMET_METER_BATCH meters. */
+u64 pmet_meters_read(struct pmet_meter *meters, unsigned int n, enum pmet_meter_action action,
+		     u64 *done_ns);
+void pmet_meters_inherit(struct pmet_meter *meters, unsigned int n, u64 late_ns, bool mid_period);
+void pmet_meters_carry(struct pmet_meter *meters, unsigned int n, u64 period_ns,
+		       struct pmet_count *counts);
+void pmet_meters_harvest(struct pmet_meter *meters, unsigned int n, u64 length_ns, u64 late_ns,
+			 struct pmet_count *counts);
 
 #endif

@@ -11,41 +11,42 @@
 #define TRIES		3
 #define STALE_GRACE_NS	(250 * NSEC_PER_MSEC)	/* on top of two windows */
 
-static void set_missing(struct pm_reading *reading, enum pmetrics_reason reason, unsigned int cpu)
+static void set_missing(struct pmet_reading *reading, enum pmetrics_reason reason, unsigned int cpu)
 {
-	pm_value_set_missing(&reading->value, reason);
+	pmet_value_set_missing(&reading->value, reason);
 	reading->cpu = cpu;
 }
 
-static enum pmetrics_reason why_absent(const struct pm_plan *plan, unsigned int cpu)
+static enum pmetrics_reason why_absent(const struct pmet_plan *plan, unsigned int cpu)
 {
 	return cpumask_test_cpu(cpu, plan->config.cpus) ? PMETRICS_REASON_OFFLINE :
 							  PMETRICS_REASON_NOT_SAMPLED;
 }
 
-static const struct pm_slot *slot_for(const struct pm_ring *ring, const struct pm_query *query,
-				      u64 window)
+static const struct pmet_slot *slot_for(const struct pmet_ring *ring,
+					const struct pmet_query *query, u64 window)
 {
-	if (unlikely(query->period) && pm_slot_holds(pm_ring_period_slot(ring), window))
-		return pm_ring_period_slot(ring);
-	return pm_ring_find(ring, window);
+	if (unlikely(query->period) && pmet_slot_holds(pmet_ring_period_slot(ring), window))
+		return pmet_ring_period_slot(ring);
+	return pmet_ring_find(ring, window);
 }
 
 /*
  * The ring's slot for @window. If it has no counts, @gap says why:
  * PMETRICS_REASON_OFFLINE if the CPU has no part in that window.
  */
-static const struct pm_slot *find_slot(const struct pm_ring *ring, const struct pm_query *query,
-				       u64 window, enum pmetrics_reason *gap)
+static const struct pmet_slot *find_slot(const struct pmet_ring *ring,
+					 const struct pmet_query *query,
+					 u64 window, enum pmetrics_reason *gap)
 {
-	const struct pm_slot *slot = slot_for(ring, query, window);
+	const struct pmet_slot *slot = slot_for(ring, query, window);
 
 	if (likely(slot)) {
 		*gap = READ_ONCE(slot->gap);
-		if (unlikely(*gap) && !pm_slot_intact(slot, window))
+		if (unlikely(*gap) && !pmet_slot_intact(slot, window))
 			*gap = PMETRICS_REASON_NOT_RECORDED;
 	} else if (window < atomic64_read(&ring->first_window) ||
-		   (!pm_ring_is_live(ring) && window > pm_ring_latest(ring))) {
+		   (!pmet_ring_is_live(ring) && window > pmet_ring_latest(ring))) {
 		*gap = PMETRICS_REASON_OFFLINE;
 	} else {
 		*gap = PMETRICS_REASON_NOT_RECORDED;
@@ -53,12 +54,12 @@ static const struct pm_slot *find_slot(const struct pm_ring *ring, const struct 
 	return slot;
 }
 
-static void read_stored(const struct pm_view *view, const struct pm_query *query,
-			struct pm_reading *reading)
+static void read_stored(const struct pmet_view *view, const struct pmet_query *query,
+			struct pmet_reading *reading)
 {
 	unsigned int cpu = query->scope->id;
-	const struct pm_ring *ring = view->rings[cpu];
-	const struct pm_slot *slot = NULL;
+	const struct pmet_ring *ring = view->rings[cpu];
+	const struct pmet_slot *slot = NULL;
 	enum pmetrics_reason gap;
 
 	if (ring)
@@ -70,7 +71,7 @@ static void read_stored(const struct pm_view *view, const struct pm_query *query
 		reading->value = slot->values[query->metric->variants[ring->kind].value];
 		reading->end_ns = slot->end_ns;
 		reading->length_ns = slot->length_ns;
-		if (!pm_slot_intact(slot, reading->window)) {
+		if (!pmet_slot_intact(slot, reading->window)) {
 			gap = PMETRICS_REASON_NOT_RECORDED;
 			reading->end_ns = 0;
 			reading->length_ns = 0;
@@ -89,20 +90,22 @@ static void read_stored(const struct pm_view *view, const struct pm_query *query
  * @nr_present: CPUs that have a part in the window
  */
 struct scope_sum {
-	const struct pm_variant *variant;
-	struct pm_num *inputs;
-	struct pm_quality quality;
+	const struct pmet_variant *variant;
+	struct pmet_num *inputs;
+	struct pmet_quality quality;
 	u64 cpu_time_ns;
 	unsigned int nr_present;
 };
 
-static bool owns_box_of(const struct pm_input *input, unsigned int cpu)
+static bool owns_box_of(const struct pmet_input *input, unsigned int cpu)
 {
-	return input->event->class == PM_PMU_UNCORE && cpumask_test_cpu(cpu, input->event->owners);
+	return input->event->class == PMET_PMU_UNCORE && cpumask_test_cpu(cpu,
+									  input->event->owners);
 }
 
 /* An uncore box is never left out: that would give a number that is too low. */
-static bool can_do_without(const struct scope_sum *sum, unsigned int cpu, struct pm_reading *reading)
+static bool can_do_without(const struct scope_sum *sum, unsigned int cpu,
+			   struct pmet_reading *reading)
 {
 	unsigned int i;
 
@@ -116,8 +119,8 @@ static bool can_do_without(const struct scope_sum *sum, unsigned int cpu, struct
 	return true;
 }
 
-static bool all_boxes_have_owners(const struct scope_sum *sum, const struct pm_scope *scope,
-				  struct pm_reading *reading)
+static bool all_boxes_have_owners(const struct scope_sum *sum, const struct pmet_scope *scope,
+				  struct pmet_reading *reading)
 {
 	unsigned int i;
 
@@ -135,17 +138,18 @@ static bool all_boxes_have_owners(const struct scope_sum *sum, const struct pm_s
  * Finds the window's end, and its mean length on the CPUs that were there for all
  * of it. Returns false if the scope has no value.
  */
-static bool measure_window(const struct pm_view *view, const struct pm_query *query,
-			   struct scope_sum *sum, struct pm_reading *reading)
+static bool measure_window(const struct pmet_view *view, const struct pmet_query *query,
+			   struct scope_sum *sum, struct pmet_reading *reading)
 {
 	u64 length = 0, longest_part = 0;
 	unsigned int cpu, nr_throughout = 0;
-	const struct pm_slot *slot;
+	const struct pmet_slot *slot;
 	enum pmetrics_reason gap;
 
 	for_each_cpu(cpu, query->scope->cpus) {
 		gap = PMETRICS_REASON_OFFLINE;
-		slot = view->rings[cpu] ? find_slot(view->rings[cpu], query, reading->window, &gap) :
+		slot = view->rings[cpu] ? find_slot(view->rings[cpu], query, reading->window,
+						    &gap) :
 					  NULL;
 		if (gap == PMETRICS_REASON_OFFLINE) {
 			if (!can_do_without(sum, cpu, reading))
@@ -180,19 +184,19 @@ static bool measure_window(const struct pm_view *view, const struct pm_query *qu
 }
 
 /* A CPU that came or went adds what it counted. Its boxes went on, and are scaled up. */
-static void add_counts(struct scope_sum *sum, const struct pm_ring *ring, unsigned int cpu,
-		       const struct pm_slot *slot, const struct pm_variant *own,
-		       struct pm_reading *reading)
+static void add_counts(struct scope_sum *sum, const struct pmet_ring *ring, unsigned int cpu,
+		       const struct pmet_slot *slot, const struct pmet_variant *own,
+		       struct pmet_reading *reading)
 {
-	const struct pm_count *counts = pm_slot_counts(ring, slot);
+	const struct pmet_count *counts = pmet_slot_counts(ring, slot);
 	u64 length = max_t(u64, READ_ONCE(slot->length_ns), 1), full = reading->length_ns;
 	bool partial = READ_ONCE(slot->partial);
-	struct pm_count count;
+	struct pmet_count count;
 	unsigned int i;
 
 	for (i = 0; i < sum->variant->program->nr_inputs; i++) {
-		const struct pm_input *input = &(own ? own : sum->variant)->inputs[i];
-		bool uncore = input->event->class == PM_PMU_UNCORE;
+		const struct pmet_input *input = &(own ? own : sum->variant)->inputs[i];
+		bool uncore = input->event->class == PMET_PMU_UNCORE;
 
 		if (uncore ? !owns_box_of(input, cpu) : !own)
 			continue;
@@ -204,18 +208,19 @@ static void add_counts(struct scope_sum *sum, const struct pm_ring *ring, unsign
 			reading->failure = count.value;
 			reading->cpu = cpu;
 		}
-		pm_quality_add(&sum->quality, count.quality);
+		pmet_quality_add(&sum->quality, count.quality);
 
 		if (length != full && (uncore || !partial))
-			count.value = pm_mul_div(count.value, full, length);
+			count.value = pmet_mul_div(count.value, full, length);
 		sum->inputs[i].lo += count.value;
 		sum->inputs[i].hi += sum->inputs[i].lo < count.value;
 	}
 
 	/* It is shorter than a late timer would explain. */
 	if (unlikely(length < full - (partial ? 0 : full / 4)) && i)
-		pm_quality_add(&sum->quality, (struct pm_quality){
-			.coverage = max_t(u64, pm_mul_div(length, PMETRICS_FULL_COVERAGE, full), 1),
+		pmet_quality_add(&sum->quality, (struct pmet_quality){
+			.coverage = max_t(u64, pmet_mul_div(length, PMETRICS_FULL_COVERAGE, full),
+					  1),
 			.blurred = true,
 		});
 
@@ -227,22 +232,22 @@ static void add_counts(struct scope_sum *sum, const struct pm_ring *ring, unsign
 	}
 }
 
-static bool sum_counts(const struct pm_view *view, const struct pm_query *query,
-		       struct scope_sum *sum, struct pm_reading *reading)
+static bool sum_counts(const struct pmet_view *view, const struct pmet_query *query,
+		       struct scope_sum *sum, struct pmet_reading *reading)
 {
-	const struct pm_variant *own;
-	const struct pm_ring *ring;
-	const struct pm_slot *slot;
+	const struct pmet_variant *own;
+	const struct pmet_ring *ring;
+	const struct pmet_slot *slot;
 	unsigned int cpu, found = 0;
 
 	memset(sum->inputs, 0, sum->variant->program->nr_inputs * sizeof(*sum->inputs));
-	pm_for_each_ring(ring, cpu, view, query->scope->cpus) {
+	pmet_for_each_ring(ring, cpu, view, query->scope->cpus) {
 		slot = slot_for(ring, query, reading->window);
 		if (!slot || READ_ONCE(slot->gap))
 			continue;
 		own = &query->metric->variants[ring->kind];
 		add_counts(sum, ring, cpu, slot, own->program ? own : NULL, reading);
-		found += pm_slot_intact(slot, reading->window);
+		found += pmet_slot_intact(slot, reading->window);
 	}
 
 	/* A slot was written over since the window was measured. */
@@ -258,16 +263,16 @@ static bool sum_counts(const struct pm_view *view, const struct pm_query *query,
 	return true;
 }
 
-static void evaluate_scope(const struct pm_view *view, const struct pm_query *query,
-			   struct pm_reading *reading)
+static void evaluate_scope(const struct pmet_view *view, const struct pmet_query *query,
+			   struct pmet_reading *reading)
 {
-	struct pm_num *frame = query->frame;
+	struct pmet_num *frame = query->frame;
 	struct scope_sum sum = {
-		.variant = pm_metric_in(query->metric, query->scope),
-		.inputs = &frame[PM_FRAME_INPUTS],
-		.quality = PM_PERFECT,
+		.variant = pmet_metric_in(query->metric, query->scope),
+		.inputs = &frame[PMET_FRAME_INPUTS],
+		.quality = PMET_PERFECT,
 	};
-	const struct pm_program *program = sum.variant->program;
+	const struct pmet_program *program = sum.variant->program;
 	int budget = INT_MAX;
 	unsigned int pc = 0;
 
@@ -276,18 +281,18 @@ static void evaluate_scope(const struct pm_view *view, const struct pm_query *qu
 		return;
 
 	if (program->uses_time) {
-		pm_num_set_ns(&frame[PM_FRAME_DURATION], reading->length_ns);
-		pm_num_set_ns(&frame[PM_FRAME_CPU_TIME], sum.cpu_time_ns);
+		pmet_num_set_ns(&frame[PMET_FRAME_DURATION], reading->length_ns);
+		pmet_num_set_ns(&frame[PMET_FRAME_CPU_TIME], sum.cpu_time_ns);
 	}
 	if (sum.quality.coverage)
-		pm_program_run(program, frame, &pc, &budget);
-	pm_value_set(&reading->value, sum.variant, sum.quality, &frame[program->outputs[0]]);
+		pmet_program_run(program, frame, &pc, &budget);
+	pmet_value_set(&reading->value, sum.variant, sum.quality, &frame[program->outputs[0]]);
 }
 
-void pm_read_window(const struct pm_view *view, const struct pm_query *query, u64 window,
-		    struct pm_reading *reading)
+void pmet_read_window(const struct pmet_view *view, const struct pmet_query *query, u64 window,
+		      struct pmet_reading *reading)
 {
-	*reading = (struct pm_reading){ .window = window, .cpu = nr_cpu_ids };
+	*reading = (struct pmet_reading){ .window = window, .cpu = nr_cpu_ids };
 	if (query->frame)
 		evaluate_scope(view, query, reading);
 	else
@@ -295,10 +300,10 @@ void pm_read_window(const struct pm_view *view, const struct pm_query *query, u6
 }
 
 /* The newest window that all the scope's live CPUs have finished, and the last to do so. */
-static u64 common_window(const struct pm_view *view, const struct pm_scope *scope,
+static u64 common_window(const struct pmet_view *view, const struct pmet_scope *scope,
 			 unsigned int *slowest)
 {
-	const struct pm_ring *ring;
+	const struct pmet_ring *ring;
 	u64 latest, window = U64_MAX;
 	unsigned int cpu;
 
@@ -306,13 +311,13 @@ static u64 common_window(const struct pm_view *view, const struct pm_scope *scop
 	if (scope->level == PMETRICS_SCOPE_CPU) {
 		ring = view->rings[scope->id];
 		*slowest = scope->id;
-		return ring && pm_ring_is_live(ring) ? pm_ring_latest(ring) : window;
+		return ring && pmet_ring_is_live(ring) ? pmet_ring_latest(ring) : window;
 	}
 
-	pm_for_each_ring(ring, cpu, view, scope->cpus) {
-		if (!pm_ring_is_live(ring))
+	pmet_for_each_ring(ring, cpu, view, scope->cpus) {
+		if (!pmet_ring_is_live(ring))
 			continue;
-		latest = pm_ring_latest(ring);
+		latest = pmet_ring_latest(ring);
 		if (latest < window) {
 			window = latest;
 			*slowest = cpu;
@@ -321,21 +326,21 @@ static u64 common_window(const struct pm_view *view, const struct pm_scope *scop
 	return window;
 }
 
-static bool is_stale(const struct pm_view *view, u64 end_ns)
+static bool is_stale(const struct pmet_view *view, u64 end_ns)
 {
 	return (s64)(local_clock() - end_ns) >
 	       2LL * view->plan->window.length_ms * NSEC_PER_MSEC + STALE_GRACE_NS;
 }
 
 /* A window that a change cut short may have ended before the metric's set had a turn. */
-static bool was_cut_too_short(const struct pm_view *view, const struct pm_reading *reading)
+static bool was_cut_too_short(const struct pmet_view *view, const struct pmet_reading *reading)
 {
 	return reading->value.reason == PMETRICS_REASON_NOT_SCHEDULED &&
 	       reading->length_ns < (u64)view->plan->window.length_ms * NSEC_PER_MSEC / 4 * 3;
 }
 
-static void read_newest(const struct pm_view *view, const struct pm_query *query,
-			struct pm_reading *reading)
+static void read_newest(const struct pmet_view *view, const struct pmet_query *query,
+			struct pmet_reading *reading)
 {
 	unsigned int slowest, tries, back = 0;
 	u64 window;
@@ -344,17 +349,17 @@ static void read_newest(const struct pm_view *view, const struct pm_query *query
 		window = common_window(view, query->scope, &slowest);
 		if (window == U64_MAX) {
 			/* With no live CPU this finds no slot, but does find whom to blame. */
-			pm_read_window(view, query, S64_MAX - 1, reading);
+			pmet_read_window(view, query, S64_MAX - 1, reading);
 			reading->window = 0;
 			return;
 		}
 		if (window < view->first_counted + back) {
-			*reading = (struct pm_reading){};
+			*reading = (struct pmet_reading){};
 			set_missing(reading, PMETRICS_REASON_STARTING, slowest);
 			return;
 		}
 
-		pm_read_window(view, query, window - back, reading);
+		pmet_read_window(view, query, window - back, reading);
 		if (likely(!reading->value.reason))
 			break;
 		if ((reading->value.reason == PMETRICS_REASON_MISSED ||
@@ -373,51 +378,54 @@ static void read_newest(const struct pm_view *view, const struct pm_query *query
 }
 
 /* The same metric in the view before, if it was the same in every respect. */
-static bool find_earlier(const struct pm_context *context, const struct pm_query *query,
-			 struct pm_query *before)
+static bool find_earlier(const struct pmet_context *context, const struct pmet_query *query,
+			 struct pmet_query *before)
 {
-	const struct pm_plan *now = context->now->plan, *then = context->past[0].view->plan;
+	const struct pmet_plan *now = context->now->plan, *then = context->past[0].view->plan;
 	unsigned int kind;
 
-	before->metric = pm_plan_metric(then, query->metric->name);
-	before->scope = pm_scope_at(&then->machine.topology, query->scope->level, query->scope->id);
+	before->metric = pmet_plan_metric(then, query->metric->name);
+	before->scope = pmet_scope_at(&then->machine.topology, query->scope->level,
+				      query->scope->id);
 	if (!before->metric || !before->scope || before->scope->kinds != query->scope->kinds ||
 	    now->machine.nr_kinds != then->machine.nr_kinds ||
 	    !cpumask_equal(now->config.cpus, then->config.cpus))
 		return false;
 
 	for (kind = 0; kind < now->machine.nr_kinds; kind++) {
-		const struct pm_variant *a = &query->metric->variants[kind];
-		const struct pm_variant *b = &before->metric->variants[kind];
+		const struct pmet_variant *a = &query->metric->variants[kind];
+		const struct pmet_variant *b = &before->metric->variants[kind];
 
 		if (!a->program != !b->program || (a->program && a->signature != b->signature))
 			return false;
 	}
-	return pm_metric_in(before->metric, before->scope);
+	return pmet_metric_in(before->metric, before->scope);
 }
 
 /* Until a plan has its first window, the last one of the plan before is the latest. */
-static void bridge_change(const struct pm_context *context, const struct pm_query *query,
-			  struct pm_reading *reading)
+static void bridge_change(const struct pmet_context *context, const struct pmet_query *query,
+			  struct pmet_reading *reading)
 {
-	const struct pm_view *view = context->now;
-	struct pm_query before = *query;
-	struct pm_reading earlier;
+	const struct pmet_view *view = context->now;
+	struct pmet_query before = *query;
+	struct pmet_reading earlier;
 
 	if (!context->nr_past || view->first_counted != view->first_window ||
-	    pm_generation(context) >= view->first_window || !find_earlier(context, query, &before))
+	    pmet_generation(context) >= view->first_window ||
+	    !find_earlier(context, query, &before))
 		return;
 	read_newest(context->past[0].view, &before, &earlier);
-	if (pm_value_has_number(&earlier.value))
+	if (pmet_value_has_number(&earlier.value))
 		*reading = earlier;
 }
 
-void pm_read_latest(const struct pm_context *context, const struct pm_query *query,
-		    struct pm_reading *reading)
+void pmet_read_latest(const struct pmet_context *context, const struct pmet_query *query,
+		      struct pmet_reading *reading)
 {
-	if (unlikely(!pm_context_samples(context))) {
-		*reading = (struct pm_reading){ .value.state = PMETRICS_STATE_IDLE, .cpu = nr_cpu_ids };
-		if (pm_context_enabled(context))
+	if (unlikely(!pmet_context_samples(context))) {
+		*reading = (struct pmet_reading){ .value.state = PMETRICS_STATE_IDLE,
+						  .cpu = nr_cpu_ids };
+		if (pmet_context_enabled(context))
 			set_missing(reading, PMETRICS_REASON_STALE, nr_cpu_ids);
 		return;
 	}

@@ -6,28 +6,28 @@
 
 #include "core/ring.h"
 
-atomic64_t pm_frozen __read_mostly;
+atomic64_t pmet_frozen __read_mostly;
 
-static const struct pm_duty *duty_of(const struct pm_plan *plan, unsigned int cpu)
+static const struct pmet_duty *duty_of(const struct pmet_plan *plan, unsigned int cpu)
 {
 	unsigned int kind = plan->machine.kind_of[cpu];
 
-	return &plan->duties[kind == PM_NO_KIND ? 0 : kind];
+	return &plan->duties[kind == PMET_NO_KIND ? 0 : kind];
 }
 
-size_t pm_slot_size(const struct pm_plan *plan, unsigned int cpu)
+size_t pmet_slot_size(const struct pmet_plan *plan, unsigned int cpu)
 {
-	const struct pm_duty *duty = duty_of(plan, cpu);
-	size_t nr_counts = duty->cells.n + (pm_plan_is_owner(plan, cpu) ? plan->uncore.n : 0);
+	const struct pmet_duty *duty = duty_of(plan, cpu);
+	size_t nr_counts = duty->cells.n + (pmet_plan_is_owner(plan, cpu) ? plan->uncore.n : 0);
 
-	return sizeof(struct pm_slot) + duty->nr_values * sizeof(struct pm_value) +
-	       nr_counts * sizeof(struct pm_count);
+	return sizeof(struct pmet_slot) + duty->nr_values * sizeof(struct pmet_value) +
+	       nr_counts * sizeof(struct pmet_count);
 }
 
-static struct pm_ring *allocate_like(const struct pm_ring *model, unsigned int depth, int node)
+static struct pmet_ring *allocate_like(const struct pmet_ring *model, unsigned int depth, int node)
 {
-	struct pm_ring *ring = kmalloc_node(sizeof(*ring), GFP_KERNEL, node);
-	size_t bytes = pm_ring_bytes(depth, model->slot_size);
+	struct pmet_ring *ring = kmalloc_node(sizeof(*ring), GFP_KERNEL, node);
+	size_t bytes = pmet_ring_bytes(depth, model->slot_size);
 
 	if (!ring)
 		return NULL;
@@ -43,10 +43,10 @@ static struct pm_ring *allocate_like(const struct pm_ring *model, unsigned int d
 	return NULL;
 }
 
-struct pm_ring *pm_ring_new(const struct pm_plan *plan, unsigned int cpu, unsigned int depth)
+struct pmet_ring *pmet_ring_new(const struct pmet_plan *plan, unsigned int cpu, unsigned int depth)
 {
-	const struct pm_ring model = {
-		.slot_size = pm_slot_size(plan, cpu),
+	const struct pmet_ring model = {
+		.slot_size = pmet_slot_size(plan, cpu),
 		.nr_values = duty_of(plan, cpu)->nr_values,
 		.nr_own_counts = duty_of(plan, cpu)->cells.n,
 		.kind = plan->machine.kind_of[cpu],
@@ -57,32 +57,32 @@ struct pm_ring *pm_ring_new(const struct pm_plan *plan, unsigned int cpu, unsign
 }
 
 /* Just those windows of a ring that has seen its last. */
-struct pm_ring *pm_ring_copy(const struct pm_ring *ring, u64 first, u64 last)
+struct pmet_ring *pmet_ring_copy(const struct pmet_ring *ring, u64 first, u64 last)
 {
-	struct pm_ring *copy = allocate_like(ring, roundup_pow_of_two(last - first + 1),
-					     NUMA_NO_NODE);
-	const struct pm_slot *slot;
+	struct pmet_ring *copy = allocate_like(ring, roundup_pow_of_two(last - first + 1),
+					       NUMA_NO_NODE);
+	const struct pmet_slot *slot;
 
 	if (!copy)
 		return NULL;
 	for (; first <= last; first++) {
-		slot = pm_ring_find(ring, first);
+		slot = pmet_ring_find(ring, first);
 		if (slot)
-			memcpy(pm_ring_slot(copy, first, false), slot, ring->slot_size);
+			memcpy(pmet_ring_slot(copy, first, false), slot, ring->slot_size);
 	}
-	memcpy(pm_ring_period_slot(copy), pm_ring_period_slot(ring), ring->slot_size);
+	memcpy(pmet_ring_period_slot(copy), pmet_ring_period_slot(ring), ring->slot_size);
 	return copy;
 }
 
 static void release_ring(struct kref *ref)
 {
-	struct pm_ring *ring = container_of(ref, struct pm_ring, ref);
+	struct pmet_ring *ring = container_of(ref, struct pmet_ring, ref);
 
 	kvfree(ring->slots);
 	kfree(ring);
 }
 
-void pm_ring_put(struct pm_ring *ring)
+void pmet_ring_put(struct pmet_ring *ring)
 {
 	if (ring)
 		kref_put(&ring->ref, release_ring);

@@ -4,8 +4,8 @@
  * no lock and never wait: a slot carries a stamp while it holds a finished window,
  * and what they copy counts only if the stamp is still there afterwards.
  */
-#ifndef PM_CORE_RING_H
-#define PM_CORE_RING_H
+#ifndef PMET_CORE_RING_H
+#define PMET_CORE_RING_H
 
 #include <linux/atomic.h>
 #include <linux/cache.h>
@@ -13,14 +13,14 @@
 #include "core/value.h"
 
 /* While the rings are frozen, new windows go round these few slots past the end. */
-#define PM_SPARE_SLOTS	4
+#define PMET_SPARE_SLOTS	4
 
 /* The last window that the rings are to keep, or 0. */
-extern atomic64_t pm_frozen;
+extern atomic64_t pmet_frozen;
 
 /**
- * struct pm_slot - one window of one CPU
- * @stamp: pm_stamp() of the window, or 0 while it is written
+ * struct pmet_slot - one window of one CPU
+ * @stamp: pmet_stamp() of the window, or 0 while it is written
  * @gap: if nothing was counted, the reason
  * @whole: it is a whole period
  * @partial: the CPU came or went in the middle of it
@@ -28,18 +28,18 @@ extern atomic64_t pm_frozen;
  * @length_ns: as measured
  * @values: its counts follow, and on an owner the uncore's
  */
-struct pm_slot {
+struct pmet_slot {
 	unsigned long stamp;
 	u8 gap;
 	bool whole;
 	bool partial;
 	u64 end_ns;
 	u64 length_ns;
-	struct pm_value values[];
+	struct pmet_value values[];
 };
 
 /**
- * struct pm_ring - the slots, and how to read them
+ * struct pmet_ring - the slots, and how to read them
  * @latest: the newest finished window
  * @slots: @depth of them, the spare ones, and one for a period that was cut
  * @depth: a power of two
@@ -53,7 +53,7 @@ struct pm_slot {
  * @overworked: the last window that ended before the one before was done with
  * @ref: the last put must be able to sleep
  */
-struct pm_ring {
+struct pmet_ring {
 	atomic64_t latest;
 	void *slots;
 	unsigned int depth;
@@ -68,102 +68,102 @@ struct pm_ring {
 	struct kref ref;
 } ____cacheline_aligned;
 
-size_t pm_slot_size(const struct pm_plan *plan, unsigned int cpu);
-struct pm_ring *pm_ring_new(const struct pm_plan *plan, unsigned int cpu, unsigned int depth);
-struct pm_ring *pm_ring_copy(const struct pm_ring *ring, u64 first, u64 last);
-void pm_ring_put(struct pm_ring *ring);
+size_t pmet_slot_size(const struct pmet_plan *plan, unsigned int cpu);
+struct pmet_ring *pmet_ring_new(const struct pmet_plan *plan, unsigned int cpu, unsigned int depth);
+struct pmet_ring *pmet_ring_copy(const struct pmet_ring *ring, u64 first, u64 last);
+void pmet_ring_put(struct pmet_ring *ring);
 
-static inline struct pm_ring *pm_ring_get(struct pm_ring *ring)
+static inline struct pmet_ring *pmet_ring_get(struct pmet_ring *ring)
 {
 	if (ring)
 		kref_get(&ring->ref);
 	return ring;
 }
 
-static inline size_t pm_ring_bytes(unsigned int depth, size_t slot_size)
+static inline size_t pmet_ring_bytes(unsigned int depth, size_t slot_size)
 {
-	return array_size(depth + PM_SPARE_SLOTS + 1, slot_size);
+	return array_size(depth + PMET_SPARE_SLOTS + 1, slot_size);
 }
 
-static inline struct pm_count *pm_slot_counts(const struct pm_ring *ring,
-					      const struct pm_slot *slot)
+static inline struct pmet_count *pmet_slot_counts(const struct pmet_ring *ring,
+						  const struct pmet_slot *slot)
 {
-	return (struct pm_count *)&slot->values[ring->nr_values];
+	return (struct pmet_count *)&slot->values[ring->nr_values];
 }
 
-static inline unsigned long pm_stamp(u64 window)
+static inline unsigned long pmet_stamp(u64 window)
 {
 	return window << 1 | 1;
 }
 
-static inline struct pm_slot *pm_ring_slot(const struct pm_ring *ring, u64 window, bool spare)
+static inline struct pmet_slot *pmet_ring_slot(const struct pmet_ring *ring, u64 window, bool spare)
 {
-	size_t index = spare ? ring->depth + (window & (PM_SPARE_SLOTS - 1)) :
+	size_t index = spare ? ring->depth + (window & (PMET_SPARE_SLOTS - 1)) :
 			       window & (ring->depth - 1);
 
 	return ring->slots + index * ring->slot_size;
 }
 
 /* It holds the sum of a period's windows, under the stamp of the last. */
-static inline struct pm_slot *pm_ring_period_slot(const struct pm_ring *ring)
+static inline struct pmet_slot *pmet_ring_period_slot(const struct pmet_ring *ring)
 {
-	return ring->slots + (size_t)(ring->depth + PM_SPARE_SLOTS) * ring->slot_size;
+	return ring->slots + (size_t)(ring->depth + PMET_SPARE_SLOTS) * ring->slot_size;
 }
 
-static inline struct pm_slot *pm_slot_begin(struct pm_slot *slot)
+static inline struct pmet_slot *pmet_slot_begin(struct pmet_slot *slot)
 {
 	WRITE_ONCE(slot->stamp, 0);
-	smp_wmb();	/* pairs with pm_slot_intact() */
+	smp_wmb();	/* pairs with pmet_slot_intact() */
 	return slot;
 }
 
-static inline struct pm_slot *pm_ring_begin(struct pm_ring *ring, u64 window)
+static inline struct pmet_slot *pmet_ring_begin(struct pmet_ring *ring, u64 window)
 {
-	u64 frozen = atomic64_read(&pm_frozen);
+	u64 frozen = atomic64_read(&pmet_frozen);
 
-	return pm_slot_begin(pm_ring_slot(ring, window, frozen && window > frozen));
+	return pmet_slot_begin(pmet_ring_slot(ring, window, frozen && window > frozen));
 }
 
-static inline void pm_slot_finish(struct pm_slot *slot, u64 window)
+static inline void pmet_slot_finish(struct pmet_slot *slot, u64 window)
 {
-	smp_store_release(&slot->stamp, pm_stamp(window));	/* pairs with pm_slot_holds() */
+	smp_store_release(&slot->stamp, pmet_stamp(window));	/* pairs with pmet_slot_holds() */
 }
 
-static inline void pm_ring_publish(struct pm_ring *ring, struct pm_slot *slot, u64 window)
+static inline void pmet_ring_publish(struct pmet_ring *ring, struct pmet_slot *slot, u64 window)
 {
-	pm_slot_finish(slot, window);
-	atomic64_set_release(&ring->latest, window);	/* pairs with pm_ring_latest() */
+	pmet_slot_finish(slot, window);
+	atomic64_set_release(&ring->latest, window);	/* pairs with pmet_ring_latest() */
 }
 
-static inline u64 pm_ring_latest(const struct pm_ring *ring)
+static inline u64 pmet_ring_latest(const struct pmet_ring *ring)
 {
 	return atomic64_read_acquire(&ring->latest);
 }
 
-static inline bool pm_ring_is_live(const struct pm_ring *ring)
+static inline bool pmet_ring_is_live(const struct pmet_ring *ring)
 {
 	return smp_load_acquire(&ring->live);	/* it is set once the gap before is marked */
 }
 
-static inline bool pm_slot_holds(const struct pm_slot *slot, u64 window)
+static inline bool pmet_slot_holds(const struct pmet_slot *slot, u64 window)
 {
-	return smp_load_acquire(&slot->stamp) == pm_stamp(window);	/* see pm_slot_finish() */
+	return smp_load_acquire(&slot->stamp) == pmet_stamp(window);	/* see pmet_slot_finish() */
 }
 
-static inline const struct pm_slot *pm_ring_find(const struct pm_ring *ring, u64 window)
+static inline const struct pmet_slot *pmet_ring_find(const struct pmet_ring *ring, u64 window)
 {
-	const struct pm_slot *slot = pm_ring_slot(ring, window, false);
+	const struct pmet_slot *slot = pmet_ring_slot(ring, window, false);
 
-	if (pm_slot_holds(slot, window))
+	if (pmet_slot_holds(slot, window))
 		return slot;
-	slot = pm_ring_slot(ring, window, true);
-	return pm_slot_holds(slot, window) ? slot : NULL;
+	slot = pmet_ring_slot(ring, window, true);
+	return pmet_slot_holds(slot, window) ? slot : NULL;
 }
 
-static inline bool pm_slot_intact(const struct pm_slot *slot, u64 window)
+static inline bool pmet_slot_intact(const struct pmet_slot *slot, u64 window)
 {
-	smp_rmb();	/* pairs with pm_slot_begin() */
-	return READ_ONCE(slot->stamp) == pm_stamp(window);
+	smp_rmb();	/* pairs with pmet_slot_begin() */
+	return READ_ONCE(slot->stamp) == pmet_stamp(window);
 }
 
 #endif

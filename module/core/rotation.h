@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_CORE_ROTATION_H
-#define PM_CORE_ROTATION_H
+#ifndef PMET_CORE_ROTATION_H
+#define PMET_CORE_ROTATION_H
 
 #include "core/cpu.h"
 
-void pm_rotation_init(struct pm_cpu *cpu);
-void pm_rotation_hold(struct pm_cpu *cpu);
-void pm_rotation_release(struct pm_cpu *cpu);
-void pm_rotation_prime(const struct pm_cpu *cpu, struct pm_cpu_plan *cpu_plan);
-void pm_rotation_switch(const struct pm_cpu_plan *from, unsigned int from_turn,
-			const struct pm_cpu_plan *to, unsigned int to_turn);
+void pmet_rotation_init(struct pmet_cpu *cpu);
+void pmet_rotation_hold(struct pmet_cpu *cpu);
+void pmet_rotation_release(struct pmet_cpu *cpu);
+void pmet_rotation_prime(const struct pmet_cpu *cpu, struct pmet_cpu_plan *cpu_plan);
+void pmet_rotation_switch(const struct pmet_cpu_plan *from, unsigned int from_turn,
+			  const struct pmet_cpu_plan *to, unsigned int to_turn);
 
 #endif

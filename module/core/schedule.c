@@ -8,15 +8,15 @@
 #define PATIENCE_NS	(250 * NSEC_PER_MSEC)
 
 /* The first window takes in the rest of its period, if that would be any shorter. */
-void pm_schedule_start(struct pm_schedule *schedule, const struct pm_plan *plan, u64 first_window,
-		       ktime_t start, ktime_t period_start)
+void pmet_schedule_start(struct pmet_schedule *schedule, const struct pmet_plan *plan,
+			 u64 first_window, ktime_t start, ktime_t period_start)
 {
 	s64 first_ns = (s64)plan->first_window.length_ms * NSEC_PER_MSEC;
 	s64 period_ns = (s64)plan->window.length_ms * NSEC_PER_MSEC;
 	ktime_t whole_end = max(period_start + period_ns, start + first_ns);
 	bool has_rest = whole_end - start >= 2 * first_ns;
 
-	*schedule = (struct pm_schedule){
+	*schedule = (struct pmet_schedule){
 		.first_window = first_window,
 		.whole_window = first_window + has_rest,
 		.last_window = U64_MAX,
@@ -29,7 +29,7 @@ void pm_schedule_start(struct pm_schedule *schedule, const struct pm_plan *plan,
 }
 
 /* The first window that ends after @time. */
-u64 pm_schedule_window_at(const struct pm_schedule *schedule, ktime_t time)
+u64 pmet_schedule_window_at(const struct pmet_schedule *schedule, ktime_t time)
 {
 	if (time < schedule->first_end)
 		return schedule->first_window;
@@ -40,21 +40,21 @@ u64 pm_schedule_window_at(const struct pm_schedule *schedule, ktime_t time)
 }
 
 /* The window that a late timer closes: the next has a quarter of its time left, or more. */
-u64 pm_schedule_catch_up(const struct pm_schedule *schedule, ktime_t now)
+u64 pmet_schedule_catch_up(const struct pmet_schedule *schedule, ktime_t now)
 {
-	u64 next = pm_schedule_window_at(schedule, now);
-	ktime_t end = pm_window_end(schedule, next);
+	u64 next = pmet_schedule_window_at(schedule, now);
+	ktime_t end = pmet_window_end(schedule, next);
 
 	if (next > schedule->last_window)
 		return schedule->last_window;
 	if (next > schedule->first_window && next < schedule->last_window &&
-	    4 * (end - now) <= end - pm_window_end(schedule, next - 1))
+	    4 * (end - now) <= end - pmet_window_end(schedule, next - 1))
 		return next;
 	return next - 1;
 }
 
 /**
- * pm_schedule_end() - make a window the last
+ * pmet_schedule_end() - make a window the last
  * @schedule: has no last one yet
  * @window: is under way
  * @earliest: for its end
@@ -62,14 +62,14 @@ u64 pm_schedule_catch_up(const struct pm_schedule *schedule, ktime_t now)
  *
  * Return: when the period began that is under way after @window.
  */
-ktime_t pm_schedule_end(struct pm_schedule *schedule, u64 window, ktime_t earliest,
-			const struct pm_plan *next)
+ktime_t pmet_schedule_end(struct pmet_schedule *schedule, u64 window, ktime_t earliest,
+			  const struct pmet_plan *next)
 {
-	ktime_t due = pm_window_end(schedule, window), end = earliest;
+	ktime_t due = pmet_window_end(schedule, window), end = earliest;
 	s64 room = 0;
 
 	if (window > schedule->first_window)
-		end = max(end, pm_window_end(schedule, window - 1) + PM_MIN_WINDOW_NS);
+		end = max(end, pmet_window_end(schedule, window - 1) + PMET_MIN_WINDOW_NS);
 
 	/* Someone waits for a first window's values, and the next plan's needs room. */
 	if (next && window == schedule->first_window)
@@ -81,7 +81,8 @@ ktime_t pm_schedule_end(struct pm_schedule *schedule, u64 window, ktime_t earlie
 	schedule->last_end = schedule->cut ? end : due;
 	schedule->last_window = window;
 
-	if (pm_window_ends_period(schedule, window))
+	if (pmet_window_ends_period(schedule, window))
 		return due;
-	return window <= schedule->whole_window ? schedule->period_start : due - schedule->period_ns;
+	return window <= schedule->whole_window ? schedule->period_start :
+						  due - schedule->period_ns;
 }

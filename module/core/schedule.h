@@ -4,17 +4,17 @@
  * window unless a change falls into it. Then it is cut: the old plan's last
  * window, a short first one of the new plan's, and the rest of the period.
  */
-#ifndef PM_CORE_SCHEDULE_H
-#define PM_CORE_SCHEDULE_H
+#ifndef PMET_CORE_SCHEDULE_H
+#define PMET_CORE_SCHEDULE_H
 
 #include <linux/ktime.h>
 
 #include "plan/plan.h"
 
-#define PM_MIN_WINDOW_NS	(5 * NSEC_PER_MSEC)
+#define PMET_MIN_WINDOW_NS	(5 * NSEC_PER_MSEC)
 
 /**
- * struct pm_schedule - the same on every CPU
+ * struct pmet_schedule - the same on every CPU
  * @first_window: the plan's first
  * @whole_window: the first to end a period: that one, or the next
  * @last_window: U64_MAX until the plan is to end
@@ -26,7 +26,7 @@
  * @first_ns: what the plan needs to give every metric a value
  * @cut: @last_window ends before its time
  */
-struct pm_schedule {
+struct pmet_schedule {
 	u64 first_window;
 	u64 whole_window;
 	u64 last_window;
@@ -39,7 +39,7 @@ struct pm_schedule {
 	bool cut;
 };
 
-static inline ktime_t pm_window_end(const struct pm_schedule *schedule, u64 window)
+static inline ktime_t pmet_window_end(const struct pmet_schedule *schedule, u64 window)
 {
 	if (unlikely(window == schedule->last_window))
 		return schedule->last_end;
@@ -48,17 +48,17 @@ static inline ktime_t pm_window_end(const struct pm_schedule *schedule, u64 wind
 	return schedule->whole_end + (window - schedule->whole_window) * schedule->period_ns;
 }
 
-static inline bool pm_window_ends_period(const struct pm_schedule *schedule, u64 window)
+static inline bool pmet_window_ends_period(const struct pmet_schedule *schedule, u64 window)
 {
 	return window >= schedule->whole_window &&
 	       !(window == schedule->last_window && schedule->cut);
 }
 
-void pm_schedule_start(struct pm_schedule *schedule, const struct pm_plan *plan, u64 first_window,
-		       ktime_t start, ktime_t period_start);
-u64 pm_schedule_window_at(const struct pm_schedule *schedule, ktime_t time);
-u64 pm_schedule_catch_up(const struct pm_schedule *schedule, ktime_t now);
-ktime_t pm_schedule_end(struct pm_schedule *schedule, u64 window, ktime_t earliest,
-			const struct pm_plan *next);
+void pmet_schedule_start(struct pmet_schedule *schedule, const struct pmet_plan *plan,
+			 u64 first_window, ktime_t start, ktime_t period_start);
+u64 pmet_schedule_window_at(const struct pmet_schedule *schedule, ktime_t time);
+u64 pmet_schedule_catch_up(const struct pmet_schedule *schedule, ktime_t now);
+ktime_t pmet_schedule_end(struct pmet_schedule *schedule, u64 window, ktime_t earliest,
+			  const struct pmet_plan *next);
 
 #endif

@@ -23,30 +23,30 @@
 #define MAX_CHARGE_NS	(100 * NSEC_PER_MSEC)
 #define CREDIT_NS	(500 * NSEC_PER_MSEC)
 
-static void publish_gap(struct pm_ring *ring, u64 window, enum pmetrics_reason why, u64 end_ns,
+static void publish_gap(struct pmet_ring *ring, u64 window, enum pmetrics_reason why, u64 end_ns,
 			u64 length_ns)
 {
-	struct pm_slot *slot = pm_ring_begin(ring, window);
+	struct pmet_slot *slot = pmet_ring_begin(ring, window);
 
 	slot->gap = why;
 	slot->end_ns = end_ns;
 	slot->length_ns = length_ns;
-	pm_ring_publish(ring, slot, window);
+	pmet_ring_publish(ring, slot, window);
 }
 
 /* Records why the @limit windows before @window, or as many as are not there, have no counts. */
-static void mark_gap(const struct pm_cpu_plan *active, u64 window, enum pmetrics_reason why,
+static void mark_gap(const struct pmet_cpu_plan *active, u64 window, enum pmetrics_reason why,
 		     u64 limit)
 {
-	u64 n = min(window - 1 - pm_ring_latest(active->ring), limit);
+	u64 n = min(window - 1 - pmet_ring_latest(active->ring), limit);
 	u64 clock_offset = local_clock() - ktime_get();
 
 	for (; n; n--)
 		publish_gap(active->ring, window - n, why,
-			    pm_window_end(&active->schedule, window - n) + clock_offset, 0);
+			    pmet_window_end(&active->schedule, window - n) + clock_offset, 0);
 }
 
-static void find_next_tick(struct pm_cpu *cpu, ktime_t now)
+static void find_next_tick(struct pmet_cpu *cpu, ktime_t now)
 {
 	do {
 		cpu->next_tick += cpu->tick_ns;
@@ -57,9 +57,9 @@ static void find_next_tick(struct pm_cpu *cpu, ktime_t now)
 }
 
 /* In a short window, too, every set is to have a turn. */
-static void plan_ticks(struct pm_cpu *cpu, ktime_t now)
+static void plan_ticks(struct pmet_cpu *cpu, ktime_t now)
 {
-	const struct pm_cpu_plan *active = cpu->active;
+	const struct pmet_cpu_plan *active = cpu->active;
 	s64 length = cpu->window_end - now, period = active->schedule.period_ns;
 
 	cpu->polled = now;
@@ -68,31 +68,31 @@ static void plan_ticks(struct pm_cpu *cpu, ktime_t now)
 		cpu->next_tick = cpu->window_end - period;
 	} else {
 		cpu->tick_ns = clamp_t(u64, div_u64(length, active->plan->first_window.ticks),
-				       PM_MIN_WINDOW_NS, active->tick_ns);
+				       PMET_MIN_WINDOW_NS, active->tick_ns);
 		cpu->next_tick = now;
 	}
 	find_next_tick(cpu, now);
 }
 
-static void begin_window(struct pm_cpu *cpu, u64 window, ktime_t now)
+static void begin_window(struct pmet_cpu *cpu, u64 window, ktime_t now)
 {
-	const struct pm_cpu_plan *active = cpu->active;
+	const struct pmet_cpu_plan *active = cpu->active;
 
 	cpu->window = window;
-	cpu->window_end = pm_window_end(&active->schedule, window);
-	if (unlikely(cpu->window_end - now < PM_MIN_WINDOW_NS / 2))
-		cpu->window_end = now + PM_MIN_WINDOW_NS;
+	cpu->window_end = pmet_window_end(&active->schedule, window);
+	if (unlikely(cpu->window_end - now < PMET_MIN_WINDOW_NS / 2))
+		cpu->window_end = now + PMET_MIN_WINDOW_NS;
 	cpu->next_tick = cpu->window_end;
 	if (active->rotates || active->polls)
 		plan_ticks(cpu, now);
 }
 
 /* For a window that may not be a whole period: if it ends one, that gets a slot too. */
-static void end_odd_window(struct pm_cpu *cpu, u64 window)
+static void end_odd_window(struct pmet_cpu *cpu, u64 window)
 {
-	struct pm_slot *slot = cpu->closed.slot, *period;
-	const struct pm_cpu_plan *active = cpu->active;
-	bool ends_period = pm_window_ends_period(&active->schedule, window);
+	struct pmet_slot *slot = cpu->closed.slot, *period;
+	const struct pmet_cpu_plan *active = cpu->active;
+	bool ends_period = pmet_window_ends_period(&active->schedule, window);
 
 	cpu->period_partial |= cpu->partial;
 	slot->partial = cpu->partial;
@@ -106,7 +106,7 @@ static void end_odd_window(struct pm_cpu *cpu, u64 window)
 	cpu->closed.period = NULL;
 	if (!ends_period)
 		return;
-	period = pm_slot_begin(pm_ring_period_slot(active->ring));
+	period = pmet_slot_begin(pmet_ring_period_slot(active->ring));
 	period->gap = slot->gap;
 	period->partial = cpu->period_partial;
 	period->whole = !period->partial;
@@ -114,19 +114,19 @@ static void end_odd_window(struct pm_cpu *cpu, u64 window)
 	cpu->closed.period = period;
 }
 
-static void end_window(struct pm_cpu *cpu, ktime_t now)
+static void end_window(struct pmet_cpu *cpu, ktime_t now)
 {
-	const struct pm_schedule *schedule = &cpu->active->schedule;
+	const struct pmet_schedule *schedule = &cpu->active->schedule;
 	u64 window = cpu->window;
-	struct pm_slot *slot;
+	struct pmet_slot *slot;
 
-	if (unlikely(now - pm_window_end(schedule, window) > schedule->first_ns / 2)) {
-		window = max(window, pm_schedule_catch_up(schedule, now));
+	if (unlikely(now - pmet_window_end(schedule, window) > schedule->first_ns / 2)) {
+		window = max(window, pmet_schedule_catch_up(schedule, now));
 		cpu->cost.missed += window - cpu->window;
 		mark_gap(cpu->active, window, PMETRICS_REASON_MISSED, MAX_MARKED);
 	}
 
-	slot = pm_ring_begin(cpu->active->ring, window);
+	slot = pmet_ring_begin(cpu->active->ring, window);
 	slot->gap = 0;
 	slot->whole = true;
 	slot->partial = false;
@@ -138,7 +138,7 @@ static void end_window(struct pm_cpu *cpu, ktime_t now)
 		     cpu->period_partial))
 		end_odd_window(cpu, window);
 
-	cpu->phase = PM_PHASE_READ;
+	cpu->phase = PMET_PHASE_READ;
 	cpu->cursor = 0;
 	cpu->turn_due = cpu->active->rotates;
 	if (likely(window != schedule->last_window))
@@ -147,10 +147,10 @@ static void end_window(struct pm_cpu *cpu, ktime_t now)
 		cpu->next_tick = KTIME_MAX;
 }
 
-static void handle_tick(struct pm_cpu *cpu, ktime_t now)
+static void handle_tick(struct pmet_cpu *cpu, ktime_t now)
 {
 	if (likely(now >= cpu->window_end)) {
-		if (likely(cpu->phase <= PM_PHASE_POLL))
+		if (likely(cpu->phase <= PMET_PHASE_POLL))
 			end_window(cpu, now);
 		else
 			atomic64_set(&cpu->active->ring->overworked, cpu->window);
@@ -159,16 +159,16 @@ static void handle_tick(struct pm_cpu *cpu, ktime_t now)
 
 	find_next_tick(cpu, now);
 	cpu->turn_due = cpu->active->rotates;
-	if (cpu->active->polls && cpu->phase == PM_PHASE_IDLE &&
+	if (cpu->active->polls && cpu->phase == PMET_PHASE_IDLE &&
 	    cpu->next_tick - cpu->polled > POLL_NS) {
 		cpu->polled = now;
-		cpu->phase = PM_PHASE_POLL;
+		cpu->phase = PMET_PHASE_POLL;
 		cpu->cursor = 0;
 	}
 }
 
 /* With no next cpu plan, the CPU leaves its ring, and wider scopes stop waiting for it. */
-static void swap_cpu_plans(struct pm_cpu *cpu)
+static void swap_cpu_plans(struct pmet_cpu *cpu)
 {
 	if (!cpu->next)
 		WRITE_ONCE(cpu->active->ring->live, false);
@@ -178,43 +178,44 @@ static void swap_cpu_plans(struct pm_cpu *cpu)
 	if (cpu->active) {
 		memset(&cpu->cost, 0, sizeof(cpu->cost));
 		cpu->closed.plan = cpu->active->plan;
-		smp_store_release(&cpu->active->ring->live, true);	/* see pm_ring_is_live() */
+		/* Pairs with pmet_ring_is_live(). */
+		smp_store_release(&cpu->active->ring->live, true);
 		begin_window(cpu, cpu->next_window, ktime_get());
 	}
 	smp_store_release(&cpu->switching, false);	/* the old one may now be freed */
 }
 
-static void finish_window(struct pm_cpu *cpu)
+static void finish_window(struct pmet_cpu *cpu)
 {
-	cpu->phase = PM_PHASE_IDLE;
+	cpu->phase = PMET_PHASE_IDLE;
 	if (unlikely(cpu->closed.window == cpu->active->schedule.last_window))
 		swap_cpu_plans(cpu);
 }
 
-static void publish_window(struct pm_cpu *cpu)
+static void publish_window(struct pmet_cpu *cpu)
 {
-	const struct pm_cpu_plan *active = cpu->active;
-	struct pm_closed *closed = &cpu->closed;
+	const struct pmet_cpu_plan *active = cpu->active;
+	struct pmet_closed *closed = &cpu->closed;
 
 	if (unlikely(cpu->slot != closed->slot))
-		pm_slot_finish(closed->period, closed->window);
-	pm_ring_publish(active->ring, closed->slot, closed->window);
+		pmet_slot_finish(closed->period, closed->window);
+	pmet_ring_publish(active->ring, closed->slot, closed->window);
 	cpu->cost.samples++;
-	pm_watch_window(active->ring);
+	pmet_watch_window(active->ring);
 
-	if (likely(!active->plan->cpu_clients && !atomic_read(&pm_listeners)) || cpu->slot->gap) {
+	if (likely(!active->plan->cpu_clients && !atomic_read(&pmet_listeners)) || cpu->slot->gap) {
 		finish_window(cpu);
 		return;
 	}
 	if (!cpu->slot->whole)
 		closed->period = NULL;
 	closed->cursor = 0;
-	cpu->phase = PM_PHASE_CLIENTS;
+	cpu->phase = PMET_PHASE_CLIENTS;
 }
 
-static void tell_clients(struct pm_cpu *cpu, int *budget)
+static void tell_clients(struct pmet_cpu *cpu, int *budget)
 {
-	const struct pm_client *client = pm_clients[cpu->cursor];
+	const struct pmet_client *client = pmet_clients[cpu->cursor];
 
 	if (!client) {
 		finish_window(cpu);
@@ -225,9 +226,9 @@ static void tell_clients(struct pm_cpu *cpu, int *budget)
 }
 
 /* After the last job of a window come those of the period that it ends, if that is more. */
-static void begin_job(struct pm_cpu *cpu, const struct pm_job *job)
+static void begin_job(struct pmet_cpu *cpu, const struct pmet_job *job)
 {
-	const struct pm_duty *duty = cpu->active->duty;
+	const struct pmet_duty *duty = cpu->active->duty;
 
 	cpu->cursor = 0;
 	if (job == duty->jobs + duty->nr_jobs &&
@@ -237,14 +238,14 @@ static void begin_job(struct pm_cpu *cpu, const struct pm_job *job)
 	}
 	cpu->job = job;
 	if (job < duty->jobs + duty->nr_jobs)
-		cpu->phase = PM_PHASE_LOAD;
+		cpu->phase = PMET_PHASE_LOAD;
 	else
 		publish_window(cpu);
 }
 
-static void carry_batch(struct pm_cpu *cpu, struct pm_meter *meters, unsigned int n)
+static void carry_batch(struct pmet_cpu *cpu, struct pmet_meter *meters, unsigned int n)
 {
-	struct pm_slot *slot = cpu->slot, *period = cpu->closed.period;
+	struct pmet_slot *slot = cpu->slot, *period = cpu->closed.period;
 
 	if (!cpu->cursor)
 		cpu->carried_ns += slot->length_ns;
@@ -253,25 +254,25 @@ static void carry_batch(struct pm_cpu *cpu, struct pm_meter *meters, unsigned in
 		period->length_ns = cpu->carried_ns;
 		cpu->carried_ns = 0;
 	}
-	pm_meters_carry(meters, n, period ? period->length_ns : 0,
-			period ? pm_slot_counts(cpu->active->ring, period) : NULL);
+	pmet_meters_carry(meters, n, period ? period->length_ns : 0,
+			  period ? pmet_slot_counts(cpu->active->ring, period) : NULL);
 }
 
 /* No estimate covers counters that are very slow to read. */
 static int cost_of_batch(unsigned int n, u64 took_ns)
 {
-	return unlikely(took_ns > MAX_PAUSE_NS) ? PM_EXPIRY_BUDGET : n * PM_READ_COST;
+	return unlikely(took_ns > MAX_PAUSE_NS) ? PMET_EXPIRY_BUDGET : n * PMET_READ_COST;
 }
 
-static int read_batch(struct pm_cpu *cpu)
+static int read_batch(struct pmet_cpu *cpu)
 {
-	const struct pm_cpu_plan *active = cpu->active;
-	unsigned int n = min_t(unsigned int, active->nr_meters - cpu->cursor, PM_METER_BATCH);
-	struct pm_meter *meters = &active->meters[cpu->cursor];
-	u64 done, now = pm_meters_read(meters, n, PM_METERS_READ, &done);
-	struct pm_slot *slot = cpu->slot;
+	const struct pmet_cpu_plan *active = cpu->active;
+	unsigned int n = min_t(unsigned int, active->nr_meters - cpu->cursor, PMET_METER_BATCH);
+	struct pmet_meter *meters = &active->meters[cpu->cursor];
+	u64 done, now = pmet_meters_read(meters, n, PMET_METERS_READ, &done);
+	struct pmet_slot *slot = cpu->slot;
 
-	if (cpu->phase == PM_PHASE_READ) {
+	if (cpu->phase == PMET_PHASE_READ) {
 		if (!cpu->cursor) {
 			slot->end_ns = now;
 			slot->length_ns = now - cpu->window_start_ns;
@@ -279,31 +280,31 @@ static int read_batch(struct pm_cpu *cpu)
 		}
 		if (unlikely(!slot->whole))
 			carry_batch(cpu, meters, n);
-		pm_meters_harvest(meters, n, slot->length_ns, done - slot->end_ns,
-				  pm_slot_counts(active->ring, slot));
+		pmet_meters_harvest(meters, n, slot->length_ns, done - slot->end_ns,
+				    pmet_slot_counts(active->ring, slot));
 	}
 
 	cpu->cursor += n;
 	if (cpu->cursor < active->nr_meters)
 		return cost_of_batch(n, done - now);
-	if (cpu->phase == PM_PHASE_POLL) {
-		cpu->phase = PM_PHASE_IDLE;
+	if (cpu->phase == PMET_PHASE_POLL) {
+		cpu->phase = PMET_PHASE_IDLE;
 	} else if (unlikely(cpu->next) && cpu->closed.window == active->schedule.last_window) {
-		cpu->phase = PM_PHASE_BEGIN;
+		cpu->phase = PMET_PHASE_BEGIN;
 		cpu->cursor = 0;
 	} else {
 		begin_job(cpu, active->duty->jobs);
 	}
-	return n * PM_READ_COST;
+	return n * PMET_READ_COST;
 }
 
 /* After a pause in sampling, a window of its own stands for the time that was not counted. */
-static void begin_from_rest(struct pm_cpu *cpu, u64 now)
+static void begin_from_rest(struct pmet_cpu *cpu, u64 now)
 {
-	struct pm_ring *ring = cpu->next->ring;
+	struct pmet_ring *ring = cpu->next->ring;
 	u64 pause = cpu->next->schedule.first_window - 1;
 
-	if (pm_ring_latest(ring) < pause)
+	if (pmet_ring_latest(ring) < pause)
 		publish_gap(ring, pause, PMETRICS_REASON_NOT_SAMPLED, now,
 			    cpu->window_start_ns ? now - cpu->window_start_ns : 0);
 	cpu->window_start_ns = now;
@@ -311,15 +312,15 @@ static void begin_from_rest(struct pm_cpu *cpu, u64 now)
 }
 
 /* The next cpu plan's first readings come straight after the old one's last. */
-static int begin_batch(struct pm_cpu *cpu)
+static int begin_batch(struct pmet_cpu *cpu)
 {
-	unsigned int n = min_t(unsigned int, cpu->next->nr_meters - cpu->cursor, PM_METER_BATCH);
-	struct pm_meter *meters = &cpu->next->meters[cpu->cursor];
-	u64 done, now = pm_meters_read(meters, n, PM_METERS_BEGIN, &done);
+	unsigned int n = min_t(unsigned int, cpu->next->nr_meters - cpu->cursor, PMET_METER_BATCH);
+	struct pmet_meter *meters = &cpu->next->meters[cpu->cursor];
+	u64 done, now = pmet_meters_read(meters, n, PMET_METERS_BEGIN, &done);
 
 	if (!cpu->cursor && !cpu->active)
 		begin_from_rest(cpu, now);
-	pm_meters_inherit(meters, n, done - cpu->window_start_ns, cpu->carried_ns);
+	pmet_meters_inherit(meters, n, done - cpu->window_start_ns, cpu->carried_ns);
 
 	cpu->cursor += n;
 	if (cpu->cursor < cpu->next->nr_meters)
@@ -327,71 +328,72 @@ static int begin_batch(struct pm_cpu *cpu)
 	if (cpu->active) {
 		begin_job(cpu, cpu->active->duty->jobs);
 	} else {
-		cpu->phase = PM_PHASE_IDLE;
+		cpu->phase = PMET_PHASE_IDLE;
 		swap_cpu_plans(cpu);
 	}
-	return n * PM_READ_COST;
+	return n * PMET_READ_COST;
 }
 
-static int load_inputs(struct pm_cpu *cpu)
+static int load_inputs(struct pmet_cpu *cpu)
 {
-	const struct pm_count *counts = pm_slot_counts(cpu->active->ring, cpu->slot);
-	const struct pm_job *job = cpu->job;
-	const struct pm_input *inputs = job->inputs;
+	const struct pmet_count *counts = pmet_slot_counts(cpu->active->ring, cpu->slot);
+	const struct pmet_job *job = cpu->job;
+	const struct pmet_input *inputs = job->inputs;
 	unsigned int i, n = job->program->nr_inputs;
-	struct pm_num *frame = cpu->active->frame;
+	struct pmet_num *frame = cpu->active->frame;
 	u64 coverage = 0;
 
 	for (i = 0; i < n; i++) {
-		const struct pm_count *count = &counts[inputs[i].cell];
+		const struct pmet_count *count = &counts[inputs[i].cell];
 
 		coverage += count->quality.coverage;
-		pm_num_set_u64(&frame[PM_FRAME_INPUTS + i], count->value);
+		pmet_num_set_u64(&frame[PMET_FRAME_INPUTS + i], count->value);
 	}
 	if (job->program->uses_time) {
-		pm_num_set_ns(&frame[PM_FRAME_DURATION], cpu->slot->length_ns);
-		frame[PM_FRAME_CPU_TIME] = frame[PM_FRAME_DURATION];
+		pmet_num_set_ns(&frame[PMET_FRAME_DURATION], cpu->slot->length_ns);
+		frame[PMET_FRAME_CPU_TIME] = frame[PMET_FRAME_DURATION];
 	}
 	cpu->covered = coverage == (u64)n * PMETRICS_FULL_COVERAGE;
 
 	/* A set that had no turn is not worth evaluating, but for a constant in it. */
-	cpu->phase = coverage || !n || job->set == PM_STEADY_SET ? PM_PHASE_RUN : PM_PHASE_STORE;
-	return n * PM_INPUT_COST;
+	cpu->phase = coverage || !n || job->set == PMET_STEADY_SET ? PMET_PHASE_RUN :
+		     PMET_PHASE_STORE;
+	return n * PMET_INPUT_COST;
 }
 
-static struct pm_quality quality_of(const struct pm_cpu *cpu,
-				    const struct pm_variant *variant)
+static struct pmet_quality quality_of(const struct pmet_cpu *cpu,
+				      const struct pmet_variant *variant)
 {
-	const struct pm_count *counts = pm_slot_counts(cpu->active->ring, cpu->slot);
-	struct pm_quality quality = PM_PERFECT;
+	const struct pmet_count *counts = pmet_slot_counts(cpu->active->ring, cpu->slot);
+	struct pmet_quality quality = PMET_PERFECT;
 	unsigned int i;
 
 	for (i = 0; i < variant->program->nr_inputs; i++)
-		pm_quality_add(&quality, counts[variant->inputs[i].cell].quality);
+		pmet_quality_add(&quality, counts[variant->inputs[i].cell].quality);
 	return quality;
 }
 
-static int store_values(struct pm_cpu *cpu, int budget)
+static int store_values(struct pmet_cpu *cpu, int budget)
 {
-	const struct pm_job *job = cpu->job;
+	const struct pmet_job *job = cpu->job;
 	const u32 *results = job->program->outputs;
-	struct pm_value *values = cpu->slot->values;
-	const struct pm_num *frame = cpu->active->frame;
+	struct pmet_value *values = cpu->slot->values;
+	const struct pmet_num *frame = cpu->active->frame;
 	unsigned int output;
 	int cost = 0;
 
 	for (output = cpu->cursor; output < job->nr_outputs && cost < budget; output++) {
-		const struct pm_variant *variant = job->outputs[output];
-		struct pm_value *value = &values[variant->value];
+		const struct pmet_variant *variant = job->outputs[output];
+		struct pmet_value *value = &values[variant->value];
 
 		if (likely(cpu->covered)) {
-			pm_value_set(value, variant, PM_PERFECT, &frame[results[output]]);
+			pmet_value_set(value, variant, PMET_PERFECT, &frame[results[output]]);
 		} else {
-			pm_value_set(value, variant, quality_of(cpu, variant),
-				     &frame[results[output]]);
-			cost += variant->program->nr_inputs * PM_INPUT_COST;
+			pmet_value_set(value, variant, quality_of(cpu, variant),
+				       &frame[results[output]]);
+			cost += variant->program->nr_inputs * PMET_INPUT_COST;
 		}
-		cost += PM_VALUE_COST;
+		cost += PMET_VALUE_COST;
 	}
 
 	cpu->cursor = output;
@@ -400,35 +402,35 @@ static int store_values(struct pm_cpu *cpu, int budget)
 	return cost;
 }
 
-static void work_off(struct pm_cpu *cpu)
+static void work_off(struct pmet_cpu *cpu)
 {
-	int budget = PM_EXPIRY_BUDGET;
+	int budget = PMET_EXPIRY_BUDGET;
 
 	while (budget > 0) {
 		switch (cpu->phase) {
-		case PM_PHASE_IDLE:
+		case PMET_PHASE_IDLE:
 			return;
-		case PM_PHASE_POLL:
-		case PM_PHASE_READ:
+		case PMET_PHASE_POLL:
+		case PMET_PHASE_READ:
 			budget -= read_batch(cpu);
 			break;
-		case PM_PHASE_BEGIN:
+		case PMET_PHASE_BEGIN:
 			budget -= begin_batch(cpu);
 			break;
-		case PM_PHASE_LOAD:
+		case PMET_PHASE_LOAD:
 			budget -= load_inputs(cpu);
 			break;
-		case PM_PHASE_RUN:
-			if (pm_program_run(cpu->job->program, cpu->active->frame, &cpu->cursor,
-					   &budget)) {
-				cpu->phase = PM_PHASE_STORE;
+		case PMET_PHASE_RUN:
+			if (pmet_program_run(cpu->job->program, cpu->active->frame, &cpu->cursor,
+					     &budget)) {
+				cpu->phase = PMET_PHASE_STORE;
 				cpu->cursor = 0;
 			}
 			break;
-		case PM_PHASE_STORE:
+		case PMET_PHASE_STORE:
 			budget -= store_values(cpu, budget);
 			break;
-		case PM_PHASE_CLIENTS:
+		case PMET_PHASE_CLIENTS:
 			tell_clients(cpu, &budget);
 			break;
 		}
@@ -436,7 +438,7 @@ static void work_off(struct pm_cpu *cpu)
 }
 
 /* When the next expiry may come, if slow ones are to take only a quarter of the CPU. */
-static ktime_t pay_for_slow_expiry(struct pm_cpu *cpu, ktime_t start, u64 spent)
+static ktime_t pay_for_slow_expiry(struct pmet_cpu *cpu, ktime_t start, u64 spent)
 {
 	cpu->paid_at = max(cpu->paid_at, start) + 4 * min_t(u64, spent, MAX_CHARGE_NS);
 	if (cpu->active && cpu->paid_at - CREDIT_NS > max(cpu->window_end, start + (s64)spent))
@@ -446,7 +448,7 @@ static ktime_t pay_for_slow_expiry(struct pm_cpu *cpu, ktime_t start, u64 spent)
 
 static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 {
-	struct pm_cpu *cpu = container_of(timer, struct pm_cpu, timer);
+	struct pmet_cpu *cpu = container_of(timer, struct pmet_cpu, timer);
 	ktime_t start = ktime_get(), end, earliest;
 	u64 spent;
 
@@ -456,7 +458,7 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	if (unlikely(!cpu->active && !cpu->next))
 		return HRTIMER_NORESTART;
 
-	if (cpu->turn_due && cpu->phase != PM_PHASE_READ) {
+	if (cpu->turn_due && cpu->phase != PMET_PHASE_READ) {
 		cpu->turn_due = false;
 		queue_work_on(cpu->closed.cpu, system_highpri_wq, &cpu->worker);
 	}
@@ -470,18 +472,18 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	earliest = end + clamp_t(u64, 3 * spent, MIN_PAUSE_NS, MAX_PAUSE_NS);
 	if (unlikely(3 * spent > MAX_PAUSE_NS))
 		earliest = max(earliest, pay_for_slow_expiry(cpu, start, spent));
-	hrtimer_set_expires(timer, cpu->phase == PM_PHASE_IDLE ?
+	hrtimer_set_expires(timer, cpu->phase == PMET_PHASE_IDLE ?
 				   max(cpu->next_tick, earliest) : earliest);
 	return HRTIMER_RESTART;
 }
 
-void pm_timer_init(struct pm_cpu *cpu)
+void pmet_timer_init(struct pmet_cpu *cpu)
 {
 	hrtimer_setup(&cpu->timer, timer_expired, CLOCK_MONOTONIC, TIMER_MODE);
 }
 
 /* The active cpu plan is to end as @schedule does. */
-void pm_timer_end(struct pm_cpu *cpu, const struct pm_schedule *schedule)
+void pmet_timer_end(struct pmet_cpu *cpu, const struct pmet_schedule *schedule)
 {
 	cpu->active->schedule = *schedule;
 	if (cpu->window == schedule->last_window) {
@@ -495,13 +497,13 @@ void pm_timer_end(struct pm_cpu *cpu, const struct pm_schedule *schedule)
  * @next, whose counters are enabled, is to count from @window on: straight after
  * the active one if there is one, and else from @start. It may be NULL.
  */
-void pm_timer_follow(struct pm_cpu *cpu, struct pm_cpu_plan *next, u64 window, ktime_t start)
+void pmet_timer_follow(struct pmet_cpu *cpu, struct pmet_cpu_plan *next, u64 window, ktime_t start)
 {
 	cpu->next = next;
 	cpu->next_window = window;
 	if (cpu->active)
 		return;
-	cpu->phase = PM_PHASE_BEGIN;
+	cpu->phase = PMET_PHASE_BEGIN;
 	cpu->cursor = 0;
 	cpu->window_end = start;
 	cpu->next_tick = KTIME_MAX;
@@ -509,19 +511,19 @@ void pm_timer_follow(struct pm_cpu *cpu, struct pm_cpu_plan *next, u64 window, k
 }
 
 /* A CPU that is back from being offline shows as such in the windows before @window. */
-void pm_timer_mark_absence(const struct pm_cpu_plan *next, u64 window)
+void pmet_timer_mark_absence(const struct pmet_cpu_plan *next, u64 window)
 {
-	u64 frozen = atomic64_read(&pm_frozen);
+	u64 frozen = atomic64_read(&pmet_frozen);
 
 	/* A frozen history needs its part of the gap marked, however long ago that was. */
-	if (frozen && frozen < window && frozen > pm_ring_latest(next->ring))
+	if (frozen && frozen < window && frozen > pmet_ring_latest(next->ring))
 		mark_gap(next, frozen + 1, PMETRICS_REASON_OFFLINE, next->ring->depth);
 	mark_gap(next, window, PMETRICS_REASON_OFFLINE, next->ring->depth);
 }
 
-void pm_timer_arm(struct pm_cpu *cpu)
+void pmet_timer_arm(struct pmet_cpu *cpu)
 {
-	ktime_t due = cpu->phase == PM_PHASE_IDLE ? cpu->next_tick : ktime_get() + MIN_PAUSE_NS;
+	ktime_t due = cpu->phase == PMET_PHASE_IDLE ? cpu->next_tick : ktime_get() + MIN_PAUSE_NS;
 
 	hrtimer_start(&cpu->timer, cpu->active ? due : cpu->window_end, TIMER_MODE);
 }

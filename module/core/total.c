@@ -10,19 +10,19 @@
 #define UNUSED_MAX	4096
 
 /**
- * struct pm_kept_total - the part of a total that outlives plans
+ * struct pmet_kept_total - the part of a total that outlives plans
  * @node: in the table
  * @unused: in the list of those that no plan has, oldest first
  * @key: a digest of the event's label
  * @users: plans that have it
  * @on_cpu: the counts
  */
-struct pm_kept_total {
+struct pmet_kept_total {
 	struct hlist_node node;
 	struct list_head unused;
 	u64 key;
 	unsigned int users;
-	struct pm_subtotal __percpu *on_cpu;
+	struct pmet_subtotal __percpu *on_cpu;
 };
 
 /* A leaf. Covers the table, the list, and all of a total but its counts. */
@@ -31,9 +31,9 @@ static DEFINE_HASHTABLE(totals, 8);
 static LIST_HEAD(unused_totals);
 static unsigned int nr_unused;
 
-static struct pm_kept_total *find_or_add_total(u64 key)
+static struct pmet_kept_total *find_or_add_total(u64 key)
 {
-	struct pm_kept_total *kept;
+	struct pmet_kept_total *kept;
 
 	lockdep_assert_held(&totals_lock);
 
@@ -49,7 +49,7 @@ static struct pm_kept_total *find_or_add_total(u64 key)
 
 	kept = kzalloc(sizeof(*kept), GFP_KERNEL);
 	if (kept)
-		kept->on_cpu = alloc_percpu(struct pm_subtotal);
+		kept->on_cpu = alloc_percpu(struct pmet_subtotal);
 	if (!kept || !kept->on_cpu) {
 		kfree(kept);
 		return NULL;
@@ -61,12 +61,12 @@ static struct pm_kept_total *find_or_add_total(u64 key)
 
 static void forget_unused_totals(unsigned int keep)
 {
-	struct pm_kept_total *kept;
+	struct pmet_kept_total *kept;
 
 	lockdep_assert_held(&totals_lock);
 
 	for (; nr_unused > keep; nr_unused--) {
-		kept = list_first_entry(&unused_totals, struct pm_kept_total, unused);
+		kept = list_first_entry(&unused_totals, struct pmet_kept_total, unused);
 		list_del(&kept->unused);
 		hash_del(&kept->node);
 		free_percpu(kept->on_cpu);
@@ -74,9 +74,9 @@ static void forget_unused_totals(unsigned int keep)
 	}
 }
 
-static void detach_totals(struct pm_plan *plan)
+static void detach_totals(struct pmet_plan *plan)
 {
-	struct pm_total *total;
+	struct pmet_total *total;
 
 	mutex_lock(&totals_lock);
 	for (total = plan->totals; total < plan->totals + plan->nr_totals && total->kept; total++) {
@@ -89,16 +89,16 @@ static void detach_totals(struct pm_plan *plan)
 	mutex_unlock(&totals_lock);
 }
 
-int pm_totals_attach(struct pm_plan *plan)
+int pmet_totals_attach(struct pmet_plan *plan)
 {
-	struct pm_total *total, *end = plan->totals + plan->nr_totals;
+	struct pmet_total *total, *end = plan->totals + plan->nr_totals;
 
-	pm_plan_on_release(plan, detach_totals);
+	pmet_plan_on_release(plan, detach_totals);
 	mutex_lock(&totals_lock);
 	for (total = plan->totals; total < end; total++) {
 		/* Energy stays with root, even if its label is given to another event. */
-		total->kept = find_or_add_total(pm_hash_str(total->event->energy,
-							    total->event->label));
+		total->kept = find_or_add_total(pmet_hash_str(total->event->energy,
+							      total->event->label));
 		if (!total->kept)
 			break;
 		total->kept->users++;
@@ -107,26 +107,26 @@ int pm_totals_attach(struct pm_plan *plan)
 	return total < end ? -ENOMEM : 0;
 }
 
-struct pm_subtotal *pm_total_on(const struct pm_total *total, unsigned int cpu)
+struct pmet_subtotal *pmet_total_on(const struct pmet_total *total, unsigned int cpu)
 {
 	return per_cpu_ptr(total->kept->on_cpu, cpu);
 }
 
 /* Returns false if none of @cpus has ever counted the event. */
-bool pm_total_read(const struct pm_total *total, const struct cpumask *cpus, u64 *count)
+bool pmet_total_read(const struct pmet_total *total, const struct cpumask *cpus, u64 *count)
 {
 	bool counted = false;
 	unsigned int cpu;
 
 	*count = 0;
 	for_each_cpu(cpu, cpus) {
-		counted |= READ_ONCE(pm_total_on(total, cpu)->counted);
-		*count += atomic64_read(&pm_total_on(total, cpu)->count);
+		counted |= READ_ONCE(pmet_total_on(total, cpu)->counted);
+		*count += atomic64_read(&pmet_total_on(total, cpu)->count);
 	}
 	return counted;
 }
 
-void pm_totals_exit(void)
+void pmet_totals_exit(void)
 {
 	mutex_lock(&totals_lock);
 	forget_unused_totals(0);

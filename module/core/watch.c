@@ -7,27 +7,27 @@
 #include "core/client.h"
 #include "core/watch.h"
 
-atomic_t pm_listeners __read_mostly;
+atomic_t pmet_listeners __read_mostly;
 
 static atomic64_t awaited_generation;	/* or 0 */
 static u64 last_watched;		/* the watcher's alone */
 
-static bool wants_windows(const struct pm_view *view)
+static bool wants_windows(const struct pmet_view *view)
 {
-	return view->plan->wide_clients || atomic_read(&pm_listeners);
+	return view->plan->wide_clients || atomic_read(&pmet_listeners);
 }
 
-static void tell_of_windows(const struct pm_context *context, u64 finished)
+static void tell_of_windows(const struct pmet_context *context, u64 finished)
 {
 	u64 window = max(last_watched, finished - min_t(u64, finished, context->now->depth));
-	const struct pm_client *const *client;
-	const struct pm_view *view;
+	const struct pmet_client *const *client;
+	const struct pmet_view *view;
 
 	while (++window <= finished) {
-		view = pm_context_view_of(context, window);
+		view = pmet_context_view_of(context, window);
 		if (!view || !view->sampling || !wants_windows(view))
 			continue;
-		pm_for_each_client(client)
+		pmet_for_each_client(client)
 			if ((*client)->window)
 				(*client)->window(view, window, window == finished, context->frame);
 	}
@@ -38,15 +38,15 @@ static void tell_of_windows(const struct pm_context *context, u64 finished)
  * Has a CPU that lacks @window wake us, and another in case that one is stuck.
  * Returns false if the window has come meanwhile.
  */
-static bool await_window(const struct pm_context *context, u64 window)
+static bool await_window(const struct pmet_context *context, u64 window)
 {
-	struct pm_ring *ring, *behind = NULL, *other = NULL;
+	struct pmet_ring *ring, *behind = NULL, *other = NULL;
 	unsigned int cpu;
 
-	pm_for_each_ring(ring, cpu, context->now, cpu_possible_mask) {
-		if (!pm_ring_is_live(ring))
+	pmet_for_each_ring(ring, cpu, context->now, cpu_possible_mask) {
+		if (!pmet_ring_is_live(ring))
 			continue;
-		if (pm_ring_latest(ring) < window)
+		if (pmet_ring_latest(ring) < window)
 			swap(ring, behind);
 		if (!other)
 			other = ring;
@@ -55,63 +55,63 @@ static bool await_window(const struct pm_context *context, u64 window)
 		WRITE_ONCE(other->awaited, true);
 	if (behind)
 		WRITE_ONCE(behind->awaited, true);
-	smp_mb();	/* the flags, then the windows; pairs with pm_watch_window() */
-	return pm_generation(context) < window && (!behind || pm_ring_latest(behind) < window);
+	smp_mb();	/* the flags, then the windows; pairs with pmet_watch_window() */
+	return pmet_generation(context) < window && (!behind || pmet_ring_latest(behind) < window);
 }
 
 static void watch_windows(struct work_struct *work)
 {
-	struct pm_context *context = pm_context_get();
-	const struct pm_client *const *client;
+	struct pmet_context *context = pmet_context_get();
+	const struct pmet_client *const *client;
 	u64 finished, awaited;
 
 	if (!context)
 		return;
 	/* What lies past this context's rings is for the next, which wakes us. */
-	finished = min(pm_generation(context), pm_view_newest(context->now));
+	finished = min(pmet_generation(context), pmet_view_newest(context->now));
 	tell_of_windows(context, finished);
 
 	awaited = atomic64_read(&awaited_generation);
 	if (awaited && finished >= awaited) {
 		atomic64_set(&awaited_generation, 0);
 		awaited = 0;
-		pm_for_each_client(client)
+		pmet_for_each_client(client)
 			if ((*client)->generation)
 				(*client)->generation();
 	}
-	if ((awaited || wants_windows(context->now)) && pm_context_samples(context) &&
+	if ((awaited || wants_windows(context->now)) && pmet_context_samples(context) &&
 	    !await_window(context, finished + 1))
-		pm_watch_wake();
-	pm_context_put(context);
+		pmet_watch_wake();
+	pmet_context_put(context);
 }
 
 static DECLARE_WORK(watcher, watch_windows);
 
-void pm_watch_wake(void)
+void pmet_watch_wake(void)
 {
-	queue_work(pm_workqueue, &watcher);
+	queue_work(pmet_workqueue, &watcher);
 }
 
 /* The latest finished window. Clients will be told of the next. */
-u64 pm_watch_generation(const struct pm_context *context)
+u64 pmet_watch_generation(const struct pmet_context *context)
 {
-	u64 generation = pm_generation(context);
+	u64 generation = pmet_generation(context);
 
 	if (!atomic64_cmpxchg(&awaited_generation, 0, generation + 1))
-		pm_watch_wake();
+		pmet_watch_wake();
 	return generation;
 }
 
 /* For a client that wants every window for a while, whatever the plan. */
-void pm_clients_listen(bool listen)
+void pmet_clients_listen(bool listen)
 {
-	atomic_add(listen ? 1 : -1, &pm_listeners);
-	if (listen && rcu_access_pointer(pm_published))
-		pm_watch_wake();
+	atomic_add(listen ? 1 : -1, &pmet_listeners);
+	if (listen && rcu_access_pointer(pmet_published))
+		pmet_watch_wake();
 }
 
 /* Once the timers are stopped, and no reader is left. */
-void pm_watch_exit(void)
+void pmet_watch_exit(void)
 {
 	cancel_work_sync(&watcher);
 }

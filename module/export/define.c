@@ -37,8 +37,8 @@ struct gathering {
 	loff_t next;
 	char *text;
 	size_t len, size;
-	struct pm_nesting nesting;
-	struct pm_error why;
+	struct pmet_nesting nesting;
+	struct pmet_error why;
 };
 
 /* Covers the list and its entries. Taken before the control lock. */
@@ -73,9 +73,9 @@ static struct gathering *find_gathering(const struct file *file, loff_t offset, 
 				free_gathering(gathering);
 		} else if (gathering->text && begins && ++live >= GATHERINGS_MAX) {
 			drop_gathering(gathering);
-			pm_fail(&gathering->why, 0,
-				"nothing was applied: more than %u texts were begun at once",
-				GATHERINGS_MAX);
+			pmet_fail(&gathering->why, 0,
+				  "nothing was applied: more than %u texts were begun at once",
+				  GATHERINGS_MAX);
 		} else if (!gathering->text && ++dropped > DROPPED_MAX) {
 			free_gathering(gathering);
 		}
@@ -83,17 +83,17 @@ static struct gathering *find_gathering(const struct file *file, loff_t offset, 
 	return found;
 }
 
-/* Returns PM_WRITE_WAITS until the text is complete. */
+/* Returns PMET_WRITE_WAITS until the text is complete. */
 static int gather_text(struct gathering *gathering, const char *buf, size_t count)
 {
-	struct pm_text whole = { .len = gathering->len + count };
+	struct pmet_text whole = { .len = gathering->len + count };
 	char *text;
 
-	if (whole.len > PM_TEXT_MAX + PM_FRAMING_MAX)
-		return pm_fail(&gathering->why, -EFBIG, "a text may have at most %u bytes (4 MiB)",
-			       PM_TEXT_MAX);
+	if (whole.len > PMET_TEXT_MAX + PMET_FRAMING_MAX)
+		return pmet_fail(&gathering->why, -EFBIG,
+				 "a text may have at most %u bytes (4 MiB)", PMET_TEXT_MAX);
 	if (whole.len > gathering->size) {
-		gathering->size = min_t(size_t, 2 * whole.len, PM_TEXT_MAX + PM_FRAMING_MAX);
+		gathering->size = min_t(size_t, 2 * whole.len, PMET_TEXT_MAX + PMET_FRAMING_MAX);
 		text = kvmalloc(gathering->size, GFP_KERNEL);
 		if (!text)
 			return -ENOMEM;
@@ -105,24 +105,25 @@ static int gather_text(struct gathering *gathering, const char *buf, size_t coun
 	memcpy(gathering->text + gathering->len, buf, count);
 	gathering->len = whole.len;
 	whole.bytes = gathering->text;
-	if (pm_text_depth(whole.bytes, whole.len, &gathering->nesting, NULL))
-		return PM_WRITE_WAITS;
-	return pm_control_define(&whole, 1, &gathering->why);
+	if (pmet_text_depth(whole.bytes, whole.len, &gathering->nesting, NULL))
+		return PMET_WRITE_WAITS;
+	return pmet_control_define(&whole, 1, &gathering->why);
 }
 
 static int define_text(struct file *file, const char *buf, loff_t offset, size_t count,
-		       struct pm_error *err)
+		       struct pmet_error *err)
 {
-	bool begins = pm_text_begins(buf, count);
+	bool begins = pmet_text_begins(buf, count);
 	struct gathering *gathering = find_gathering(file, offset, begins);
 	int ret;
 
 	if (!gathering && !begins) {
-		if (pm_write_is_cut(file, offset, count >= PAGE_SIZE))
-			return pm_fail(err, -E2BIG,
-				       "a text of %lu bytes or more would be cut short; use 'pmetrics load FILE', or put it between the lines 'begin' and 'end'",
-				       PAGE_SIZE);
-		return pm_control_define(&(struct pm_text){ .bytes = buf, .len = count }, 1, err);
+		if (pmet_write_is_cut(file, offset, count >= PAGE_SIZE))
+			return pmet_fail(err, -E2BIG,
+					 "a text of %lu bytes or more would be cut short; use 'pmetrics load FILE', or put it between the lines 'begin' and 'end'",
+					 PAGE_SIZE);
+		return pmet_control_define(&(struct pmet_text){ .bytes = buf, .len = count }, 1,
+					   err);
 	}
 	if (!gathering) {
 		gathering = kzalloc(sizeof(*gathering), GFP_KERNEL);
@@ -130,12 +131,12 @@ static int define_text(struct file *file, const char *buf, loff_t offset, size_t
 			return -ENOMEM;
 		gathering->file = file;
 		/* A failed allocation sets no text. */
-		pm_fail_memory(&gathering->why);
+		pmet_fail_memory(&gathering->why);
 		list_add(&gathering->node, &gatherings);
 	}
 
 	ret = gathering->len && !gathering->text ? -ECANCELED : gather_text(gathering, buf, count);
-	if (ret == PM_WRITE_WAITS) {
+	if (ret == PMET_WRITE_WAITS) {
 		gathering->next = offset + count;
 		list_move(&gathering->node, &gatherings);
 	} else if (ret) {
@@ -148,25 +149,25 @@ static int define_text(struct file *file, const char *buf, loff_t offset, size_t
 	return ret;
 }
 
-static ssize_t define_write(struct file *file, struct kobject *kobj, pm_bin_attribute *attr,
+static ssize_t define_write(struct file *file, struct kobject *kobj, pmet_bin_attribute *attr,
 			    char *buf, loff_t offset, size_t count)
 {
-	struct pm_error err;
-	int ret = pm_write_allowed(&err);
+	struct pmet_error err;
+	int ret = pmet_write_allowed(&err);
 
 	mutex_lock(&gather_lock);
 	if (!ret)
 		ret = define_text(file, buf, offset, count, &err);
 	mutex_unlock(&gather_lock);
-	return pm_write_done(&attr->attr, ret, count, &err);
+	return pmet_write_done(&attr->attr, ret, count, &err);
 }
 
-struct bin_attribute pm_define_attr = {
+struct bin_attribute pmet_define_attr = {
 	.attr = { .name = "define", .mode = 0200 },
 	.write = define_write,
 };
 
-void pm_define_exit(void)
+void pmet_define_exit(void)
 {
 	while (!list_empty(&gatherings))
 		free_gathering(list_first_entry(&gatherings, struct gathering, node));
@@ -174,11 +175,11 @@ void pm_define_exit(void)
 
 struct loading {
 	const struct firmware *files[FILES_MAX];
-	struct pm_text texts[FILES_MAX];
+	struct pmet_text texts[FILES_MAX];
 	unsigned int n;
 };
 
-static int fetch_file(struct loading *loading, const char *name, struct pm_error *err)
+static int fetch_file(struct loading *loading, const char *name, struct pmet_error *err)
 {
 	const char *dot = strrchr(name, '.');
 	const struct firmware **file;
@@ -186,13 +187,13 @@ static int fetch_file(struct loading *loading, const char *name, struct pm_error
 	int ret;
 
 	if (!IS_REACHABLE(CONFIG_FW_LOADER))
-		return pm_fail(err, -EOPNOTSUPP,
-			       "this kernel has no firmware loader; use 'pmetrics load FILE', or define");
+		return pmet_fail(err, -EOPNOTSUPP,
+				 "this kernel has no firmware loader; use 'pmetrics load FILE', or define");
 	if (loading->n == FILES_MAX)
-		return pm_fail(err, -E2BIG, "load takes at most %u names at a time", FILES_MAX);
+		return pmet_fail(err, -E2BIG, "load takes at most %u names at a time", FILES_MAX);
 	if (strchr(name, '/') || strlen(name) > NAME_MAX - strlen(SUFFIX))
-		return pm_fail(err, -EINVAL,
-			       "load takes the NAME of a firmware file pmetrics/NAME" SUFFIX "; for any other path use 'pmetrics load FILE'");
+		return pmet_fail(err, -EINVAL,
+				 "load takes the NAME of a firmware file pmetrics/NAME" SUFFIX "; for any other path use 'pmetrics load FILE'");
 
 	path = kasprintf(GFP_KERNEL, "pmetrics/%s%s", name,
 			 dot && !strcmp(dot, SUFFIX) ? "" : SUFFIX);
@@ -201,17 +202,18 @@ static int fetch_file(struct loading *loading, const char *name, struct pm_error
 	file = &loading->files[loading->n];
 	ret = request_firmware_direct(file, path, NULL);
 	if (ret) {
-		pm_fail(err, ret, "%s was not found in the firmware path, such as /lib/firmware (%pe)",
-			path, ERR_PTR(ret));
+		pmet_fail(err, ret,
+			  "%s was not found in the firmware path, such as /lib/firmware (%pe)",
+			  path, ERR_PTR(ret));
 		kfree(path);
 		return ret;
 	}
-	loading->texts[loading->n++] = (struct pm_text){ path, (*file)->data, (*file)->size };
+	loading->texts[loading->n++] = (struct pmet_text){ path, (*file)->data, (*file)->size };
 	return 0;
 }
 
 /* Takes all the files, or none. */
-int pm_load_files(const char *names, struct pm_error *err)
+int pmet_load_files(const char *names, struct pmet_error *err)
 {
 	struct loading *loading = kzalloc(sizeof(*loading), GFP_KERNEL);
 	char *copy = kstrdup(names, GFP_KERNEL), *rest = copy, *name;
@@ -221,9 +223,9 @@ int pm_load_files(const char *names, struct pm_error *err)
 		if (*name)
 			ret = fetch_file(loading, name, err);
 	if (!ret && !loading->n)
-		ret = pm_fail(err, -EINVAL, "load needs the name of a file");
+		ret = pmet_fail(err, -EINVAL, "load needs the name of a file");
 	if (!ret)
-		ret = pm_control_define(loading->texts, loading->n, err);
+		ret = pmet_control_define(loading->texts, loading->n, err);
 
 	while (loading && loading->n--) {
 		release_firmware(loading->files[loading->n]);

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_EXPORT_DEFINE_H
-#define PM_EXPORT_DEFINE_H
+#ifndef PMET_EXPORT_DEFINE_H
+#define PMET_EXPORT_DEFINE_H
 
 #include <linux/sysfs.h>
 
 #include "lang/error.h"
 
-extern struct bin_attribute pm_define_attr;
+extern struct bin_attribute pmet_define_attr;
 
-int pm_load_files(const char *names, struct pm_error *err);
-void pm_define_exit(void);
+int pmet_load_files(const char *names, struct pmet_error *err);
+void pmet_define_exit(void);
 
 #endif

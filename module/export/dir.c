@@ -8,26 +8,26 @@
 #include "export/dir.h"
 #include "export/write.h"
 
-DEFINE_MUTEX(pm_dirs_lock);
-struct kobject *pm_top;
+DEFINE_MUTEX(pmet_dirs_lock);
+struct kobject *pmet_top;
 
 static DEFINE_HASHTABLE(dirs, 8);
 static atomic_t nr_dirs;
 static kgid_t reader_gid;
 
-static struct pm_dir *to_dir(struct kobject *kobj)
+static struct pmet_dir *to_dir(struct kobject *kobj)
 {
-	return container_of(kobj, struct pm_dir, kobj);
+	return container_of(kobj, struct pmet_dir, kobj);
 }
 
 static ssize_t show_file(struct kobject *kobj, struct attribute *attr, char *buf)
 {
-	const struct pm_attr *file = container_of(attr, struct pm_attr, attr);
-	struct pm_context *context = pm_context_get();
+	const struct pmet_attr *file = container_of(attr, struct pmet_attr, attr);
+	struct pmet_context *context = pmet_context_get();
 	ssize_t ret;
 
 	ret = context && file->show ? file->show(context, to_dir(kobj), file, buf) : -ENODEV;
-	pm_context_put(context);
+	pmet_context_put(context);
 	return ret;
 }
 
@@ -35,8 +35,8 @@ static ssize_t show_file(struct kobject *kobj, struct attribute *attr, char *buf
 static ssize_t store_file(struct kobject *kobj, struct attribute *attr, const char *buf,
 			  size_t count)
 {
-	return pm_write_text(attr, buf, count, count >= PAGE_SIZE,
-			     container_of(attr, struct pm_attr, attr)->store);
+	return pmet_write_text(attr, buf, count, count >= PAGE_SIZE,
+			       container_of(attr, struct pmet_attr, attr)->store);
 }
 
 static void release_dir(struct kobject *kobj)
@@ -46,7 +46,7 @@ static void release_dir(struct kobject *kobj)
 		wake_up_var(&nr_dirs);
 }
 
-static void get_ownership(pm_owned_kobject *kobj, kuid_t *uid, kgid_t *gid)
+static void get_ownership(pmet_owned_kobject *kobj, kuid_t *uid, kgid_t *gid)
 {
 	if (gid_valid(reader_gid))
 		*gid = reader_gid;
@@ -65,11 +65,11 @@ static unsigned int hash_of(const struct kobject *parent, const char *name)
 	return full_name_hash(parent, name, strlen(name));
 }
 
-struct pm_dir *pm_dir_find(const struct kobject *parent, const char *name)
+struct pmet_dir *pmet_dir_find(const struct kobject *parent, const char *name)
 {
-	struct pm_dir *dir;
+	struct pmet_dir *dir;
 
-	lockdep_assert_held(&pm_dirs_lock);
+	lockdep_assert_held(&pmet_dirs_lock);
 	hash_for_each_possible(dirs, dir, node, hash_of(parent, name))
 		if (dir->kobj.parent == parent && !strcmp(kobject_name(&dir->kobj), name))
 			return dir;
@@ -77,14 +77,14 @@ struct pm_dir *pm_dir_find(const struct kobject *parent, const char *name)
 }
 
 /* @files, the @scope that it stands for, and the @kset for its uevents may be NULL. */
-struct pm_dir *pm_dir_add(struct kobject *parent, const char *name,
-			  const struct attribute_group *files, const struct pm_scope *scope,
-			  struct kset *kset)
+struct pmet_dir *pmet_dir_add(struct kobject *parent, const char *name,
+			      const struct attribute_group *files, const struct pmet_scope *scope,
+			      struct kset *kset)
 {
-	struct pm_dir *dir = kzalloc(sizeof(*dir), GFP_KERNEL);
+	struct pmet_dir *dir = kzalloc(sizeof(*dir), GFP_KERNEL);
 	int ret;
 
-	lockdep_assert_held(&pm_dirs_lock);
+	lockdep_assert_held(&pmet_dirs_lock);
 	if (!dir)
 		return ERR_PTR(-ENOMEM);
 	atomic_inc(&nr_dirs);
@@ -108,9 +108,9 @@ struct pm_dir *pm_dir_add(struct kobject *parent, const char *name,
 }
 
 /* Waits for its readers. */
-void pm_dir_remove(struct pm_dir *dir)
+void pmet_dir_remove(struct pmet_dir *dir)
 {
-	lockdep_assert_held(&pm_dirs_lock);
+	lockdep_assert_held(&pmet_dirs_lock);
 	if (!dir)
 		return;
 	hash_del(&dir->node);
@@ -120,18 +120,18 @@ void pm_dir_remove(struct pm_dir *dir)
 }
 
 /* Open to all, these would bypass perf_event_paranoid. */
-umode_t pm_guarded_mode(bool energy)
+umode_t pmet_guarded_mode(bool energy)
 {
 	return gid_valid(reader_gid) && !energy ? 0440 : 0400;
 }
 
 /* For a file that was opened before its metric was redefined to need energy. */
-bool pm_may_see(const struct pm_metric *metric)
+bool pmet_may_see(const struct pmet_metric *metric)
 {
 	return !metric->energy || uid_eq(current_euid(), GLOBAL_ROOT_UID);
 }
 
-void pm_guarded_init(struct pm_attr *file, const struct pm_attr *model, const char *name)
+void pmet_guarded_init(struct pmet_attr *file, const struct pmet_attr *model, const char *name)
 {
 	*file = *model;
 	file->attr.name = name;
@@ -139,9 +139,9 @@ void pm_guarded_init(struct pm_attr *file, const struct pm_attr *model, const ch
 }
 
 /* Should this fail, energy is still safe: each read of it checks the reader. */
-void pm_guarded_set_mode(struct pm_dir *dir, const struct pm_attr *file, bool energy)
+void pmet_guarded_set_mode(struct pmet_dir *dir, const struct pmet_attr *file, bool energy)
 {
-	if (sysfs_chmod_file(&dir->kobj, &file->attr, pm_guarded_mode(energy)))
+	if (sysfs_chmod_file(&dir->kobj, &file->attr, pmet_guarded_mode(energy)))
 		pr_warn("pmetrics: could not change the mode of %s\n", file->attr.name);
 }
 
@@ -149,7 +149,7 @@ void pm_guarded_set_mode(struct pm_dir *dir, const struct pm_attr *file, bool en
  * Removing a file wakes nobody who polls it. This does, and their next read fails.
  * It drops @file, which is from sysfs_get_dirent() before the removal, or NULL.
  */
-void pm_wake_removed(struct kernfs_node *file)
+void pmet_wake_removed(struct kernfs_node *file)
 {
 	if (!file)
 		return;
@@ -158,27 +158,27 @@ void pm_wake_removed(struct kernfs_node *file)
 }
 
 /* Makes the top directory, with no files yet. */
-int pm_dirs_init(kgid_t gid)
+int pmet_dirs_init(kgid_t gid)
 {
-	struct pm_dir *dir;
+	struct pmet_dir *dir;
 
 	reader_gid = gid;
-	mutex_lock(&pm_dirs_lock);
-	dir = pm_dir_add(kernel_kobj, KBUILD_MODNAME, NULL, NULL, NULL);
-	mutex_unlock(&pm_dirs_lock);
+	mutex_lock(&pmet_dirs_lock);
+	dir = pmet_dir_add(kernel_kobj, KBUILD_MODNAME, NULL, NULL, NULL);
+	mutex_unlock(&pmet_dirs_lock);
 	if (IS_ERR(dir)) {
-		pm_dirs_exit();
+		pmet_dirs_exit();
 		return PTR_ERR(dir);
 	}
-	pm_top = &dir->kobj;
+	pmet_top = &dir->kobj;
 	return 0;
 }
 
-void pm_dirs_exit(void)
+void pmet_dirs_exit(void)
 {
-	mutex_lock(&pm_dirs_lock);
-	pm_dir_remove(pm_top ? to_dir(pm_top) : NULL);
-	mutex_unlock(&pm_dirs_lock);
+	mutex_lock(&pmet_dirs_lock);
+	pmet_dir_remove(pmet_top ? to_dir(pmet_top) : NULL);
+	mutex_unlock(&pmet_dirs_lock);
 
 	/* A release can come later than the last put, and its code is about to go. */
 	wait_var_event(&nr_dirs, !atomic_read(&nr_dirs));

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_EXPORT_DIR_H
-#define PM_EXPORT_DIR_H
+#ifndef PMET_EXPORT_DIR_H
+#define PMET_EXPORT_DIR_H
 
 #include <linux/seq_buf.h>
 #include <linux/slab.h>
@@ -9,30 +9,30 @@
 #include "compat.h"
 #include "core/context.h"
 
-struct pm_dir;
+struct pmet_dir;
 
 /**
- * struct pm_attr - a text file
+ * struct pmet_attr - a text file
  * @attr: for sysfs
  * @show: fills a page. It must not take the control lock: files are removed under it.
  * @store: takes the text, trimmed, from a writer who is allowed to
  */
-struct pm_attr {
+struct pmet_attr {
 	struct attribute attr;
-	ssize_t (*show)(const struct pm_context *context, const struct pm_dir *dir,
-			const struct pm_attr *attr, char *buf);
-	int (*store)(const char *text, struct pm_error *err);
+	ssize_t (*show)(const struct pmet_context *context, const struct pmet_dir *dir,
+			const struct pmet_attr *attr, char *buf);
+	int (*store)(const char *text, struct pmet_error *err);
 };
 
-#define PM_ATTR(_name, _mode, _store)						\
-	struct pm_attr _name##_attr = {						\
+#define PMET_ATTR(_name, _mode, _store)						\
+	struct pmet_attr _name##_attr = {					\
 		.attr = { .name = #_name, .mode = _mode },			\
 		.show = _name##_show,						\
 		.store = _store,						\
 	}
 
 /**
- * struct pm_dir - the top directory, or that of a scope, a metric or an alarm
+ * struct pmet_dir - the top directory, or that of a scope, a metric or an alarm
  * @kobj: has its name
  * @node: in the table of directories
  * @level: a scope's
@@ -40,29 +40,29 @@ struct pm_attr {
  * @guarded: files whose mode depends on what is measured. A metric has one, which
  *	appears in each of its scopes; an alarm has "raised" and "count".
  */
-struct pm_dir {
+struct pmet_dir {
 	struct kobject kobj;
 	struct hlist_node node;
 	unsigned int level;
 	unsigned int id;
-	struct pm_attr guarded[2];
+	struct pmet_attr guarded[2];
 };
 
 /**
- * struct pm_sink - the part of a long file that one read asks for
+ * struct pmet_sink - the part of a long file that one read asks for
  * @buf: the reader's
  * @start: where that begins in the file
  * @size: of @buf
  * @at: how much of the file has been made
  */
-struct pm_sink {
+struct pmet_sink {
 	char *buf;
 	u64 start;
 	size_t size;
 	u64 at;
 };
 
-static inline void pm_sink_put(struct pm_sink *sink, const void *data, size_t len)
+static inline void pmet_sink_put(struct pmet_sink *sink, const void *data, size_t len)
 {
 	u64 from = max(sink->at, sink->start), to = min(sink->at + len, sink->start + sink->size);
 
@@ -71,23 +71,23 @@ static inline void pm_sink_put(struct pm_sink *sink, const void *data, size_t le
 	sink->at += len;
 }
 
-static inline size_t pm_sink_filled(const struct pm_sink *sink)
+static inline size_t pmet_sink_filled(const struct pmet_sink *sink)
 {
 	return sink->at > sink->start ? min_t(u64, sink->at - sink->start, sink->size) : 0;
 }
 
-static inline struct pm_num *pm_frame_alloc(unsigned int size)
+static inline struct pmet_num *pmet_frame_alloc(unsigned int size)
 {
-	return kvmalloc_array(size, sizeof(struct pm_num), GFP_KERNEL);
+	return kvmalloc_array(size, sizeof(struct pmet_num), GFP_KERNEL);
 }
 
 /* A file of one line. It leaves room for the newline, whatever is cut off. */
-static inline void pm_line_begin(struct seq_buf *line, char *page)
+static inline void pmet_line_begin(struct seq_buf *line, char *page)
 {
 	seq_buf_init(line, page, PAGE_SIZE - 2);
 }
 
-static inline ssize_t pm_line_end(struct seq_buf *line)
+static inline ssize_t pmet_line_end(struct seq_buf *line)
 {
 	size_t len = strnlen(line->buffer, seq_buf_used(line));
 
@@ -99,23 +99,23 @@ static inline ssize_t pm_line_end(struct seq_buf *line)
  * Covers the table of directories, and keeps one from going while it is notified.
  * Comes after the control lock. No show or store takes it.
  */
-extern struct mutex pm_dirs_lock;
-extern struct kobject *pm_top;
+extern struct mutex pmet_dirs_lock;
+extern struct kobject *pmet_top;
 
-int pm_dirs_init(kgid_t gid);
-void pm_dirs_exit(void);
+int pmet_dirs_init(kgid_t gid);
+void pmet_dirs_exit(void);
 
-/* These need pm_dirs_lock. */
-struct pm_dir *pm_dir_find(const struct kobject *parent, const char *name);
-struct pm_dir *pm_dir_add(struct kobject *parent, const char *name,
-			  const struct attribute_group *files, const struct pm_scope *scope,
-			  struct kset *kset);
-void pm_dir_remove(struct pm_dir *dir);
+/* These need pmet_dirs_lock. */
+struct pmet_dir *pmet_dir_find(const struct kobject *parent, const char *name);
+struct pmet_dir *pmet_dir_add(struct kobject *parent, const char *name,
+			      const struct attribute_group *files, const struct pmet_scope *scope,
+			      struct kset *kset);
+void pmet_dir_remove(struct pmet_dir *dir);
 
-umode_t pm_guarded_mode(bool energy);
-bool pm_may_see(const struct pm_metric *metric);
-void pm_guarded_init(struct pm_attr *file, const struct pm_attr *model, const char *name);
-void pm_guarded_set_mode(struct pm_dir *dir, const struct pm_attr *file, bool energy);
-void pm_wake_removed(struct kernfs_node *file);
+umode_t pmet_guarded_mode(bool energy);
+bool pmet_may_see(const struct pmet_metric *metric);
+void pmet_guarded_init(struct pmet_attr *file, const struct pmet_attr *model, const char *name);
+void pmet_guarded_set_mode(struct pmet_dir *dir, const struct pmet_attr *file, bool energy);
+void pmet_wake_removed(struct kernfs_node *file);
 
 #endif

@@ -7,108 +7,109 @@
 #include "export/files.h"
 #include "export/status.h"
 
-static ssize_t value_show(const struct pm_context *context, const struct pm_dir *dir,
-			  const struct pm_attr *attr, char *buf)
+static ssize_t value_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			  const struct pmet_attr *attr, char *buf)
 {
-	const struct pm_plan *plan = context->now->plan;
-	struct pm_query query = {
-		.metric = pm_plan_metric(plan, attr->attr.name),
-		.scope = pm_scope_at(&plan->machine.topology, dir->level, dir->id),
+	const struct pmet_plan *plan = context->now->plan;
+	struct pmet_query query = {
+		.metric = pmet_plan_metric(plan, attr->attr.name),
+		.scope = pmet_scope_at(&plan->machine.topology, dir->level, dir->id),
 	};
-	struct pm_reading reading;
+	struct pmet_reading reading;
 	size_t len;
 
-	if (!query.metric || !query.scope || !pm_metric_in(query.metric, query.scope))
+	if (!query.metric || !query.scope || !pmet_metric_in(query.metric, query.scope))
 		return -ENODATA;
-	if (!pm_may_see(query.metric))
+	if (!pmet_may_see(query.metric))
 		return -EACCES;
 	if (dir->level != PMETRICS_SCOPE_CPU) {
-		query.frame = pm_frame_alloc(plan->frame_size);
+		query.frame = pmet_frame_alloc(plan->frame_size);
 		if (!query.frame)
 			return -ENOMEM;
 	}
-	pm_read_latest(context, &query, &reading);
+	pmet_read_latest(context, &query, &reading);
 	kvfree(query.frame);
-	if (!pm_value_has_number(&reading.value))
+	if (!pmet_value_has_number(&reading.value))
 		return -ENODATA;
 
-	len = pm_num_format(buf, &reading.value.num);
+	len = pmet_num_format(buf, &reading.value.num);
 	buf[len++] = '\n';
 	return len;
 }
 
-const struct pm_attr pm_value_attr = { .show = value_show };
+const struct pmet_attr pmet_value_attr = { .show = value_show };
 
-static ssize_t cpus_show(const struct pm_context *context, const struct pm_dir *dir,
-			 const struct pm_attr *attr, char *buf)
+static ssize_t cpus_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			 const struct pmet_attr *attr, char *buf)
 {
-	const struct pm_scope *scope;
+	const struct pmet_scope *scope;
 
-	scope = pm_scope_at(&context->now->plan->machine.topology, dir->level, dir->id);
+	scope = pmet_scope_at(&context->now->plan->machine.topology, dir->level, dir->id);
 	return scope ? sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(scope->cpus)) : -ENODEV;
 }
 
-static PM_ATTR(cpus, 0444, NULL);
+static PMET_ATTR(cpus, 0444, NULL);
 
 static struct attribute *scope_attrs[] = { &cpus_attr.attr, NULL };
-const struct attribute_group pm_scope_files = { .attrs = scope_attrs };
+const struct attribute_group pmet_scope_files = { .attrs = scope_attrs };
 
-static const struct pm_metric *metric_of(const struct pm_context *context, const struct kobject *kobj)
+static const struct pmet_metric *metric_of(const struct pmet_context *context,
+					   const struct kobject *kobj)
 {
-	return pm_plan_metric(context->now->plan, kobject_name(kobj));
+	return pmet_plan_metric(context->now->plan, kobject_name(kobj));
 }
 
-static ssize_t unit_show(const struct pm_context *context, const struct pm_dir *dir,
-			 const struct pm_attr *attr, char *buf)
+static ssize_t unit_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			 const struct pmet_attr *attr, char *buf)
 {
-	const struct pm_metric *metric = metric_of(context, &dir->kobj);
+	const struct pmet_metric *metric = metric_of(context, &dir->kobj);
 
 	return metric ? sysfs_emit(buf, "%s\n", metric->def->unit) : -ENODEV;
 }
 
-static ssize_t description_show(const struct pm_context *context, const struct pm_dir *dir,
-				const struct pm_attr *attr, char *buf)
+static ssize_t description_show(const struct pmet_context *context, const struct pmet_dir *dir,
+				const struct pmet_attr *attr, char *buf)
 {
-	const struct pm_metric *metric = metric_of(context, &dir->kobj);
+	const struct pmet_metric *metric = metric_of(context, &dir->kobj);
 
 	return metric ? sysfs_emit(buf, "%s\n", metric->def->description) : -ENODEV;
 }
 
-static ssize_t groups_show(const struct pm_context *context, const struct pm_dir *dir,
-			   const struct pm_attr *attr, char *buf)
+static ssize_t groups_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			   const struct pmet_attr *attr, char *buf)
 {
-	const struct pm_metric *metric = metric_of(context, &dir->kobj);
+	const struct pmet_metric *metric = metric_of(context, &dir->kobj);
 	struct seq_buf line;
 	unsigned int i;
 
 	if (!metric)
 		return -ENODEV;
-	pm_line_begin(&line, buf);
+	pmet_line_begin(&line, buf);
 	for (i = 0; i < metric->def->nr_groups; i++)
 		seq_buf_printf(&line, "%s%s", i ? "," : "", metric->def->groups[i]);
-	return pm_line_end(&line);
+	return pmet_line_end(&line);
 }
 
-static ssize_t status_show(const struct pm_context *context, const struct pm_dir *dir,
-			   const struct pm_attr *attr, char *buf)
+static ssize_t status_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			   const struct pmet_attr *attr, char *buf)
 {
-	const struct pm_metric *metric = metric_of(context, &dir->kobj);
+	const struct pmet_metric *metric = metric_of(context, &dir->kobj);
 
 	if (!metric)
 		return -ENODEV;
-	return pm_status_show(buf, context, metric, NULL,
-			      GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU));
+	return pmet_status_show(buf, context, metric, NULL,
+				GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU));
 }
 
-static void put_text(struct pm_sink *sink, const char *text)
+static void put_text(struct pmet_sink *sink, const char *text)
 {
-	pm_sink_put(sink, text, strlen(text));
+	pmet_sink_put(sink, text, strlen(text));
 }
 
-static void put_formulas(struct pm_sink *sink, const struct pm_plan *plan,
-			 const struct pm_metric *metric)
+static void put_formulas(struct pmet_sink *sink, const struct pmet_plan *plan,
+			 const struct pmet_metric *metric)
 {
-	const struct pm_def *def;
+	const struct pmet_def *def;
 	bool differ = false;
 	unsigned int kind;
 
@@ -130,10 +131,10 @@ static void put_formulas(struct pm_sink *sink, const struct pm_plan *plan,
 }
 
 /* A hybrid's kinds of core share their uncore events, and may share their PMU. */
-static bool listed_before(const struct pm_variant *first, const struct pm_variant *variant,
+static bool listed_before(const struct pmet_variant *first, const struct pmet_variant *variant,
 			  unsigned int place)
 {
-	const struct pm_variant *other;
+	const struct pmet_variant *other;
 	unsigned int i, n;
 
 	for (other = first; other <= variant; other++) {
@@ -145,23 +146,23 @@ static bool listed_before(const struct pm_variant *first, const struct pm_varian
 	return false;
 }
 
-static void put_events(struct pm_sink *sink, const struct pm_plan *plan,
-		       const struct pm_metric *metric)
+static void put_events(struct pmet_sink *sink, const struct pmet_plan *plan,
+		       const struct pmet_metric *metric)
 {
-	const struct pm_variant *variant;
-	const struct pm_event *event;
-	char text[PM_ENCODING_TEXT_MAX];
+	const struct pmet_variant *variant;
+	const struct pmet_event *event;
+	char text[PMET_ENCODING_TEXT_MAX];
 	unsigned int i;
 
-	pm_for_each_variant(variant, plan, metric) {
+	pmet_for_each_variant(variant, plan, metric) {
 		for (i = 0; variant->program && i < variant->program->nr_inputs; i++) {
 			if (listed_before(metric->variants, variant, i))
 				continue;
 			event = variant->inputs[i].event;
 			put_text(sink, event->label);
 			put_text(sink, "\t");
-			pm_encoding_print(text, sizeof(text), &event->boxes->encoding,
-					  event->boxes->pmu);
+			pmet_encoding_print(text, sizeof(text), &event->boxes->encoding,
+					    event->boxes->pmu);
 			put_text(sink, text);
 			scnprintf(text, sizeof(text), "\t%u\n", event->nr_boxes);
 			put_text(sink, text);
@@ -171,18 +172,18 @@ static void put_events(struct pm_sink *sink, const struct pm_plan *plan,
 }
 
 /* These can pass a page, so they are binary attributes, each with its maker in ->private. */
-static ssize_t long_text_read(struct file *file, struct kobject *kobj, pm_bin_attribute *attr,
+static ssize_t long_text_read(struct file *file, struct kobject *kobj, pmet_bin_attribute *attr,
 			      char *buf, loff_t offset, size_t count)
 {
-	struct pm_sink sink = { .buf = buf, .start = offset, .size = count };
+	struct pmet_sink sink = { .buf = buf, .start = offset, .size = count };
 	typeof(put_events) *put = attr->private;
-	struct pm_context *context = pm_context_get();
-	const struct pm_metric *metric = context ? metric_of(context, kobj) : NULL;
+	struct pmet_context *context = pmet_context_get();
+	const struct pmet_metric *metric = context ? metric_of(context, kobj) : NULL;
 
 	if (metric)
 		put(&sink, context->now->plan, metric);
-	pm_context_put(context);
-	return metric ? pm_sink_filled(&sink) : -ENODEV;
+	pmet_context_put(context);
+	return metric ? pmet_sink_filled(&sink) : -ENODEV;
 }
 
 static struct bin_attribute formula_attr = {
@@ -197,18 +198,18 @@ static struct bin_attribute events_attr = {
 	.private = put_events,
 };
 
-static PM_ATTR(unit, 0444, NULL);
-static PM_ATTR(description, 0444, NULL);
-static PM_ATTR(groups, 0444, NULL);
-static PM_ATTR(status, 0444, NULL);
+static PMET_ATTR(unit, 0444, NULL);
+static PMET_ATTR(description, 0444, NULL);
+static PMET_ATTR(groups, 0444, NULL);
+static PMET_ATTR(status, 0444, NULL);
 
 static struct attribute *metric_attrs[] = {
 	&unit_attr.attr, &description_attr.attr, &groups_attr.attr, &status_attr.attr, NULL,
 };
 
-static pm_bin_attribute *metric_long_attrs[] = { &formula_attr, &events_attr, NULL };
+static pmet_bin_attribute *metric_long_attrs[] = { &formula_attr, &events_attr, NULL };
 
-const struct attribute_group pm_metric_files = {
+const struct attribute_group pmet_metric_files = {
 	.attrs = metric_attrs,
 	.bin_attrs = metric_long_attrs,
 };

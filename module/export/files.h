@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_EXPORT_FILES_H
-#define PM_EXPORT_FILES_H
+#ifndef PMET_EXPORT_FILES_H
+#define PMET_EXPORT_FILES_H
 
 #include "export/dir.h"
 
-extern const struct attribute_group pm_scope_files, pm_metric_files;
-extern const struct pm_attr pm_value_attr;
+extern const struct attribute_group pmet_scope_files, pmet_metric_files;
+extern const struct pmet_attr pmet_value_attr;
 
 #endif

@@ -15,7 +15,7 @@
 static_assert(RECORD_SIZE == 64);
 
 /* Passes over @n records, and gives the range of them that is asked for. */
-bool pm_records_section(struct pm_records *w, u64 n, unsigned int *from, unsigned int *to)
+bool pmet_records_section(struct pmet_records *w, u64 n, unsigned int *from, unsigned int *to)
 {
 	u64 start = w->next;
 
@@ -27,19 +27,19 @@ bool pm_records_section(struct pm_records *w, u64 n, unsigned int *from, unsigne
 	return true;
 }
 
-void pm_records_emit(struct pm_records *w, struct pmetrics_record *record)
+void pmet_records_emit(struct pmet_records *w, struct pmetrics_record *record)
 {
 	record->plan = w->number;
-	pm_sink_put(&w->sink, record, RECORD_SIZE);
+	pmet_sink_put(&w->sink, record, RECORD_SIZE);
 }
 
-void pm_records_header(struct pm_records *w, u64 nr_records)
+void pmet_records_header(struct pmet_records *w, u64 nr_records)
 {
-	const struct pm_context *context = w->context;
+	const struct pmet_context *context = w->context;
 	struct pmetrics_record record = { .type = PMETRICS_RECORD_HEADER };
 	unsigned int from, to;
 
-	if (!pm_records_section(w, 1, &from, &to))
+	if (!pmet_records_section(w, 1, &from, &to))
 		return;
 	record.header = (struct pmetrics_header){
 		.magic = PMETRICS_MAGIC,
@@ -47,20 +47,21 @@ void pm_records_header(struct pm_records *w, u64 nr_records)
 		.record_size = RECORD_SIZE,
 		.nr_records = nr_records,
 		.period_ms = context->now->plan->window.length_ms,
-		.window = pm_generation(context),
+		.window = pmet_generation(context),
 		.time_ns = local_clock(),
-		.frozen = atomic64_read(&pm_frozen),
+		.frozen = atomic64_read(&pmet_frozen),
 		.depth = context->now->history,
 	};
-	pm_records_emit(w, &record);
+	pmet_records_emit(w, &record);
 }
 
-static void write_text(struct pm_records *w, enum pmetrics_record_type type, u32 id, const char *text)
+static void write_text(struct pmet_records *w, enum pmetrics_record_type type, u32 id,
+		       const char *text)
 {
 	size_t len = strlen(text);
 	unsigned int i, to;
 
-	if (!pm_records_section(w, DIV_ROUND_UP(len, PMETRICS_TEXT_BYTES), &i, &to))
+	if (!pmet_records_section(w, DIV_ROUND_UP(len, PMETRICS_TEXT_BYTES), &i, &to))
 		return;
 	for (; i < to; i++) {
 		struct pmetrics_record record = { .type = type };
@@ -69,12 +70,12 @@ static void write_text(struct pm_records *w, enum pmetrics_record_type type, u32
 		record.text = (struct pmetrics_text){ .id = id, .offset = offset, .length = len };
 		memcpy(record.text.bytes, text + offset,
 		       min_t(size_t, len - offset, PMETRICS_TEXT_BYTES));
-		pm_records_emit(w, &record);
+		pmet_records_emit(w, &record);
 	}
 }
 
 /* Passes over @n records if none of them is asked for. */
-static bool skip_records(struct pm_records *w, unsigned int n)
+static bool skip_records(struct pmet_records *w, unsigned int n)
 {
 	if (w->next + n > w->first && w->next < w->end)
 		return false;
@@ -82,7 +83,7 @@ static bool skip_records(struct pm_records *w, unsigned int n)
 	return true;
 }
 
-void pm_records_names(struct pm_records *w, const struct pm_plan *plan, u32 first_id)
+void pmet_records_names(struct pmet_records *w, const struct pmet_plan *plan, u32 first_id)
 {
 	unsigned int i;
 
@@ -95,7 +96,7 @@ void pm_records_names(struct pm_records *w, const struct pm_plan *plan, u32 firs
 	}
 }
 
-static void write_labels(struct pm_records *w, const struct pm_plan *plan)
+static void write_labels(struct pmet_records *w, const struct pmet_plan *plan)
 {
 	unsigned int i;
 
@@ -105,14 +106,14 @@ static void write_labels(struct pm_records *w, const struct pm_plan *plan)
 		write_text(w, PMETRICS_RECORD_EVENT_NAME, i, plan->totals[i].event->label);
 }
 
-void pm_records_value(struct pm_records *w, const struct pm_query *query, u32 id,
-			struct pm_reading *reading)
+void pmet_records_value(struct pmet_records *w, const struct pmet_query *query, u32 id,
+			struct pmet_reading *reading)
 {
-	const struct pm_value *value = &reading->value;
+	const struct pmet_value *value = &reading->value;
 	struct pmetrics_record record;
 
 	if (query->metric->energy && !w->root)
-		pm_value_set_missing(&reading->value, PMETRICS_REASON_DENIED);
+		pmet_value_set_missing(&reading->value, PMETRICS_REASON_DENIED);
 
 	record.type = PMETRICS_RECORD_VALUE;
 	record.scope = query->scope->level;
@@ -127,18 +128,18 @@ void pm_records_value(struct pm_records *w, const struct pm_query *query, u32 id
 		.number = { value->num.frac, value->num.lo, value->num.hi },
 		.length_us = min_t(u64, div_u64(reading->length_ns, NSEC_PER_USEC), U32_MAX),
 	};
-	pm_records_emit(w, &record);
+	pmet_records_emit(w, &record);
 }
 
-static void write_totals(struct pm_records *w, const struct pm_plan *plan)
+static void write_totals(struct pmet_records *w, const struct pmet_plan *plan)
 {
 	unsigned int i, to;
 
-	if (!pm_records_section(w, plan->nr_total_rows, &i, &to))
+	if (!pmet_records_section(w, plan->nr_total_rows, &i, &to))
 		return;
 	for (; i < to; i++) {
-		const struct pm_row *row = &plan->total_rows[i];
-		const struct pm_scope *scope = pm_row_scope(plan, row);
+		const struct pmet_row *row = &plan->total_rows[i];
+		const struct pmet_scope *scope = pmet_row_scope(plan, row);
 		struct pmetrics_record record = {
 			.type = PMETRICS_RECORD_TOTAL,
 			.scope = scope->level,
@@ -147,31 +148,31 @@ static void write_totals(struct pm_records *w, const struct pm_plan *plan)
 
 		if (plan->totals[row->id].event->energy && !w->root)
 			record.reason = PMETRICS_REASON_DENIED;
-		else if (!pm_total_read(&plan->totals[row->id], scope->cpus, &record.total.count))
+		else if (!pmet_total_read(&plan->totals[row->id], scope->cpus, &record.total.count))
 			record.reason = cpumask_intersects(scope->cpus, plan->sampled) ?
 					PMETRICS_REASON_NOT_SCHEDULED : PMETRICS_REASON_NOT_SAMPLED;
 		if (record.reason)
 			record.state = PMETRICS_STATE_NO_DATA;
-		pm_records_emit(w, &record);
+		pmet_records_emit(w, &record);
 	}
 }
 
-static void write_snapshot(struct pm_records *w)
+static void write_snapshot(struct pmet_records *w)
 {
-	const struct pm_plan *plan = w->context->now->plan;
-	struct pm_reading reading;
-	struct pm_query query;
+	const struct pmet_plan *plan = w->context->now->plan;
+	struct pmet_reading reading;
+	struct pmet_query query;
 	unsigned int i, to;
 
-	pm_records_header(w, 1 + plan->nr_name_records + plan->nr_label_records + plan->nr_rows +
+	pmet_records_header(w, 1 + plan->nr_name_records + plan->nr_label_records + plan->nr_rows +
 			plan->nr_total_rows);
-	pm_records_names(w, plan, 0);
+	pmet_records_names(w, plan, 0);
 	write_labels(w, plan);
-	if (pm_records_section(w, plan->nr_rows, &i, &to)) {
+	if (pmet_records_section(w, plan->nr_rows, &i, &to)) {
 		for (; i < to; i++) {
-			query = pm_row_query(plan, &plan->rows[i], w->frame);
-			pm_read_latest(w->context, &query, &reading);
-			pm_records_value(w, &query, plan->rows[i].id, &reading);
+			query = pmet_row_query(plan, &plan->rows[i], w->frame);
+			pmet_read_latest(w->context, &query, &reading);
+			pmet_records_value(w, &query, plan->rows[i].id, &reading);
 			if (query.frame)
 				cond_resched();
 		}
@@ -179,12 +180,12 @@ static void write_snapshot(struct pm_records *w)
 	write_totals(w, plan);
 }
 
-ssize_t pm_records_read(struct file *file, struct kobject *kobj, pm_bin_attribute *attr, char *buf,
-			loff_t offset, size_t count)
+ssize_t pmet_records_read(struct file *file, struct kobject *kobj, pmet_bin_attribute *attr,
+			  char *buf, loff_t offset, size_t count)
 {
-	struct pm_context *context = pm_context_get();
+	struct pmet_context *context = pmet_context_get();
 	typeof(write_snapshot) *write_file = attr->private;
-	struct pm_records w = {
+	struct pmet_records w = {
 		.sink = { buf, offset, count, round_down(offset, (loff_t)RECORD_SIZE) },
 		.context = context,
 		.root = uid_eq(file->f_cred->euid, GLOBAL_ROOT_UID),
@@ -195,18 +196,18 @@ ssize_t pm_records_read(struct file *file, struct kobject *kobj, pm_bin_attribut
 	if (!context)
 		return -ENODEV;
 	w.number = context->number;
-	w.frame = pm_frame_alloc(context->frame_size);
+	w.frame = pmet_frame_alloc(context->frame_size);
 	if (w.frame)
 		write_file(&w);
-	pm_context_put(context);
+	pmet_context_put(context);
 	if (!w.frame)
 		return -ENOMEM;
 	kvfree(w.frame);
-	return pm_sink_filled(&w.sink);
+	return pmet_sink_filled(&w.sink);
 }
 
-struct bin_attribute pm_snapshot_attr = {
+struct bin_attribute pmet_snapshot_attr = {
 	.attr.name = "snapshot",
-	.read = pm_records_read,
+	.read = pmet_records_read,
 	.private = write_snapshot,
 };

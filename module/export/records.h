@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_EXPORT_RECORDS_H
-#define PM_EXPORT_RECORDS_H
+#ifndef PMET_EXPORT_RECORDS_H
+#define PMET_EXPORT_RECORDS_H
 
 #include "core/read.h"
 #include "export/dir.h"
 
 /**
- * struct pm_records - one read
+ * struct pmet_records - one read
  * @sink: its buffer
  * @context: what it shows
  * @number: of the layout
@@ -16,28 +16,28 @@
  * @end: one past the last
  * @next: the first record of the next section
  */
-struct pm_records {
-	struct pm_sink sink;
-	const struct pm_context *context;
+struct pmet_records {
+	struct pmet_sink sink;
+	const struct pmet_context *context;
 	u32 number;
-	struct pm_num *frame;
+	struct pmet_num *frame;
 	bool root;
 	u64 first;
 	u64 end;
 	u64 next;
 };
 
-extern struct bin_attribute pm_snapshot_attr;
+extern struct bin_attribute pmet_snapshot_attr;
 
 /* The attribute's ->private is the function that writes all of the file. */
-ssize_t pm_records_read(struct file *file, struct kobject *kobj, pm_bin_attribute *attr, char *buf,
-			loff_t offset, size_t count);
+ssize_t pmet_records_read(struct file *file, struct kobject *kobj, pmet_bin_attribute *attr,
+			  char *buf, loff_t offset, size_t count);
 
-bool pm_records_section(struct pm_records *w, u64 n, unsigned int *from, unsigned int *to);
-void pm_records_emit(struct pm_records *w, struct pmetrics_record *record);
-void pm_records_header(struct pm_records *w, u64 nr_records);
-void pm_records_names(struct pm_records *w, const struct pm_plan *plan, u32 first_id);
-void pm_records_value(struct pm_records *w, const struct pm_query *query, u32 id,
-		      struct pm_reading *reading);
+bool pmet_records_section(struct pmet_records *w, u64 n, unsigned int *from, unsigned int *to);
+void pmet_records_emit(struct pmet_records *w, struct pmetrics_record *record);
+void pmet_records_header(struct pmet_records *w, u64 nr_records);
+void pmet_records_names(struct pmet_records *w, const struct pmet_plan *plan, u32 first_id);
+void pmet_records_value(struct pmet_records *w, const struct pmet_query *query, u32 id,
+			struct pmet_reading *reading);
 
 #endif

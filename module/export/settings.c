@@ -10,91 +10,91 @@
 #define STDIO_BUFFER	1024	/* libc's buffers are multiples of this */
 
 /* Lists can be long. Their files are binary attributes, since only those see the open file. */
-static ssize_t list_write(struct file *file, struct kobject *kobj, pm_bin_attribute *attr,
+static ssize_t list_write(struct file *file, struct kobject *kobj, pmet_bin_attribute *attr,
 			  char *buf, loff_t offset, size_t count)
 {
 	bool cut = count >= PAGE_SIZE || (!(count % STDIO_BUFFER) && buf[count - 1] != '\n');
 
-	return pm_write_text(&attr->attr, buf, count, pm_write_is_cut(file, offset, cut),
-			     attr->private);
+	return pmet_write_text(&attr->attr, buf, count, pmet_write_is_cut(file, offset, cut),
+			       attr->private);
 }
 
-static ssize_t last_error_show(const struct pm_context *context, const struct pm_dir *dir,
-			       const struct pm_attr *attr, char *buf)
+static ssize_t last_error_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			       const struct pmet_attr *attr, char *buf)
 {
-	return pm_last_error(buf);
+	return pmet_last_error(buf);
 }
 
-static ssize_t selected_read(struct file *file, struct kobject *kobj, pm_bin_attribute *attr,
+static ssize_t selected_read(struct file *file, struct kobject *kobj, pmet_bin_attribute *attr,
 			     char *buf, loff_t offset, size_t count)
 {
-	struct pm_sink sink = { .buf = buf, .start = offset, .size = count };
-	struct pm_context *context = pm_context_get();
+	struct pmet_sink sink = { .buf = buf, .start = offset, .size = count };
+	struct pmet_context *context = pmet_context_get();
 
 	if (!context)
 		return -ENODEV;
-	pm_sink_put(&sink, context->now->plan->config.selected,
-		    strlen(context->now->plan->config.selected));
-	pm_sink_put(&sink, "\n", 1);
-	pm_context_put(context);
-	return pm_sink_filled(&sink);
+	pmet_sink_put(&sink, context->now->plan->config.selected,
+		      strlen(context->now->plan->config.selected));
+	pmet_sink_put(&sink, "\n", 1);
+	pmet_context_put(context);
+	return pmet_sink_filled(&sink);
 }
 
-static ssize_t interval_ms_show(const struct pm_context *context, const struct pm_dir *dir,
-				const struct pm_attr *attr, char *buf)
+static ssize_t interval_ms_show(const struct pmet_context *context, const struct pmet_dir *dir,
+				const struct pmet_attr *attr, char *buf)
 {
 	return sysfs_emit(buf, "%u\n", context->now->plan->config.interval_ms);
 }
 
-static ssize_t reserve_show(const struct pm_context *context, const struct pm_dir *dir,
-			    const struct pm_attr *attr, char *buf)
+static ssize_t reserve_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			    const struct pmet_attr *attr, char *buf)
 {
 	return sysfs_emit(buf, "%u\n", context->now->plan->config.reserve);
 }
 
-static ssize_t enable_show(const struct pm_context *context, const struct pm_dir *dir,
-			   const struct pm_attr *attr, char *buf)
+static ssize_t enable_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			   const struct pmet_attr *attr, char *buf)
 {
-	return sysfs_emit(buf, "%u\n", pm_context_enabled(context));
+	return sysfs_emit(buf, "%u\n", pmet_context_enabled(context));
 }
 
-static ssize_t cpus_show(const struct pm_context *context, const struct pm_dir *dir,
-			 const struct pm_attr *attr, char *buf)
+static ssize_t cpus_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			 const struct pmet_attr *attr, char *buf)
 {
 	return sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(context->now->plan->config.cpus));
 }
 
-static ssize_t generation_show(const struct pm_context *context, const struct pm_dir *dir,
-			       const struct pm_attr *attr, char *buf)
+static ssize_t generation_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			       const struct pmet_attr *attr, char *buf)
 {
-	return sysfs_emit(buf, "%llu\n", pm_watch_generation(context));
+	return sysfs_emit(buf, "%llu\n", pmet_watch_generation(context));
 }
 
-static ssize_t exclusive_show(const struct pm_context *context, const struct pm_dir *dir,
-			      const struct pm_attr *attr, char *buf)
+static ssize_t exclusive_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			      const struct pmet_attr *attr, char *buf)
 {
-	const struct pm_plan *plan = context->now->plan;
-	const struct pm_event *event;
+	const struct pmet_plan *plan = context->now->plan;
+	const struct pmet_event *event;
 	const char *what;
 	unsigned int i;
 	int len = 0;
 
-	for (i = 0; pm_context_samples(context) && i < plan->nr_totals; i++) {
+	for (i = 0; pmet_context_samples(context) && i < plan->nr_totals; i++) {
 		event = plan->totals[i].event;
-		what = pm_encoding_excludes(&event->boxes->encoding, event->boxes->pmu);
+		what = pmet_encoding_excludes(&event->boxes->encoding, event->boxes->pmu);
 		if (what && len + strlen(event->label) + strlen(what) + 2 < PAGE_SIZE)
 			len += sysfs_emit_at(buf, len, "%s\t%s\n", event->label, what);
 	}
 	return len;
 }
 
-static PM_ATTR(interval_ms, 0644, pm_control_set_interval);
-static PM_ATTR(cpus, 0644, pm_control_set_cpus);
-static PM_ATTR(reserve, 0644, pm_control_set_reserve);
-static PM_ATTR(enable, 0644, pm_control_set_enable);
-static PM_ATTR(generation, 0444, NULL);
-static PM_ATTR(exclusive, 0444, NULL);
-static PM_ATTR(last_error, 0444, NULL);
+static PMET_ATTR(interval_ms, 0644, pmet_control_set_interval);
+static PMET_ATTR(cpus, 0644, pmet_control_set_cpus);
+static PMET_ATTR(reserve, 0644, pmet_control_set_reserve);
+static PMET_ATTR(enable, 0644, pmet_control_set_enable);
+static PMET_ATTR(generation, 0444, NULL);
+static PMET_ATTR(exclusive, 0444, NULL);
+static PMET_ATTR(last_error, 0444, NULL);
 
 #define LIST_ATTR(_name, _mode, _read, _store)					\
 	struct bin_attribute _name##_attr = {					\
@@ -102,17 +102,17 @@ static PM_ATTR(last_error, 0444, NULL);
 		.read = _read, .write = list_write, .private = _store,		\
 	}
 
-static LIST_ATTR(selected, 0644, selected_read, pm_control_select);
-static LIST_ATTR(undefine, 0200, NULL, pm_control_undefine);
-static LIST_ATTR(load, 0200, NULL, pm_load_files);
+static LIST_ATTR(selected, 0644, selected_read, pmet_control_select);
+static LIST_ATTR(undefine, 0200, NULL, pmet_control_undefine);
+static LIST_ATTR(load, 0200, NULL, pmet_load_files);
 
 static struct attribute *attrs[] = {
 	&interval_ms_attr.attr, &cpus_attr.attr, &reserve_attr.attr, &enable_attr.attr,
 	&generation_attr.attr, &last_error_attr.attr, &exclusive_attr.attr, NULL,
 };
 
-static pm_bin_attribute *bin_attrs[] = {
-	&selected_attr, &pm_define_attr, &undefine_attr, &load_attr, &pm_snapshot_attr, NULL,
+static pmet_bin_attribute *bin_attrs[] = {
+	&selected_attr, &pmet_define_attr, &undefine_attr, &load_attr, &pmet_snapshot_attr, NULL,
 };
 
 static const struct attribute_group group = {
@@ -120,18 +120,18 @@ static const struct attribute_group group = {
 	.bin_attrs = bin_attrs,
 };
 
-int pm_settings_init(void)
+int pmet_settings_init(void)
 {
-	pm_snapshot_attr.attr.mode = pm_guarded_mode(false);
-	return sysfs_create_group(pm_top, &group);
+	pmet_snapshot_attr.attr.mode = pmet_guarded_mode(false);
+	return sysfs_create_group(pmet_top, &group);
 }
 
 /* Waits for writes that are under way. */
-void pm_settings_exit(void)
+void pmet_settings_exit(void)
 {
-	struct kernfs_node *generation = sysfs_get_dirent(pm_top->sd, generation_attr.attr.name);
+	struct kernfs_node *generation = sysfs_get_dirent(pmet_top->sd, generation_attr.attr.name);
 
-	sysfs_remove_group(pm_top, &group);
-	pm_wake_removed(generation);
-	pm_define_exit();
+	sysfs_remove_group(pmet_top, &group);
+	pmet_wake_removed(generation);
+	pmet_define_exit();
 }

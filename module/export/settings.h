@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_EXPORT_SETTINGS_H
-#define PM_EXPORT_SETTINGS_H
+#ifndef PMET_EXPORT_SETTINGS_H
+#define PMET_EXPORT_SETTINGS_H
 
-int pm_settings_init(void);
-void pm_settings_exit(void);
+int pmet_settings_init(void);
+void pmet_settings_exit(void);
 
 #endif

@@ -10,7 +10,7 @@ static void say_text(struct seq_buf *out, const char *text)
 	seq_buf_printf(out, "%s", text);
 }
 
-static void say_open_error(struct seq_buf *out, const struct pm_reading *reading)
+static void say_open_error(struct seq_buf *out, const struct pmet_reading *reading)
 {
 	unsigned int box = upper_32_bits(reading->failure);
 	int error = lower_32_bits(reading->failure);
@@ -20,19 +20,19 @@ static void say_open_error(struct seq_buf *out, const struct pm_reading *reading
 			       ERR_PTR(error));
 }
 
-static void say_why_unscheduled(struct seq_buf *out, const struct pm_context *context,
-				const struct pm_reading *reading)
+static void say_why_unscheduled(struct seq_buf *out, const struct pmet_context *context,
+				const struct pmet_reading *reading)
 {
 	if (context->now->plan->turns == 1 || reading->cpu >= nr_cpu_ids)
 		say_text(out, "; others may hold the counters");
-	else if (pm_cpu_is_isolated(reading->cpu))
+	else if (pmet_cpu_is_isolated(reading->cpu))
 		say_text(out, "; an isolated CPU counts only the first set, which has what is selected first");
 	else
 		say_text(out, "; others may hold the counters, or a real-time task keep sets from rotating");
 }
 
-static void say_reason(struct seq_buf *out, const struct pm_context *context,
-		       const struct pm_reading *reading)
+static void say_reason(struct seq_buf *out, const struct pmet_context *context,
+		       const struct pmet_reading *reading)
 {
 	static const char *const plain[] = {
 		[PMETRICS_REASON_OFFLINE] = "offline",
@@ -45,7 +45,7 @@ static void say_reason(struct seq_buf *out, const struct pm_context *context,
 		[PMETRICS_REASON_OVERFLOW] = "the formula overflows or underflows",
 	};
 	const char *event = reading->event ? reading->event->label : "an event";
-	const struct pm_config *config = &context->now->plan->config;
+	const struct pmet_config *config = &context->now->plan->config;
 
 	switch (reading->value.reason) {
 	case PMETRICS_REASON_NOT_SCHEDULED:
@@ -55,7 +55,8 @@ static void say_reason(struct seq_buf *out, const struct pm_context *context,
 	case PMETRICS_REASON_NO_COUNTER:
 		if (config->outgrown)
 			seq_buf_printf(out, "the machine has changed, and %s", config->outgrown);
-		else if (config->reserve && (!reading->event || reading->event->class == PM_PMU_CORE))
+		else if (config->reserve &&
+			 (!reading->event || reading->event->class == PMET_PMU_CORE))
 			seq_buf_printf(out, "reserve %u leaves no counter for %s", config->reserve,
 				       event);
 		else
@@ -82,13 +83,13 @@ static void say_reason(struct seq_buf *out, const struct pm_context *context,
 	}
 }
 
-static void say_reading(struct seq_buf *out, const struct pm_context *context,
-			const struct pm_query *query, const struct pm_reading *reading)
+static void say_reading(struct seq_buf *out, const struct pmet_context *context,
+			const struct pmet_query *query, const struct pmet_reading *reading)
 {
-	const struct pm_value *value = &reading->value;
-	char name[PM_SCOPE_NAME_MAX];
+	const struct pmet_value *value = &reading->value;
+	char name[PMET_SCOPE_NAME_MAX];
 
-	say_text(out, pm_state_name(value->state));
+	say_text(out, pmet_state_name(value->state));
 	if (value->state == PMETRICS_STATE_OK)
 		return;
 	if (value->state == PMETRICS_STATE_IDLE) {
@@ -100,7 +101,7 @@ static void say_reading(struct seq_buf *out, const struct pm_context *context,
 		seq_buf_printf(out, ": cpu%u: ", reading->cpu);
 	else
 		seq_buf_printf(out, ": %s: ",
-			       pm_scope_name(name, query->scope->level, query->scope->id));
+			       pmet_scope_name(name, query->scope->level, query->scope->id));
 
 	if (value->state == PMETRICS_STATE_NO_DATA) {
 		say_reason(out, context, reading);
@@ -113,34 +114,37 @@ static void say_reading(struct seq_buf *out, const struct pm_context *context,
 }
 
 /* A scope that is not sampled counts only if none is. */
-static int rate_badness(const struct pm_value *value)
+static int rate_badness(const struct pmet_value *value)
 {
-	if (value->reason == PMETRICS_REASON_OFFLINE || value->reason == PMETRICS_REASON_NOT_SAMPLED)
+	if (value->reason == PMETRICS_REASON_OFFLINE ||
+	    value->reason == PMETRICS_REASON_NOT_SAMPLED)
 		return 0;
 	return 1 + value->state;
 }
 
 struct worst {
-	struct pm_query query;
-	struct pm_reading reading;
+	struct pmet_query query;
+	struct pmet_reading reading;
 };
 
-static void find_worst(struct worst *worst, const struct pm_context *context,
-		       const struct pm_metric *metric, unsigned int levels, struct pm_num *frame)
+static void find_worst(struct worst *worst, const struct pmet_context *context,
+		       const struct pmet_metric *metric, unsigned int levels,
+		       struct pmet_num *frame)
 {
-	struct pm_query query = { .metric = metric, .frame = frame };
-	struct pm_reading reading;
+	struct pmet_query query = { .metric = metric, .frame = frame };
+	struct pmet_reading reading;
 
-	pm_for_each_scope_in(query.scope, &context->now->plan->machine.topology, 0,
-			     PMETRICS_SCOPE_SYSTEM) {
-		if (!(levels & BIT(query.scope->level)) || !pm_metric_in(metric, query.scope))
+	pmet_for_each_scope_in(query.scope, &context->now->plan->machine.topology, 0,
+			       PMETRICS_SCOPE_SYSTEM) {
+		if (!(levels & BIT(query.scope->level)) || !pmet_metric_in(metric, query.scope))
 			continue;
 		/* The CPUs tell all there is to tell. */
 		if (query.scope->level == PMETRICS_SCOPE_CPU)
 			levels = BIT(PMETRICS_SCOPE_CPU);
 
-		pm_read_latest(context, &query, &reading);
-		if (!worst->query.scope || rate_badness(&reading.value) > rate_badness(&worst->reading.value))
+		pmet_read_latest(context, &query, &reading);
+		if (!worst->query.scope ||
+		    rate_badness(&reading.value) > rate_badness(&worst->reading.value))
 			*worst = (struct worst){ query, reading };
 		cond_resched();
 	}
@@ -148,7 +152,8 @@ static void find_worst(struct worst *worst, const struct pm_context *context,
 
 static void note_reserve(struct seq_buf *out, const struct worst *worst)
 {
-	const struct pm_variant *variant = pm_metric_in(worst->query.metric, worst->query.scope);
+	const struct pmet_variant *variant = pmet_metric_in(worst->query.metric,
+							    worst->query.scope);
 
 	if (worst->reading.value.state != PMETRICS_STATE_ESTIMATED || !variant->spread)
 		return;
@@ -158,14 +163,14 @@ static void note_reserve(struct seq_buf *out, const struct worst *worst)
 		say_text(out, "; no reserve would make it fit");
 }
 
-static void note_timing(struct seq_buf *out, const struct pm_context *context)
+static void note_timing(struct seq_buf *out, const struct pmet_context *context)
 {
-	const struct pm_plan *plan = context->now->plan;
-	const struct pm_ring *ring;
+	const struct pmet_plan *plan = context->now->plan;
+	const struct pmet_ring *ring;
 	unsigned int cpu;
 	u64 overworked;
 
-	if (!pm_context_samples(context))
+	if (!pmet_context_samples(context))
 		return;
 	if (plan->window.length_ms > plan->config.interval_ms) {
 		seq_buf_printf(out, "; the window is %u ms, to make time for ",
@@ -174,22 +179,23 @@ static void note_timing(struct seq_buf *out, const struct pm_context *context)
 			seq_buf_printf(out, "%u sets and ", plan->turns);
 		say_text(out, "the work of a sample");
 	}
-	pm_for_each_ring(ring, cpu, context->now, plan->sampled) {
+	pmet_for_each_ring(ring, cpu, context->now, plan->sampled) {
 		overworked = atomic64_read(&ring->overworked);
-		if (overworked && overworked + 2 > pm_ring_latest(ring)) {
-			seq_buf_printf(out, "; on cpu%u the work of a sample outlasts the window", cpu);
+		if (overworked && overworked + 2 > pmet_ring_latest(ring)) {
+			seq_buf_printf(out, "; on cpu%u the work of a sample outlasts the window",
+				       cpu);
 			break;
 		}
 	}
 }
 
 /* Returns the reason why it is unavailable, if it is on every kind of core. */
-static const char *why_unavailable(const struct pm_plan *plan, const struct pm_metric *metric)
+static const char *why_unavailable(const struct pmet_plan *plan, const struct pmet_metric *metric)
 {
-	const struct pm_variant *variant;
+	const struct pmet_variant *variant;
 	const char *why = NULL;
 
-	pm_for_each_variant(variant, plan, metric) {
+	pmet_for_each_variant(variant, plan, metric) {
 		if (!variant->why)
 			return NULL;
 		if (!why && variant->def)
@@ -198,8 +204,8 @@ static const char *why_unavailable(const struct pm_plan *plan, const struct pm_m
 	return why;
 }
 
-static bool say_unavailable(struct seq_buf *out, const struct pm_plan *plan,
-			    const struct pm_metric *metric)
+static bool say_unavailable(struct seq_buf *out, const struct pmet_plan *plan,
+			    const struct pmet_metric *metric)
 {
 	const char *why = why_unavailable(plan, metric), *hint = metric->def->hint;
 
@@ -208,8 +214,8 @@ static bool say_unavailable(struct seq_buf *out, const struct pm_plan *plan,
 	return why;
 }
 
-static void note_kinds(struct seq_buf *out, const struct pm_plan *plan,
-		       const struct pm_metric *metric)
+static void note_kinds(struct seq_buf *out, const struct pmet_plan *plan,
+		       const struct pmet_metric *metric)
 {
 	unsigned int kind;
 
@@ -221,7 +227,8 @@ static void note_kinds(struct seq_buf *out, const struct pm_plan *plan,
 				       metric->variants[kind].why);
 }
 
-static void say_worst(struct seq_buf *out, const struct pm_context *context, const struct worst *worst)
+static void say_worst(struct seq_buf *out, const struct pmet_context *context,
+		      const struct worst *worst)
 {
 	say_reading(out, context, &worst->query, &worst->reading);
 	note_reserve(out, worst);
@@ -230,11 +237,11 @@ static void say_worst(struct seq_buf *out, const struct pm_context *context, con
 	note_timing(out, context);
 }
 
-static void say_status(struct seq_buf *out, const struct pm_context *context,
-		       const struct pm_metric *metric, const struct pm_metric *second,
-		       unsigned int levels, struct pm_num *frame)
+static void say_status(struct seq_buf *out, const struct pmet_context *context,
+		       const struct pmet_metric *metric, const struct pmet_metric *second,
+		       unsigned int levels, struct pmet_num *frame)
 {
-	const struct pm_plan *plan = context->now->plan;
+	const struct pmet_plan *plan = context->now->plan;
 	struct worst worst = {}, other = {};
 
 	if (say_unavailable(out, plan, metric) || (second && say_unavailable(out, plan, second)))
@@ -244,31 +251,33 @@ static void say_status(struct seq_buf *out, const struct pm_context *context,
 	if (second)
 		find_worst(&other, context, second, levels, frame);
 	if (worst.query.scope && (!second || other.query.scope)) {
-		if (second && rate_badness(&other.reading.value) > rate_badness(&worst.reading.value))
+		if (second &&
+		    rate_badness(&other.reading.value) > rate_badness(&worst.reading.value))
 			worst = other;
 		say_worst(out, context, &worst);
 	} else if (!metric->rank) {
 		say_text(out, "idle: not selected");
 	} else if (is_power_of_2(levels)) {
 		seq_buf_printf(out, "unavailable: its formula has no value at scope %s",
-			       pm_level_name(ilog2(levels)));
+			       pmet_level_name(ilog2(levels)));
 	} else {
 		say_text(out, "unavailable: its formula differs between the kinds of core in every scope that has its uncore");
 	}
 	note_kinds(out, plan, metric);
 }
 
-/* The worst of @metric, and of a @second formula if there is one, in the scopes of those @levels. */
-ssize_t pm_status_show(char *page, const struct pm_context *context, const struct pm_metric *metric,
-		       const struct pm_metric *second, unsigned int levels)
+/* The worst of @metric, and of any @second formula, in the scopes of those @levels. */
+ssize_t pmet_status_show(char *page, const struct pmet_context *context,
+			 const struct pmet_metric *metric,
+			 const struct pmet_metric *second, unsigned int levels)
 {
-	struct pm_num *frame = pm_frame_alloc(context->frame_size);
+	struct pmet_num *frame = pmet_frame_alloc(context->frame_size);
 	struct seq_buf line;
 
 	if (!frame)
 		return -ENOMEM;
-	pm_line_begin(&line, page);
+	pmet_line_begin(&line, page);
 	say_status(&line, context, metric, second, levels, frame);
 	kvfree(frame);
-	return pm_line_end(&line);
+	return pmet_line_end(&line);
 }

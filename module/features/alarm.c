@@ -12,61 +12,61 @@
 #define STEP_COST	100
 #define FLIP_COST	2000
 
-void (*pm_alarm_changed)(void);
+void (*pmet_alarm_changed)(void);
 
-static void flip_alarm(struct pm_alarm_state *alarm, unsigned int id, u64 window)
+static void flip_alarm(struct pmet_alarm_state *alarm, unsigned int id, u64 window)
 {
-	struct pm_alarm_site *site = &alarm->sites[id];
+	struct pmet_alarm_site *site = &alarm->sites[id];
 	bool raised = !(site->changes & 1);
 
 	if (raised) {
 		atomic64_inc(&alarm->count);
 		if (alarm->freeze && IS_ENABLED(CONFIG_PMETRICS_HISTORY))
-			atomic64_cmpxchg(&pm_frozen, 0, window);
+			atomic64_cmpxchg(&pmet_frozen, 0, window);
 	}
 	site->streak = 0;
 	atomic64_set(&site->window[raised], window);
-	smp_store_release(&site->changes, site->changes + 1);	/* see pm_alarm_next_report() */
+	smp_store_release(&site->changes, site->changes + 1);	/* see pmet_alarm_next_report() */
 
 	if (IS_ENABLED(CONFIG_PMETRICS_TRACING))
-		pm_trace_alarm(alarm->name, alarm->level, id, window, raised);
+		pmet_trace_alarm(alarm->name, alarm->level, id, window, raised);
 	if (IS_ENABLED(CONFIG_PMETRICS_API))
-		pm_api_notify_alarm(alarm->name, alarm->level, id, window, raised);
-	pm_alarm_changed();
+		pmet_api_notify_alarm(alarm->name, alarm->level, id, window, raised);
+	pmet_alarm_changed();
 }
 
 /*
  * Shows an alarm what its formulas gave in scope @id; @clear is NULL if it has only
  * one. No data neither adds to a streak nor breaks it. Returns whether it changed.
  */
-static bool step_alarm(struct pm_alarm_state *alarm, unsigned int id, u64 window,
-		       const struct pm_value *raise, const struct pm_value *clear)
+static bool step_alarm(struct pmet_alarm_state *alarm, unsigned int id, u64 window,
+		       const struct pmet_value *raise, const struct pmet_value *clear)
 {
-	struct pm_alarm_site *site = &alarm->sites[id];
+	struct pmet_alarm_site *site = &alarm->sites[id];
 	bool raised = site->changes & 1;
-	const struct pm_value *value = raised && clear ? clear : raise;
+	const struct pmet_value *value = raised && clear ? clear : raise;
 	bool wanted = !raised || clear;
 
-	if (!pm_value_has_number(value))
+	if (!pmet_value_has_number(value))
 		return false;
-	site->streak = !pm_num_is_zero(&value->num) == wanted ? site->streak + 1 : 0;
+	site->streak = !pmet_num_is_zero(&value->num) == wanted ? site->streak + 1 : 0;
 	if (site->streak < alarm->windows)
 		return false;
 	flip_alarm(alarm, id, window);
 	return true;
 }
 
-static bool step_cpu_alarms(struct pm_closed *closed, int *budget)
+static bool step_cpu_alarms(struct pmet_closed *closed, int *budget)
 {
-	const struct pm_value *raise, *clear;
-	const struct pm_alarm *alarm;
+	const struct pmet_value *raise, *clear;
+	const struct pmet_alarm *alarm;
 
 	if (!closed->period)
 		return true;
 	while (closed->cursor < closed->plan->nr_alarms && *budget > 0) {
 		alarm = &closed->plan->alarms[closed->cursor++];
-		raise = pm_closed_value(closed, closed->period, &alarm->raise);
-		clear = pm_closed_value(closed, closed->period, &alarm->clear);
+		raise = pmet_closed_value(closed, closed->period, &alarm->raise);
+		clear = pmet_closed_value(closed, closed->period, &alarm->clear);
 		*budget -= STEP_COST;
 		if (alarm->level == PMETRICS_SCOPE_CPU && raise && (!alarm->clear.rank || clear) &&
 		    step_alarm(alarm->state, closed->cpu, closed->window, raise, clear))
@@ -75,20 +75,21 @@ static bool step_cpu_alarms(struct pm_closed *closed, int *budget)
 	return closed->cursor == closed->plan->nr_alarms;
 }
 
-static void step_wide_alarm(const struct pm_view *view, const struct pm_alarm *alarm, u64 window,
-			    struct pm_num *frame)
+static void step_wide_alarm(const struct pmet_view *view, const struct pmet_alarm *alarm,
+			    u64 window, struct pmet_num *frame)
 {
-	struct pm_query query = { .frame = frame, .period = true };
-	struct pm_reading raise, clear;
+	struct pmet_query query = { .frame = frame, .period = true };
+	struct pmet_reading raise, clear;
 
-	pm_for_each_scope_in(query.scope, &view->plan->machine.topology, alarm->level, alarm->level) {
-		if (!pm_alarm_in(alarm, query.scope))
+	pmet_for_each_scope_in(query.scope, &view->plan->machine.topology, alarm->level,
+			       alarm->level) {
+		if (!pmet_alarm_in(alarm, query.scope))
 			continue;
 		query.metric = &alarm->raise;
-		pm_read_window(view, &query, window, &raise);
+		pmet_read_window(view, &query, window, &raise);
 		if (alarm->clear.rank) {
 			query.metric = &alarm->clear;
-			pm_read_window(view, &query, window, &clear);
+			pmet_read_window(view, &query, window, &clear);
 		}
 		step_alarm(alarm->state, query.scope->id, window, &raise.value,
 			   alarm->clear.rank ? &clear.value : NULL);
@@ -96,8 +97,8 @@ static void step_wide_alarm(const struct pm_view *view, const struct pm_alarm *a
 	}
 }
 
-static void step_wide_alarms(const struct pm_view *view, u64 window, bool latest,
-			     struct pm_num *frame)
+static void step_wide_alarms(const struct pmet_view *view, u64 window, bool latest,
+			     struct pmet_num *frame)
 {
 	unsigned int i;
 
@@ -107,10 +108,11 @@ static void step_wide_alarms(const struct pm_view *view, u64 window, bool latest
 }
 
 /* The next change not yet reported. A reporter that is behind hears of the last two. */
-bool pm_alarm_next_report(struct pm_alarm_state *alarm, unsigned int id, bool *raised, u64 *window)
+bool pmet_alarm_next_report(struct pmet_alarm_state *alarm, unsigned int id, bool *raised,
+			    u64 *window)
 {
-	struct pm_alarm_site *site = &alarm->sites[id];
-	unsigned int changes = smp_load_acquire(&site->changes);	/* pairs with flip_alarm() */
+	struct pmet_alarm_site *site = &alarm->sites[id];
+	unsigned int changes = smp_load_acquire(&site->changes);	/* see flip_alarm() */
 
 	if (site->reported == changes)
 		return false;
@@ -120,10 +122,10 @@ bool pm_alarm_next_report(struct pm_alarm_state *alarm, unsigned int id, bool *r
 	return true;
 }
 
-static struct pm_alarm_state *new_alarm_state(const struct pm_alarm *alarm)
+static struct pmet_alarm_state *new_alarm_state(const struct pmet_alarm *alarm)
 {
-	const struct pm_def *def = alarm->raise.def;
-	struct pm_alarm_state *state;
+	const struct pmet_def *def = alarm->raise.def;
+	struct pmet_alarm_state *state;
 	size_t size;
 
 	/* No level has more scopes than there are CPUs. */
@@ -141,10 +143,10 @@ static struct pm_alarm_state *new_alarm_state(const struct pm_alarm *alarm)
 
 static void release_alarm_state(struct kref *ref)
 {
-	kvfree(container_of(ref, struct pm_alarm_state, ref));
+	kvfree(container_of(ref, struct pmet_alarm_state, ref));
 }
 
-static void detach_alarm_states(struct pm_plan *plan)
+static void detach_alarm_states(struct pmet_plan *plan)
 {
 	unsigned int i;
 
@@ -152,15 +154,15 @@ static void detach_alarm_states(struct pm_plan *plan)
 		kref_put(&plan->alarms[i].state->ref, release_alarm_state);
 }
 
-static int attach_alarm_states(struct pm_plan *plan, const struct pm_plan *old,
-			       struct pm_error *err)
+static int attach_alarm_states(struct pmet_plan *plan, const struct pmet_plan *old,
+			       struct pmet_error *err)
 {
-	const struct pm_alarm *was;
-	struct pm_alarm *alarm;
+	const struct pmet_alarm *was;
+	struct pmet_alarm *alarm;
 
-	pm_plan_on_release(plan, detach_alarm_states);
+	pmet_plan_on_release(plan, detach_alarm_states);
 	for (alarm = plan->alarms; alarm < plan->alarms + plan->nr_alarms; alarm++) {
-		was = old ? pm_plan_alarm(old, alarm->raise.name) : NULL;
+		was = old ? pmet_plan_alarm(old, alarm->raise.name) : NULL;
 		if (was && was->identity == alarm->identity) {
 			alarm->state = was->state;
 			kref_get(&alarm->state->ref);
@@ -175,7 +177,7 @@ static int attach_alarm_states(struct pm_plan *plan, const struct pm_plan *old,
 	return 0;
 }
 
-const struct pm_client pm_alarm_client = {
+const struct pmet_client pmet_alarm_client = {
 	.prepare = attach_alarm_states,
 	.cpu_window = step_cpu_alarms,
 	.window = step_wide_alarms,

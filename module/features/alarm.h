@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_FEATURES_ALARM_H
-#define PM_FEATURES_ALARM_H
+#ifndef PMET_FEATURES_ALARM_H
+#define PMET_FEATURES_ALARM_H
 
 #include "core/value.h"
 
 /**
- * struct pm_alarm_site - an alarm in one scope
+ * struct pmet_alarm_site - an alarm in one scope
  * @window: of the latest raise, and at [0] of the latest clear
  * @changes: how often it was raised or cleared; odd while it is raised
  * @streak: windows in a row that speak for a change
@@ -13,7 +13,7 @@
  *
  * Written by that CPU's timer, or for a wider scope by the watcher.
  */
-struct pm_alarm_site {
+struct pmet_alarm_site {
 	atomic64_t window[2];
 	unsigned int changes;
 	unsigned int streak;
@@ -21,7 +21,7 @@ struct pm_alarm_site {
 };
 
 /**
- * struct pm_alarm_state - what an alarm has seen; lasts until it is redefined
+ * struct pmet_alarm_state - what an alarm has seen; lasts until it is redefined
  * @ref: held by each plan that has the alarm
  * @name: a copy
  * @level: the level of scope that it watches
@@ -30,24 +30,25 @@ struct pm_alarm_site {
  * @count: how often it was raised
  * @sites: by the number of the scope
  */
-struct pm_alarm_state {
+struct pmet_alarm_state {
 	struct kref ref;
 	const char *name;
 	unsigned int level;
 	unsigned int windows;
 	bool freeze;
 	atomic64_t count;
-	struct pm_alarm_site sites[];
+	struct pmet_alarm_site sites[];
 };
 
-static inline bool pm_alarm_is_raised(const struct pm_alarm_state *alarm, unsigned int id)
+static inline bool pmet_alarm_is_raised(const struct pmet_alarm_state *alarm, unsigned int id)
 {
 	return READ_ONCE(alarm->sites[id].changes) & 1;
 }
 
 /* Someone who reports changes, in a task, sets this. It is called in any context. */
-extern void (*pm_alarm_changed)(void);
+extern void (*pmet_alarm_changed)(void);
 
-bool pm_alarm_next_report(struct pm_alarm_state *alarm, unsigned int id, bool *raised, u64 *window);
+bool pmet_alarm_next_report(struct pmet_alarm_state *alarm, unsigned int id, bool *raised,
+			    u64 *window);
 
 #endif

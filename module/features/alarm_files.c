@@ -15,83 +15,85 @@
 
 static struct kset *alarms;
 
-static const struct pm_alarm *alarm_of(const struct pm_context *context, const struct pm_dir *dir)
+static const struct pmet_alarm *alarm_of(const struct pmet_context *context,
+					 const struct pmet_dir *dir)
 {
-	return pm_plan_alarm(context->now->plan, kobject_name(&dir->kobj));
+	return pmet_plan_alarm(context->now->plan, kobject_name(&dir->kobj));
 }
 
-static const struct pm_alarm_state *alarm_state_of(const struct pm_context *context,
-						   const struct pm_dir *dir)
+static const struct pmet_alarm_state *alarm_state_of(const struct pmet_context *context,
+						     const struct pmet_dir *dir)
 {
-	const struct pm_alarm *alarm = alarm_of(context, dir);
+	const struct pmet_alarm *alarm = alarm_of(context, dir);
 
 	if (!alarm)
 		return ERR_PTR(-ENODEV);
-	if (!pm_may_see(&alarm->raise))
+	if (!pmet_may_see(&alarm->raise))
 		return ERR_PTR(-EACCES);
 	return alarm->state;
 }
 
-static ssize_t raised_show(const struct pm_context *context, const struct pm_dir *dir,
-			   const struct pm_attr *attr, char *buf)
+static ssize_t raised_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			   const struct pmet_attr *attr, char *buf)
 {
-	const struct pm_alarm_state *alarm = alarm_state_of(context, dir);
-	const struct pm_scope *scope;
-	char name[PM_SCOPE_NAME_MAX];
+	const struct pmet_alarm_state *alarm = alarm_state_of(context, dir);
+	const struct pmet_scope *scope;
+	char name[PMET_SCOPE_NAME_MAX];
 	struct seq_buf line;
 
 	if (IS_ERR(alarm))
 		return PTR_ERR(alarm);
-	pm_line_begin(&line, buf);
-	pm_for_each_scope_in(scope, &context->now->plan->machine.topology, alarm->level, alarm->level) {
-		if (!pm_alarm_is_raised(alarm, scope->id))
+	pmet_line_begin(&line, buf);
+	pmet_for_each_scope_in(scope, &context->now->plan->machine.topology, alarm->level,
+			       alarm->level) {
+		if (!pmet_alarm_is_raised(alarm, scope->id))
 			continue;
 		/* On a very large machine the list ends at a whole name, and says so. */
-		if (seq_buf_buffer_left(&line) < 2 * PM_SCOPE_NAME_MAX) {
+		if (seq_buf_buffer_left(&line) < 2 * PMET_SCOPE_NAME_MAX) {
 			seq_buf_printf(&line, " %s", "...");
 			break;
 		}
 		seq_buf_printf(&line, "%s%s", line.len ? " " : "",
-			       pm_scope_name(name, scope->level, scope->id));
+			       pmet_scope_name(name, scope->level, scope->id));
 	}
-	return pm_line_end(&line);
+	return pmet_line_end(&line);
 }
 
-static ssize_t count_show(const struct pm_context *context, const struct pm_dir *dir,
-			  const struct pm_attr *attr, char *buf)
+static ssize_t count_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			  const struct pmet_attr *attr, char *buf)
 {
-	const struct pm_alarm_state *alarm = alarm_state_of(context, dir);
+	const struct pmet_alarm_state *alarm = alarm_state_of(context, dir);
 
 	return IS_ERR(alarm) ? PTR_ERR(alarm) :
 			       sysfs_emit(buf, "%lld\n", atomic64_read(&alarm->count));
 }
 
-static ssize_t status_show(const struct pm_context *context, const struct pm_dir *dir,
-			   const struct pm_attr *attr, char *buf)
+static ssize_t status_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			   const struct pmet_attr *attr, char *buf)
 {
-	const struct pm_alarm *alarm = alarm_of(context, dir);
+	const struct pmet_alarm *alarm = alarm_of(context, dir);
 
 	if (!alarm)
 		return -ENODEV;
-	return pm_status_show(buf, context, &alarm->raise, alarm->clear.rank ? &alarm->clear : NULL,
-			      BIT(alarm->level));
+	return pmet_status_show(buf, context, &alarm->raise,
+				alarm->clear.rank ? &alarm->clear : NULL, BIT(alarm->level));
 }
 
-static const struct pm_attr guarded_files[] = {
+static const struct pmet_attr guarded_files[] = {
 	{ .attr.name = "raised", .show = raised_show },
 	{ .attr.name = "count", .show = count_show },
 };
 
-static PM_ATTR(status, 0444, NULL);
+static PMET_ATTR(status, 0444, NULL);
 static struct attribute *open_attrs[] = { &status_attr.attr, NULL };
 static const struct attribute_group open_files = { .attrs = open_attrs };
 
-static void announce_change(struct pm_dir *dir, const struct pm_scope *where, bool raised,
+static void announce_change(struct pmet_dir *dir, const struct pmet_scope *where, bool raised,
 			    u64 window)
 {
 	const char *name = kobject_name(&dir->kobj), *state = raised ? "raised" : "cleared";
-	char scope_buf[PM_SCOPE_NAME_MAX], *text, *rest, *env[5] = {};
-	const char *scope = pm_scope_name(scope_buf, where->level, where->id);
+	char scope_buf[PMET_SCOPE_NAME_MAX], *text, *rest, *env[5] = {};
+	const char *scope = pmet_scope_name(scope_buf, where->level, where->id);
 	unsigned int i;
 
 	pr_notice_ratelimited("pmetrics: alarm %s %s in %s, window %llu\n", name, state, scope,
@@ -108,16 +110,16 @@ static void announce_change(struct pm_dir *dir, const struct pm_scope *where, bo
 }
 
 /* Returns false if there was none. */
-static bool report_change(const struct pm_alarm *alarm, const struct pm_scope *scope)
+static bool report_change(const struct pmet_alarm *alarm, const struct pmet_scope *scope)
 {
-	struct pm_dir *dir;
+	struct pmet_dir *dir;
 	bool raised;
 	u64 window;
 
-	if (!pm_alarm_next_report(alarm->state, scope->id, &raised, &window))
+	if (!pmet_alarm_next_report(alarm->state, scope->id, &raised, &window))
 		return false;
-	mutex_lock(&pm_dirs_lock);
-	dir = pm_dir_find(&alarms->kobj, alarm->raise.name);
+	mutex_lock(&pmet_dirs_lock);
+	dir = pmet_dir_find(&alarms->kobj, alarm->raise.name);
 	if (dir) {
 		sysfs_notify(&dir->kobj, NULL, "raised");
 		if (raised)
@@ -126,7 +128,7 @@ static bool report_change(const struct pm_alarm *alarm, const struct pm_scope *s
 		if (!alarm->raise.energy)
 			announce_change(dir, scope, raised, window);
 	}
-	mutex_unlock(&pm_dirs_lock);
+	mutex_unlock(&pmet_dirs_lock);
 	return true;
 }
 
@@ -134,90 +136,92 @@ static bool report_change(const struct pm_alarm *alarm, const struct pm_scope *s
  * A report costs a uevent, so alarms that flap by the thousand would take a whole
  * CPU. Their changes are merged while they wait. An unload must not have to.
  */
-static void pace_reports(const struct pm_context *context)
+static void pace_reports(const struct pmet_context *context)
 {
 	static struct ratelimit_state burst =
 		RATELIMIT_STATE_INIT_FLAGS(burst, HZ, REPORT_BURST, RATELIMIT_MSG_ON_RELEASE);
 
-	if (!__ratelimit(&burst) && context == rcu_access_pointer(pm_published) &&
-	    pm_context_samples(context))
+	if (!__ratelimit(&burst) && context == rcu_access_pointer(pmet_published) &&
+	    pmet_context_samples(context))
 		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
 }
 
 static void report_alarms(struct work_struct *work)
 {
-	struct pm_context *context = pm_context_get();
-	const struct pm_plan *plan = context ? context->now->plan : NULL;
-	const struct pm_scope *scope;
+	struct pmet_context *context = pmet_context_get();
+	const struct pmet_plan *plan = context ? context->now->plan : NULL;
+	const struct pmet_scope *scope;
 	unsigned int i, level, n;
 
 	for (i = 0; plan && i < plan->nr_alarms; i++) {
 		level = plan->alarms[i].level;
 		/* A later change brings a later pass, so one alarm cannot hold up the rest. */
-		pm_for_each_scope_in(scope, &plan->machine.topology, level, level)
+		pmet_for_each_scope_in(scope, &plan->machine.topology, level, level)
 			for (n = 0; n < 2 && report_change(&plan->alarms[i], scope); n++)
 				pace_reports(context);
 		cond_resched();
 	}
-	pm_context_put(context);
+	pmet_context_put(context);
 }
 
 static DECLARE_WORK(reporter, report_alarms);
 
 static void wake_reporter(void)
 {
-	queue_work(pm_workqueue, &reporter);
+	queue_work(pmet_workqueue, &reporter);
 }
 
 /* Whoever may read a directory can have inotify tell of each sysfs_notify() in it. */
-static int set_alarm_dir_mode(const struct pm_alarm *alarm)
+static int set_alarm_dir_mode(const struct pmet_alarm *alarm)
 {
 	const struct attribute dir = { .name = alarm->raise.name };
 
 	return sysfs_chmod_file(&alarms->kobj, &dir, alarm->raise.energy ? 0711 : 0755);
 }
 
-static int add_alarm_dir(const struct pm_alarm *alarm)
+static int add_alarm_dir(const struct pmet_alarm *alarm)
 {
-	struct pm_dir *dir = pm_dir_add(&alarms->kobj, alarm->raise.name, &open_files, NULL, alarms);
+	struct pmet_dir *dir = pmet_dir_add(&alarms->kobj, alarm->raise.name, &open_files, NULL,
+					    alarms);
 	int ret = PTR_ERR_OR_ZERO(dir);
 	unsigned int i;
 
 	for (i = 0; !ret && i < ARRAY_SIZE(guarded_files); i++) {
-		pm_guarded_init(&dir->guarded[i], &guarded_files[i], guarded_files[i].attr.name);
-		dir->guarded[i].attr.mode = pm_guarded_mode(alarm->raise.energy);
+		pmet_guarded_init(&dir->guarded[i], &guarded_files[i], guarded_files[i].attr.name);
+		dir->guarded[i].attr.mode = pmet_guarded_mode(alarm->raise.energy);
 		ret = sysfs_create_file(&dir->kobj, &dir->guarded[i].attr);
 	}
 	return ret || !alarm->raise.energy ? ret : set_alarm_dir_mode(alarm);
 }
 
-static int add_alarm_dirs(struct pm_plan *plan, const struct pm_plan *old, struct pm_error *err)
+static int add_alarm_dirs(struct pmet_plan *plan, const struct pmet_plan *old,
+			  struct pmet_error *err)
 {
 	unsigned int i;
 	int ret = 0;
 
-	mutex_lock(&pm_dirs_lock);
+	mutex_lock(&pmet_dirs_lock);
 	for (i = 0; !ret && i < plan->nr_alarms; i++)
-		if (!old || !pm_plan_alarm(old, plan->alarms[i].raise.name))
+		if (!old || !pmet_plan_alarm(old, plan->alarms[i].raise.name))
 			ret = add_alarm_dir(&plan->alarms[i]);
-	mutex_unlock(&pm_dirs_lock);
+	mutex_unlock(&pmet_dirs_lock);
 	return ret;
 }
 
-static void remove_alarm_dir(struct pm_dir *dir)
+static void remove_alarm_dir(struct pmet_dir *dir)
 {
 	struct kernfs_node *files[ARRAY_SIZE(guarded_files)];
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(files); i++)
 		files[i] = sysfs_get_dirent(dir->kobj.sd, guarded_files[i].attr.name);
-	pm_dir_remove(dir);
+	pmet_dir_remove(dir);
 	for (i = 0; i < ARRAY_SIZE(files); i++)
-		pm_wake_removed(files[i]);
+		pmet_wake_removed(files[i]);
 }
 
-static void update_alarm_dir(struct pm_dir *dir, const struct pm_alarm *alarm,
-			     const struct pm_alarm *stays)
+static void update_alarm_dir(struct pmet_dir *dir, const struct pmet_alarm *alarm,
+			     const struct pmet_alarm *stays)
 {
 	unsigned int i;
 
@@ -227,43 +231,43 @@ static void update_alarm_dir(struct pm_dir *dir, const struct pm_alarm *alarm,
 	if (stays->raise.energy == alarm->raise.energy)
 		return;
 	for (i = 0; i < ARRAY_SIZE(dir->guarded); i++)
-		pm_guarded_set_mode(dir, &dir->guarded[i], stays->raise.energy);
+		pmet_guarded_set_mode(dir, &dir->guarded[i], stays->raise.energy);
 	if (set_alarm_dir_mode(stays))
 		pr_warn("pmetrics: could not change the mode of %s\n", stays->raise.name);
 }
 
-static void remove_alarm_dirs(const struct pm_plan *plan, const struct pm_plan *kept)
+static void remove_alarm_dirs(const struct pmet_plan *plan, const struct pmet_plan *kept)
 {
-	const struct pm_alarm *alarm, *stays;
-	struct pm_dir *dir;
+	const struct pmet_alarm *alarm, *stays;
+	struct pmet_dir *dir;
 
-	mutex_lock(&pm_dirs_lock);
+	mutex_lock(&pmet_dirs_lock);
 	for (alarm = plan->alarms; alarm < plan->alarms + plan->nr_alarms; alarm++) {
-		stays = kept ? pm_plan_alarm(kept, alarm->raise.name) : NULL;
-		dir = pm_dir_find(&alarms->kobj, alarm->raise.name);
+		stays = kept ? pmet_plan_alarm(kept, alarm->raise.name) : NULL;
+		dir = pmet_dir_find(&alarms->kobj, alarm->raise.name);
 		if (stays)
 			update_alarm_dir(dir, alarm, stays);
 		else if (dir)
 			remove_alarm_dir(dir);
 	}
-	mutex_unlock(&pm_dirs_lock);
+	mutex_unlock(&pmet_dirs_lock);
 
 	/* A new alarm may have changed before its plan was published. */
 	if (kept && kept->nr_alarms)
 		wake_reporter();
 }
 
-static const char *subsystem_name(pm_uevent_kobject *kobj)
+static const char *subsystem_name(pmet_uevent_kobject *kobj)
 {
 	return KBUILD_MODNAME;
 }
 
-static int init_alarm_files(struct pm_error *err)
+static int init_alarm_files(struct pmet_error *err)
 {
 	static const struct kset_uevent_ops uevent_ops = { .name = subsystem_name };
 
-	pm_alarm_changed = wake_reporter;
-	alarms = kset_create_and_add("alarms", &uevent_ops, pm_top);
+	pmet_alarm_changed = wake_reporter;
+	alarms = kset_create_and_add("alarms", &uevent_ops, pmet_top);
 	return alarms ? 0 : -ENOMEM;
 }
 
@@ -273,7 +277,7 @@ static void exit_alarm_files(void)
 	kset_unregister(alarms);
 }
 
-const struct pm_client pm_alarm_files_client = {
+const struct pmet_client pmet_alarm_files_client = {
 	.init = init_alarm_files,
 	.exit = exit_alarm_files,
 	.prepare = add_alarm_dirs,

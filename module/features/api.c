@@ -9,7 +9,7 @@
 #include "features/api.h"
 
 struct pmetrics_metric {
-	struct pm_hold hold;
+	struct pmet_hold hold;
 	char name[];
 };
 
@@ -31,7 +31,7 @@ struct pmetrics_metric *pmetrics_hold(const char *name)
 {
 	struct pmetrics_metric *metric;
 	size_t size = strlen(name) + 1;
-	struct pm_error err;
+	struct pmet_error err;
 	int ret;
 
 	metric = kzalloc(struct_size(metric, name, size), GFP_KERNEL);
@@ -39,7 +39,7 @@ struct pmetrics_metric *pmetrics_hold(const char *name)
 		return ERR_PTR(-ENOMEM);
 	metric->hold.name = memcpy(metric->name, name, size);
 
-	ret = pm_control_hold(&metric->hold, &err);
+	ret = pmet_control_hold(&metric->hold, &err);
 	if (!ret)
 		return metric;
 	kfree(metric);
@@ -57,7 +57,7 @@ void pmetrics_release(struct pmetrics_metric *metric)
 {
 	if (IS_ERR_OR_NULL(metric))
 		return;
-	pm_control_release(&metric->hold);
+	pmet_control_release(&metric->hold);
 	kfree(metric);
 }
 EXPORT_SYMBOL_GPL(pmetrics_release);
@@ -76,24 +76,24 @@ EXPORT_SYMBOL_GPL(pmetrics_release);
 int pmetrics_read(const struct pmetrics_metric *metric, unsigned int cpu,
 		  struct pmetrics_sample *sample)
 {
-	struct pm_reading reading = { .value.state = PMETRICS_STATE_UNAVAILABLE };
-	const struct pm_value *value = &reading.value;
-	const struct pm_context *context;
-	struct pm_query query = {};
+	struct pmet_reading reading = { .value.state = PMETRICS_STATE_UNAVAILABLE };
+	const struct pmet_value *value = &reading.value;
+	const struct pmet_context *context;
+	struct pmet_query query = {};
 
 	rcu_read_lock();
-	context = rcu_dereference(pm_published);
+	context = rcu_dereference(pmet_published);
 	if (context) {
-		query.metric = pm_plan_metric(context->now->plan, metric->name);
-		query.scope = pm_scope_at(&context->now->plan->machine.topology, PMETRICS_SCOPE_CPU,
-					  cpu);
+		query.metric = pmet_plan_metric(context->now->plan, metric->name);
+		query.scope = pmet_scope_at(&context->now->plan->machine.topology,
+					    PMETRICS_SCOPE_CPU, cpu);
 	}
-	if (query.metric && query.scope && pm_metric_in(query.metric, query.scope))
-		pm_read_latest(context, &query, &reading);
+	if (query.metric && query.scope && pmet_metric_in(query.metric, query.scope))
+		pmet_read_latest(context, &query, &reading);
 	rcu_read_unlock();
 
 	*sample = (struct pmetrics_sample){
-		.millionths = pm_value_millionths(value),
+		.millionths = pmet_value_millionths(value),
 		.number = { value->num.frac, value->num.lo, value->num.hi },
 		.window = reading.window,
 		.time_ns = reading.end_ns,
@@ -104,7 +104,7 @@ int pmetrics_read(const struct pmetrics_metric *metric, unsigned int cpu,
 	};
 	if (value->state == PMETRICS_STATE_UNAVAILABLE)
 		return -ENODEV;
-	return pm_value_has_number(value) ? 0 : -ENODATA;
+	return pmet_value_has_number(value) ? 0 : -ENODATA;
 }
 EXPORT_SYMBOL_GPL(pmetrics_read);
 
@@ -137,8 +137,8 @@ int pmetrics_unregister_alarm_notifier(struct notifier_block *block)
 }
 EXPORT_SYMBOL_GPL(pmetrics_unregister_alarm_notifier);
 
-void pm_api_notify_alarm(const char *name, unsigned int level, unsigned int id, u64 window,
-			 bool raised)
+void pmet_api_notify_alarm(const char *name, unsigned int level, unsigned int id, u64 window,
+			   bool raised)
 {
 	struct pmetrics_alarm_event event = { name, level, id, window };
 

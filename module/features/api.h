@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_FEATURES_API_H
-#define PM_FEATURES_API_H
+#ifndef PMET_FEATURES_API_H
+#define PMET_FEATURES_API_H
 
 #include <linux/types.h>
 
-void pm_api_notify_alarm(const char *name, unsigned int level, unsigned int id, u64 window,
-			 bool raised);
+void pmet_api_notify_alarm(const char *name, unsigned int level, unsigned int id, u64 window,
+			   bool raised);
 
 #endif

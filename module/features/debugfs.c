@@ -12,16 +12,17 @@
 
 static struct dentry *directory;
 
-static void show_value(struct seq_file *out, const struct pm_query *query,
-		       const struct pm_reading *reading)
+static void show_value(struct seq_file *out, const struct pmet_query *query,
+		       const struct pmet_reading *reading)
 {
-	char scope[PM_SCOPE_NAME_MAX], text[PM_NUM_TEXT_MAX];
-	const struct pm_value *value = &reading->value;
+	char scope[PMET_SCOPE_NAME_MAX], text[PMET_NUM_TEXT_MAX];
+	const struct pmet_value *value = &reading->value;
 
 	seq_printf(out, "%-10s %-28s %20s %-16s %-9s coverage %3u.%02u%%",
-		   pm_scope_name(scope, query->scope->level, query->scope->id), query->metric->name,
-		   pm_value_has_number(value) ? pm_value_text(text, value) : "-",
-		   query->metric->def->unit, pm_state_name(value->state), value->coverage / 100,
+		   pmet_scope_name(scope, query->scope->level, query->scope->id),
+		   query->metric->name,
+		   pmet_value_has_number(value) ? pmet_value_text(text, value) : "-",
+		   query->metric->def->unit, pmet_state_name(value->state), value->coverage / 100,
 		   value->coverage % 100);
 	if (reading->end_ns)
 		seq_printf(out, "  age %lld ms",
@@ -29,19 +30,19 @@ static void show_value(struct seq_file *out, const struct pm_query *query,
 	seq_putc(out, '\n');
 }
 
-static int show_values(struct seq_file *out, const struct pm_context *context)
+static int show_values(struct seq_file *out, const struct pmet_context *context)
 {
-	const struct pm_plan *plan = context->now->plan;
-	struct pm_num *frame = pm_frame_alloc(plan->frame_size);
-	struct pm_reading reading;
-	struct pm_query query;
+	const struct pmet_plan *plan = context->now->plan;
+	struct pmet_num *frame = pmet_frame_alloc(plan->frame_size);
+	struct pmet_reading reading;
+	struct pmet_query query;
 	unsigned int i;
 
 	if (!frame)
 		return -ENOMEM;
 	for (i = 0; i < plan->nr_rows && !seq_has_overflowed(out); i++) {
-		query = pm_row_query(plan, &plan->rows[i], frame);
-		pm_read_latest(context, &query, &reading);
+		query = pmet_row_query(plan, &plan->rows[i], frame);
+		pmet_read_latest(context, &query, &reading);
 		show_value(out, &query, &reading);
 		cond_resched();
 	}
@@ -49,17 +50,17 @@ static int show_values(struct seq_file *out, const struct pm_context *context)
 	return 0;
 }
 
-static void show_cells(struct seq_file *out, const struct pm_cells *cells, u32 set)
+static void show_cells(struct seq_file *out, const struct pmet_cells *cells, u32 set)
 {
-	const struct pm_event *event;
-	char text[PM_ENCODING_TEXT_MAX];
+	const struct pmet_event *event;
+	char text[PMET_ENCODING_TEXT_MAX];
 	unsigned int i;
 
 	for (i = 0; i < cells->n; i++) {
 		if (cells->at[i].set != set)
 			continue;
 		event = cells->at[i].event;
-		pm_encoding_print(text, sizeof(text), &event->boxes->encoding, event->boxes->pmu);
+		pmet_encoding_print(text, sizeof(text), &event->boxes->encoding, event->boxes->pmu);
 		seq_printf(out, "  event %-32s %s", event->label, text);
 		if (event->owners)
 			seq_printf(out, " boxes %u owners %*pbl", event->nr_boxes,
@@ -68,27 +69,28 @@ static void show_cells(struct seq_file *out, const struct pm_cells *cells, u32 s
 	}
 }
 
-static bool reads_set(const struct pm_plan *plan, const struct pm_metric *metric, u32 set)
+static bool reads_set(const struct pmet_plan *plan, const struct pmet_metric *metric, u32 set)
 {
-	const struct pm_variant *variant;
-	const struct pm_input *input;
+	const struct pmet_variant *variant;
+	const struct pmet_input *input;
 
-	pm_for_each_variant(variant, plan, metric)
-		pm_for_each_input(input, variant)
+	pmet_for_each_variant(variant, plan, metric)
+		pmet_for_each_input(input, variant)
 			if (input->set == set)
 				return true;
 	return false;
 }
 
-static int show_plan(struct seq_file *out, const struct pm_context *context)
+static int show_plan(struct seq_file *out, const struct pmet_context *context)
 {
-	const struct pm_plan *plan = context->now->plan;
+	const struct pmet_plan *plan = context->now->plan;
 	unsigned int set, i;
 
-	seq_printf(out, "plan %u: window %u ms in %u slices, %u turns, %zu bytes\n", context->number,
+	seq_printf(out, "plan %u: window %u ms in %u slices, %u turns, %zu bytes\n",
+		   context->number,
 		   plan->window.length_ms, plan->window.ticks, plan->turns, plan->arena.bytes);
 	for (set = 0; set < plan->nr_sets && !seq_has_overflowed(out); set++) {
-		seq_printf(out, "set %u: %s\n", set, set == PM_STEADY_SET ? "steady" : "rotates");
+		seq_printf(out, "set %u: %s\n", set, set == PMET_STEADY_SET ? "steady" : "rotates");
 		for (i = 0; i < plan->machine.nr_kinds; i++)
 			show_cells(out, &plan->duties[i].cells, set);
 		show_cells(out, &plan->uncore, set);
@@ -100,11 +102,11 @@ static int show_plan(struct seq_file *out, const struct pm_context *context)
 	return 0;
 }
 
-static int show_pmus(struct seq_file *out, const struct pm_context *context)
+static int show_pmus(struct seq_file *out, const struct pmet_context *context)
 {
 	static const char *const classes[] = { "core", "local", "uncore" };
-	const struct pm_machine *machine = &context->now->plan->machine;
-	const struct pm_pmu *pmu;
+	const struct pmet_machine *machine = &context->now->plan->machine;
+	const struct pmet_pmu *pmu;
 	unsigned int i;
 
 	for (i = 0; i < machine->nr_kinds; i++)
@@ -121,15 +123,15 @@ static int show_pmus(struct seq_file *out, const struct pm_context *context)
 	return 0;
 }
 
-static int show_cost(struct seq_file *out, const struct pm_context *context)
+static int show_cost(struct seq_file *out, const struct pmet_context *context)
 {
-	typeof_member(struct pm_cpu, cost) cost;
-	const struct pm_ring *ring;
+	typeof_member(struct pmet_cpu, cost) cost;
+	const struct pmet_ring *ring;
 	unsigned int cpu;
 
 	seq_puts(out, "cpu     samples   overruns   expiries       total_ns   worst_ns\n");
-	pm_for_each_ring(ring, cpu, context->now, cpu_possible_mask) {
-		cost = data_race(per_cpu_ptr(pm_cpus, cpu)->cost);	/* the timer may be at it */
+	pmet_for_each_ring(ring, cpu, context->now, cpu_possible_mask) {
+		cost = data_race(per_cpu_ptr(pmet_cpus, cpu)->cost);	/* the timer may be at it */
 		seq_printf(out, "%-4u %10lu %10lu %10lu %14llu %10llu\n", cpu, cost.samples,
 			   cost.missed, cost.expiries, cost.total_ns, cost.worst_ns);
 	}
@@ -138,16 +140,16 @@ static int show_cost(struct seq_file *out, const struct pm_context *context)
 
 static int text_show(struct seq_file *out, void *unused)
 {
-	struct pm_context *context = pm_context_get();
+	struct pmet_context *context = pmet_context_get();
 	typeof(show_cost) *show = out->private;
 	int ret = context ? show(out, context) : -ENODEV;
 
-	pm_context_put(context);
+	pmet_context_put(context);
 	return ret;
 }
 DEFINE_SHOW_ATTRIBUTE(text);
 
-static int init_debugfs(struct pm_error *err)
+static int init_debugfs(struct pmet_error *err)
 {
 	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	debugfs_create_file("values", 0400, directory, show_values, &text_fops);
@@ -162,4 +164,4 @@ static void exit_debugfs(void)
 	debugfs_remove_recursive(directory);
 }
 
-const struct pm_client pm_debugfs_client = { .init = init_debugfs, .exit = exit_debugfs };
+const struct pmet_client pmet_debugfs_client = { .init = init_debugfs, .exit = exit_debugfs };

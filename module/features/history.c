@@ -17,16 +17,16 @@ module_param(history, uint, 0444);
 MODULE_PARM_DESC(history, "Windows to keep (default: 60)");
 
 /* The @i-th part of the file. The first is the current view's, and its places go round. */
-static struct pm_past part_of_history(const struct pm_context *context, unsigned int i)
+static struct pmet_past part_of_history(const struct pmet_context *context, unsigned int i)
 {
-	struct pm_view *now = context->now;
+	struct pmet_view *now = context->now;
 
 	return i ? context->past[i - 1] :
-		   (struct pm_past){ now, now->first_window, now->sampling ? now->history : 0 };
+		   (struct pmet_past){ now, now->first_window, now->sampling ? now->history : 0 };
 }
 
 /* The window in a place, or 0. Each keeps its place for as long as it is shown. */
-static u64 window_at(const struct pm_past *part, unsigned int place, u64 top)
+static u64 window_at(const struct pmet_past *part, unsigned int place, u64 top)
 {
 	u64 window = part->first_window + place;
 
@@ -35,97 +35,101 @@ static u64 window_at(const struct pm_past *part, unsigned int place, u64 top)
 	return window + div_u64(top - window, part->nr_windows) * part->nr_windows;
 }
 
-static void write_windows(struct pm_records *w, const struct pm_past *part, u32 first_id, u64 top)
+static void write_windows(struct pmet_records *w, const struct pmet_past *part, u32 first_id,
+			  u64 top)
 {
-	const struct pm_plan *plan = part->view->plan;
+	const struct pmet_plan *plan = part->view->plan;
 	unsigned int i, to, row;
-	struct pm_reading reading;
-	struct pm_query query;
+	struct pmet_reading reading;
+	struct pmet_query query;
 	u64 window;
 
-	if (!pm_records_section(w, (u64)part->nr_windows * plan->nr_rows, &i, &to))
+	if (!pmet_records_section(w, (u64)part->nr_windows * plan->nr_rows, &i, &to))
 		return;
 	for (; i < to; i++) {
 		row = i % plan->nr_rows;
 		window = window_at(part, i / plan->nr_rows, top);
 		if (!window) {
-			pm_records_emit(w, &(struct pmetrics_record){ PMETRICS_RECORD_EMPTY });
+			pmet_records_emit(w, &(struct pmetrics_record){ PMETRICS_RECORD_EMPTY });
 			continue;
 		}
-		query = pm_row_query(plan, &plan->rows[row], w->frame);
-		pm_read_window(part->view, &query, window, &reading);
-		pm_records_value(w, &query, first_id + plan->rows[row].id, &reading);
+		query = pmet_row_query(plan, &plan->rows[row], w->frame);
+		pmet_read_window(part->view, &query, window, &reading);
+		pmet_records_value(w, &query, first_id + plan->rows[row].id, &reading);
 		cond_resched();
 	}
 }
 
-static void write_history(struct pm_records *w)
+static void write_history(struct pmet_records *w)
 {
-	const struct pm_context *context = w->context;
-	u64 top = pm_history_top(context), nr_records = 1;
-	unsigned int i, nr_parts = 1 + (pm_context_shows_past(context, top) ? context->nr_past : 0);
-	struct pm_past part;
+	const struct pmet_context *context = w->context;
+	u64 top = pmet_history_top(context), nr_records = 1;
+	unsigned int i, nr_parts = 1 + (pmet_context_shows_past(context,
+								top) ? context->nr_past : 0);
+	struct pmet_past part;
 	u32 first_id;
 
-	w->number = pm_context_number(context, top);
+	w->number = pmet_context_number(context, top);
 	for (i = 0; i < nr_parts; i++) {
 		part = part_of_history(context, i);
 		nr_records += part.view->plan->nr_name_records +
 			      (u64)part.nr_windows * part.view->plan->nr_rows;
 	}
-	pm_records_header(w, nr_records);
+	pmet_records_header(w, nr_records);
 
 	for (i = 0, first_id = 0; i < nr_parts; i++, first_id += part.view->plan->nr_measured) {
 		part = part_of_history(context, i);
-		pm_records_names(w, part.view->plan, first_id);
+		pmet_records_names(w, part.view->plan, first_id);
 	}
 	for (i = 0, first_id = 0; i < nr_parts; i++, first_id += part.view->plan->nr_measured) {
 		part = part_of_history(context, i);
-		write_windows(w, &part, first_id, i ? min(top, part.first_window + part.nr_windows - 1) :
+		write_windows(w, &part, first_id,
+			      i ? min(top, part.first_window + part.nr_windows - 1) :
 						      top);
 	}
 }
 
-static ssize_t frozen_show(const struct pm_context *context, const struct pm_dir *dir,
-			   const struct pm_attr *attr, char *buf)
+static ssize_t frozen_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			   const struct pmet_attr *attr, char *buf)
 {
-	return sysfs_emit(buf, "%lld\n", atomic64_read(&pm_frozen));
+	return sysfs_emit(buf, "%lld\n", atomic64_read(&pmet_frozen));
 }
 
-static int thaw_history(const char *text, struct pm_error *err)
+static int thaw_history(const char *text, struct pmet_error *err)
 {
 	if (strcmp(text, "0"))
-		return pm_fail(err, -EINVAL, "only an alarm freezes the history; write 0 to let go");
-	atomic64_set(&pm_frozen, 0);
+		return pmet_fail(err, -EINVAL,
+				 "only an alarm freezes the history; write 0 to let go");
+	atomic64_set(&pmet_frozen, 0);
 	return 0;
 }
 
-static PM_ATTR(frozen, 0600, thaw_history);
+static PMET_ATTR(frozen, 0600, thaw_history);
 
 static struct bin_attribute history_attr = {
 	.attr.name = "history",
-	.read = pm_records_read,
+	.read = pmet_records_read,
 	.private = write_history,
 };
 
 static struct attribute *attrs[] = { &frozen_attr.attr, NULL };
-static pm_bin_attribute *bin_attrs[] = { &history_attr, NULL };
+static pmet_bin_attribute *bin_attrs[] = { &history_attr, NULL };
 static const struct attribute_group files = { .attrs = attrs, .bin_attrs = bin_attrs };
 
-static int init_history(struct pm_error *err)
+static int init_history(struct pmet_error *err)
 {
-	int ret = pm_limit_parameter("history", &history, HISTORY_MAX, DEFAULT_HISTORY, err);
+	int ret = pmet_limit_parameter("history", &history, HISTORY_MAX, DEFAULT_HISTORY, err);
 
-	pm_history = history;
-	history_attr.attr.mode = pm_guarded_mode(false);
+	pmet_history = history;
+	history_attr.attr.mode = pmet_guarded_mode(false);
 	/* That an alarm has gone off is as private as the alarm. */
-	frozen_attr.attr.mode |= pm_guarded_mode(false);
-	return sysfs_create_group(pm_top, &files) ? -ENOMEM : ret;
+	frozen_attr.attr.mode |= pmet_guarded_mode(false);
+	return sysfs_create_group(pmet_top, &files) ? -ENOMEM : ret;
 }
 
 static void exit_history(void)
 {
-	sysfs_remove_group(pm_top, &files);
+	sysfs_remove_group(pmet_top, &files);
 }
 
-const struct pm_client pm_history_client = { .init = init_history, .exit = exit_history };
+const struct pmet_client pmet_history_client = { .init = init_history, .exit = exit_history };

@@ -19,50 +19,50 @@ module_param(panic_windows, uint, 0444);
 MODULE_PARM_DESC(panic_windows, "Windows to print at a panic (default: 0)");
 
 /* One CPU panics, and the others are stopped. */
-static struct pm_num frame[FRAME_NUMBERS];
-static char line[LINE_WIDTH + PM_NAME_MAX + PM_NUM_TEXT_MAX + 2];
+static struct pmet_num frame[FRAME_NUMBERS];
+static char line[LINE_WIDTH + PMET_NAME_MAX + PMET_NUM_TEXT_MAX + 2];
 
-static bool is_printed(const struct pm_query *query)
+static bool is_printed(const struct pmet_query *query)
 {
 	unsigned int level = query->scope->level;
 
 	if (level == PMETRICS_SCOPE_CORE || level == PMETRICS_SCOPE_DIE || query->metric->energy)
 		return false;
 	return !query->frame ||
-	       pm_metric_in(query->metric, query->scope)->program->frame_size <= FRAME_NUMBERS;
+	       pmet_metric_in(query->metric, query->scope)->program->frame_size <= FRAME_NUMBERS;
 }
 
-static void print_line(const struct pm_scope *scope, u64 window, u64 end_ns)
+static void print_line(const struct pmet_scope *scope, u64 window, u64 end_ns)
 {
-	char name[PM_SCOPE_NAME_MAX];
+	char name[PMET_SCOPE_NAME_MAX];
 	u32 rest_ns;
 	u64 seconds = div_u64_rem(end_ns, NSEC_PER_SEC, &rest_ns);
 
 	pr_emerg("pmetrics: window %llu at %llu.%06lu %s:%s\n", window, seconds,
-		 rest_ns / NSEC_PER_USEC, pm_scope_name(name, scope->level, scope->id), line);
+		 rest_ns / NSEC_PER_USEC, pmet_scope_name(name, scope->level, scope->id), line);
 }
 
-static void print_window(const struct pm_view *view, u64 window)
+static void print_window(const struct pmet_view *view, u64 window)
 {
-	const struct pm_plan *plan = view->plan;
-	char text[PM_NUM_TEXT_MAX];
-	struct pm_reading reading;
-	struct pm_query query;
+	const struct pmet_plan *plan = view->plan;
+	char text[PMET_NUM_TEXT_MAX];
+	struct pmet_reading reading;
+	struct pmet_query query;
 	unsigned int i;
 	u64 end_ns = 0;
 	size_t len = 0;
 
 	for (i = 0; i < plan->nr_rows; i++) {
-		query = pm_row_query(plan, &plan->rows[i], frame);
+		query = pmet_row_query(plan, &plan->rows[i], frame);
 		if (is_printed(&query)) {
-			pm_read_window(view, &query, window, &reading);
+			pmet_read_window(view, &query, window, &reading);
 			/* With no time, the scope had no part in the window. */
 			if (reading.end_ns) {
 				end_ns = reading.end_ns;
 				len += scnprintf(line + len, sizeof(line) - len, " %s=%s",
 						 query.metric->name,
 						 reading.value.reason == PMETRICS_REASON_MISSED ?
-						 "missed" : pm_value_text(text, &reading.value));
+						 "missed" : pmet_value_text(text, &reading.value));
 			}
 		}
 		if (len && (len >= LINE_WIDTH || i + 1 == plan->nr_rows ||
@@ -75,15 +75,15 @@ static void print_window(const struct pm_view *view, u64 window)
 
 static int print_windows(struct notifier_block *block, unsigned long action, void *message)
 {
-	const struct pm_context *context = rcu_dereference_raw(pm_published);
-	const struct pm_view *view;
+	const struct pmet_context *context = rcu_dereference_raw(pmet_published);
+	const struct pmet_view *view;
 	u64 window, newest;
 
 	if (!context)
 		return NOTIFY_DONE;
-	newest = pm_view_newest(context->now);
+	newest = pmet_view_newest(context->now);
 	for (window = newest - min_t(u64, newest, panic_windows) + 1; window <= newest; window++) {
-		view = pm_context_view_of(context, window);
+		view = pmet_context_view_of(context, window);
 		if (view)
 			print_window(view, window);
 	}
@@ -92,9 +92,9 @@ static int print_windows(struct notifier_block *block, unsigned long action, voi
 
 static struct notifier_block panic_notifier = { .notifier_call = print_windows };
 
-static int init_panic(struct pm_error *err)
+static int init_panic(struct pmet_error *err)
 {
-	int ret = pm_limit_parameter("panic_windows", &panic_windows, WINDOWS_MAX, 0, err);
+	int ret = pmet_limit_parameter("panic_windows", &panic_windows, WINDOWS_MAX, 0, err);
 
 	if (panic_windows)
 		atomic_notifier_chain_register(&panic_notifier_list, &panic_notifier);
@@ -107,4 +107,4 @@ static void exit_panic(void)
 		atomic_notifier_chain_unregister(&panic_notifier_list, &panic_notifier);
 }
 
-const struct pm_client pm_panic_client = { .init = init_panic, .exit = exit_panic };
+const struct pmet_client pmet_panic_client = { .init = init_panic, .exit = exit_panic };

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_FEATURES_TRACE_H
-#define PM_FEATURES_TRACE_H
+#ifndef PMET_FEATURES_TRACE_H
+#define PMET_FEATURES_TRACE_H
 
 #include <linux/types.h>
 
-void pm_trace_alarm(const char *name, unsigned int level, unsigned int id, u64 window, bool raised);
+void pmet_trace_alarm(const char *name, unsigned int level, unsigned int id, u64 window,
+		      bool raised);
 
 #endif

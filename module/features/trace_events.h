@@ -2,19 +2,19 @@
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM pmetrics
 
-#if !defined(PM_FEATURES_TRACE_EVENTS_H) || defined(TRACE_HEADER_MULTI_READ)
-#define PM_FEATURES_TRACE_EVENTS_H
+#if !defined(PMET_FEATURES_TRACE_EVENTS_H) || defined(TRACE_HEADER_MULTI_READ)
+#define PMET_FEATURES_TRACE_EVENTS_H
 
 #include <linux/tracepoint.h>
 
 #include "core/value.h"
 
 /* Not __assign_str(), whose arguments differ between kernels. */
-#define pm_assign_str(field) memcpy(__get_str(field), field, strlen(field) + 1)
+#define pmet_assign_str(field) memcpy(__get_str(field), field, strlen(field) + 1)
 
 TRACE_EVENT_FN(pmetrics_value,
 	TP_PROTO(const char *scope, const char *metric, u64 window, const char *value,
-		 const struct pm_value *detail),
+		 const struct pmet_value *detail),
 	TP_ARGS(scope, metric, window, value, detail),
 	TP_STRUCT__entry(
 		__field(u64, window)
@@ -27,16 +27,16 @@ TRACE_EVENT_FN(pmetrics_value,
 	),
 	TP_fast_assign(
 		__entry->window = window;
-		__entry->millionths = pm_value_millionths(detail);
-		pm_assign_str(scope);
-		pm_assign_str(metric);
-		pm_assign_str(value);
+		__entry->millionths = pmet_value_millionths(detail);
+		pmet_assign_str(scope);
+		pmet_assign_str(metric);
+		pmet_assign_str(value);
 		__entry->coverage = detail->coverage;
 		__entry->state = detail->state;
 	),
 	TP_printk("scope=%s metric=%s value=%s coverage=%u window=%llu", __get_str(scope),
 		  __get_str(metric), __get_str(value), __entry->coverage, __entry->window),
-	pm_trace_values_on, pm_trace_values_off
+	pmet_trace_values_on, pmet_trace_values_off
 );
 
 TRACE_EVENT(pmetrics_alarm,
@@ -50,8 +50,8 @@ TRACE_EVENT(pmetrics_alarm,
 	),
 	TP_fast_assign(
 		__entry->window = window;
-		pm_assign_str(scope);
-		pm_assign_str(alarm);
+		pmet_assign_str(scope);
+		pmet_assign_str(alarm);
 		__entry->raised = raised;
 	),
 	TP_printk("scope=%s alarm=%s state=%s window=%llu", __get_str(scope), __get_str(alarm),

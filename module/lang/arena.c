@@ -4,14 +4,14 @@
 #define CHUNK_SIZE	4096
 #define ALLOC_MAX	(1U << 30)
 
-struct pm_chunk {
-	struct pm_chunk *next;
+struct pmet_chunk {
+	struct pmet_chunk *next;
 	u64 data[] __aligned(8);
 };
 
-static void *add_chunk(struct pm_arena *arena, size_t size)
+static void *add_chunk(struct pmet_arena *arena, size_t size)
 {
-	struct pm_chunk *chunk = pm_zalloc(sizeof(*chunk) + size);
+	struct pmet_chunk *chunk = pmet_zalloc(sizeof(*chunk) + size);
 
 	if (!chunk)
 		return NULL;
@@ -21,7 +21,7 @@ static void *add_chunk(struct pm_arena *arena, size_t size)
 	return chunk->data;
 }
 
-void *pm_arena_alloc(struct pm_arena *arena, size_t n, size_t size)
+void *pmet_arena_alloc(struct pmet_arena *arena, size_t n, size_t size)
 {
 	size_t bytes;
 	char *p;
@@ -34,11 +34,11 @@ void *pm_arena_alloc(struct pm_arena *arena, size_t n, size_t size)
 		/* A large block gets a chunk of its own, so that little room is wasted. */
 		if (bytes > CHUNK_SIZE / 4)
 			return add_chunk(arena, bytes);
-		p = add_chunk(arena, CHUNK_SIZE - sizeof(struct pm_chunk));
+		p = add_chunk(arena, CHUNK_SIZE - sizeof(struct pmet_chunk));
 		if (!p)
 			return NULL;
 		arena->next = p;
-		arena->room = CHUNK_SIZE - sizeof(struct pm_chunk);
+		arena->room = CHUNK_SIZE - sizeof(struct pmet_chunk);
 	}
 	p = arena->next;
 	arena->next += bytes;
@@ -46,16 +46,16 @@ void *pm_arena_alloc(struct pm_arena *arena, size_t n, size_t size)
 	return p;
 }
 
-char *pm_arena_strdup(struct pm_arena *arena, const char *s)
+char *pmet_arena_strdup(struct pmet_arena *arena, const char *s)
 {
-	char *copy = pm_arena_alloc(arena, strlen(s) + 1, 1);
+	char *copy = pmet_arena_alloc(arena, strlen(s) + 1, 1);
 
 	return copy ? memcpy(copy, s, strlen(s)) : NULL;
 }
 
-void pm_arena_free(struct pm_arena *arena)
+void pmet_arena_free(struct pmet_arena *arena)
 {
-	struct pm_chunk *chunk, *next;
+	struct pmet_chunk *chunk, *next;
 
 	/* The arena may itself live in one of its chunks. */
 	chunk = arena->chunks;
@@ -66,7 +66,7 @@ void pm_arena_free(struct pm_arena *arena)
 	}
 }
 
-void *pm_vec_push(struct pm_vec *vec, size_t size)
+void *pmet_vec_push(struct pmet_vec *vec, size_t size)
 {
 	if (vec->len == vec->capacity) {
 		size_t capacity = vec->capacity ? 2 * vec->capacity : 16;
@@ -74,7 +74,7 @@ void *pm_vec_push(struct pm_vec *vec, size_t size)
 
 		if (capacity > ALLOC_MAX / size)
 			return NULL;
-		items = pm_zalloc(capacity * size);
+		items = pmet_zalloc(capacity * size);
 		if (!items)
 			return NULL;
 		if (vec->len)

@@ -1,65 +1,67 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* From definitions to programs, for one kind of core. */
-#ifndef PM_LANG_COMPILE_H
-#define PM_LANG_COMPILE_H
+#ifndef PMET_LANG_COMPILE_H
+#define PMET_LANG_COMPILE_H
 
 #include "defs.h"
 #include "program.h"
 
-#define PM_SOURCES_PENDING	(~0U)
+#define PMET_SOURCES_PENDING	(~0U)
 
 /**
- * struct pm_env - the machine as one kind of core sees it
+ * struct pmet_env - the machine as one kind of core sees it
  * @target: what "for" lines and strcmp_cpuid_str() are matched against
  * @literal: gives the value of a literal
  * @event: gives an id >= 0. Called once for each label that a live branch or
  *	has_event() needs. @spec lives only for the call.
  * @source_count: the number of boxes a package that count an event; 0 if unknown,
- *	or PM_SOURCES_PENDING if it is as unknown as the count itself will be
+ *	or PMET_SOURCES_PENDING if it is as unknown as the count itself will be
  * @counted: optional. Gives the id of a count that @label stands for whatever
  *	it is defined as, or a negative number.
  *
  * -ENOMEM from @literal or @event aborts. Any other error, with @why filled,
  * makes the formula unavailable.
  */
-struct pm_env {
-	struct pm_target target;
-	int (*literal)(struct pm_env *env, enum pm_literal literal, u64 *value,
-		       struct pm_error *why);
-	int (*event)(struct pm_env *env, const struct pm_event_spec *spec, struct pm_error *why);
-	unsigned int (*source_count)(struct pm_env *env, int id);
-	int (*counted)(struct pm_env *env, const char *label);
+struct pmet_env {
+	struct pmet_target target;
+	int (*literal)(struct pmet_env *env, enum pmet_literal literal, u64 *value,
+		       struct pmet_error *why);
+	int (*event)(struct pmet_env *env, const struct pmet_event_spec *spec,
+		     struct pmet_error *why);
+	unsigned int (*source_count)(struct pmet_env *env, int id);
+	int (*counted)(struct pmet_env *env, const char *label);
 };
 
-struct pm_compiler;
+struct pmet_compiler;
 
 /* @defs and @env must outlive it, and the target stay as it is. NULL on failure. */
-struct pm_compiler *pm_compiler_new(const struct pm_defs *defs, struct pm_env *env);
-void pm_compiler_free(struct pm_compiler *c);
+struct pmet_compiler *pmet_compiler_new(const struct pmet_defs *defs, struct pmet_env *env);
+void pmet_compiler_free(struct pmet_compiler *c);
 
-/* As pm_defs_find() for the compiler's target, with no glob left to match. */
-const struct pm_def *pm_compiler_find(const struct pm_compiler *c, enum pm_def_type type,
-				      const char *name);
+/* As pmet_defs_find() for the compiler's target, with no glob left to match. */
+const struct pmet_def *pmet_compiler_find(const struct pmet_compiler *c, enum pmet_def_type type,
+					  const char *name);
 
 /*
  * Compiles a metric, an alarm or (@clear) an alarm's clear formula, once, with
  * all that it names. Returns a node >= 0, -ENOMEM, or -ENOENT with the root
  * cause in @why.
  */
-int pm_compile(struct pm_compiler *c, const struct pm_def *def, bool clear, struct pm_error *why);
+int pmet_compile(struct pmet_compiler *c, const struct pmet_def *def, bool clear,
+		 struct pmet_error *why);
 
 /* The id that the environment gives the event defined as @name; -ENOENT or -ENOMEM. */
-int pm_compile_event(struct pm_compiler *c, const char *name);
+int pmet_compile_event(struct pmet_compiler *c, const char *name);
 
 /* The @i-th metric that @node names directly in a live branch, or NULL past the last. */
-const struct pm_def *pm_node_reference(const struct pm_compiler *c, int node, unsigned int i);
+const struct pmet_def *pmet_node_reference(const struct pmet_compiler *c, int node, unsigned int i);
 
 /*
  * Makes one program for @nodes, which evaluates each named metric once, at a
  * cost in proportion to the result. It lives in @arena, and needs neither @c
  * nor the definitions. Fails with ERR_PTR() of -ENOMEM or -E2BIG.
  */
-const struct pm_program *pm_link(struct pm_compiler *c, const int *nodes, unsigned int nr_nodes,
-				 struct pm_arena *arena);
+const struct pmet_program *pmet_link(struct pmet_compiler *c, const int *nodes,
+				     unsigned int nr_nodes, struct pmet_arena *arena);
 
 #endif

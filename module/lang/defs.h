@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Changes to sets of definitions. Each makes a new set, which shares the old ones. */
-#ifndef PM_LANG_DEFS_H
-#define PM_LANG_DEFS_H
+#ifndef PMET_LANG_DEFS_H
+#define PMET_LANG_DEFS_H
 
 #include "set.h"
 
@@ -11,16 +11,17 @@
  * "begin" and "end". @names are split by commas or blanks, and of any type
  * unless written as in "alarm:NAME".
  */
-struct pm_defs *pm_defs_add(struct pm_defs *base, const char *text, size_t len,
-			    struct pm_error *err);
-struct pm_defs *pm_defs_remove(struct pm_defs *base, const char *names, struct pm_error *err);
+struct pmet_defs *pmet_defs_add(struct pmet_defs *base, const char *text, size_t len,
+				struct pmet_error *err);
+struct pmet_defs *pmet_defs_remove(struct pmet_defs *base, const char *names,
+				   struct pmet_error *err);
 
-/* As pm_defs_add(), but formulas may also use the names for which @known is true. */
-struct pm_defs *pm_defs_add_with(struct pm_defs *base, const char *text, size_t len,
-				 bool (*known)(const char *label), struct pm_error *err);
+/* As pmet_defs_add(), but formulas may also use the names for which @known is true. */
+struct pmet_defs *pmet_defs_add_with(struct pmet_defs *base, const char *text, size_t len,
+				     bool (*known)(const char *label), struct pmet_error *err);
 
 /* Checks what depends on the target: cycles, and the depth of references. */
-int pm_defs_check(const struct pm_defs *defs, const struct pm_target *target,
-		  struct pm_error *err);
+int pmet_defs_check(const struct pmet_defs *defs, const struct pmet_target *target,
+		    struct pmet_error *err);
 
 #endif

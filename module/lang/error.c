@@ -21,7 +21,7 @@ static unsigned int decode_utf8(const char *s, const char *end, u32 *code)
 	return len;
 }
 
-static __printf(2, 0) void append_as_text(struct pm_error *err, const char *fmt, va_list args)
+static __printf(2, 0) void append_as_text(struct pmet_error *err, const char *fmt, va_list args)
 {
 	char *s = err->text + strlen(err->text), *end = err->text + sizeof(err->text);
 	unsigned int len;
@@ -38,7 +38,7 @@ static __printf(2, 0) void append_as_text(struct pm_error *err, const char *fmt,
 	}
 }
 
-void pm_error_append(struct pm_error *err, const char *fmt, ...)
+void pmet_error_append(struct pmet_error *err, const char *fmt, ...)
 {
 	va_list args;
 
@@ -47,7 +47,7 @@ void pm_error_append(struct pm_error *err, const char *fmt, ...)
 	va_end(args);
 }
 
-int pm_fail(struct pm_error *err, int code, const char *fmt, ...)
+int pmet_fail(struct pmet_error *err, int code, const char *fmt, ...)
 {
 	va_list args;
 
@@ -58,12 +58,12 @@ int pm_fail(struct pm_error *err, int code, const char *fmt, ...)
 	return code;
 }
 
-int pm_fail_memory(struct pm_error *err)
+int pmet_fail_memory(struct pmet_error *err)
 {
-	return pm_fail(err, -ENOMEM, "out of memory");
+	return pmet_fail(err, -ENOMEM, "out of memory");
 }
 
-unsigned int pm_column(const struct pm_place *place, const char *at)
+unsigned int pmet_column(const struct pmet_place *place, const char *at)
 {
 	unsigned int column = place->column;
 	const char *s;
@@ -73,21 +73,21 @@ unsigned int pm_column(const struct pm_place *place, const char *at)
 	return column;
 }
 
-int pm_fail_at(const struct pm_place *place, const char *at, const char *fmt, ...)
+int pmet_fail_at(const struct pmet_place *place, const char *at, const char *fmt, ...)
 {
 	va_list args;
 
-	pm_fail(place->err, 0, "line %u, column %u: ", place->line, pm_column(place, at));
+	pmet_fail(place->err, 0, "line %u, column %u: ", place->line, pmet_column(place, at));
 	va_start(args, fmt);
 	append_as_text(place->err, fmt, args);
 	va_end(args);
 	return -EINVAL;
 }
 
-int pm_fail_decimal_comma(const struct pm_place *place, const char *at)
+int pmet_fail_decimal_comma(const struct pmet_place *place, const char *at)
 {
-	return pm_fail_at(place, at,
-			  "decimal comma; write a decimal point, and no thousands separator");
+	return pmet_fail_at(place, at,
+			    "decimal comma; write a decimal point, and no thousands separator");
 }
 
 /* What word processors and web pages put in place of ASCII. */
@@ -106,29 +106,29 @@ static const struct {
 	{ 0x200b, 0x200f, "invisible character", "leave it out" },
 };
 
-int pm_fail_expected(const struct pm_place *place, const char *at, const char *end,
-		     const char *wanted)
+int pmet_fail_expected(const struct pmet_place *place, const char *at, const char *end,
+		       const char *wanted)
 {
 	const char *word = at;
 	unsigned int i;
 	u32 code;
 
 	if (at >= end)
-		return pm_fail_at(place, at, "expected %s, but the line ends", wanted);
+		return pmet_fail_at(place, at, "expected %s, but the line ends", wanted);
 	if (!decode_utf8(at, end, &code))
-		return pm_fail_at(place, at, "expected %s, found byte 0x%02x, which is not UTF-8",
-				  wanted, (u8)*at);
+		return pmet_fail_at(place, at, "expected %s, found byte 0x%02x, which is not UTF-8",
+				    wanted, (u8)*at);
 	for (i = 0; i < ARRAY_SIZE(lookalikes); i++)
 		if (code >= lookalikes[i].first && code <= lookalikes[i].last)
-			return pm_fail_at(place, at, "%s (U+%04X); %s", lookalikes[i].what, code,
-					  lookalikes[i].advice);
+			return pmet_fail_at(place, at, "%s (U+%04X); %s", lookalikes[i].what, code,
+					    lookalikes[i].advice);
 	if (code < ' ' || code > '~')
-		return pm_fail_at(place, at, "expected %s, found character U+%04X", wanted, code);
+		return pmet_fail_at(place, at, "expected %s, found character U+%04X", wanted, code);
 	if (code == '"' || code == '\'')
-		return pm_fail_at(place, at, "expected %s, found a quote; leave it out", wanted);
+		return pmet_fail_at(place, at, "expected %s, found a quote; leave it out", wanted);
 
-	while (word < end && pm_is_name_char(*word))
+	while (word < end && pmet_is_name_char(*word))
 		word++;
-	return pm_fail_at(place, at, "expected %s, found '%.*s'", wanted,
-			  word > at ? pm_quoted(word - at) : 1, at);
+	return pmet_fail_at(place, at, "expected %s, found '%.*s'", wanted,
+			    word > at ? pmet_quoted(word - at) : 1, at);
 }

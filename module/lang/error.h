@@ -1,38 +1,39 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Errors in plain words. */
-#ifndef PM_LANG_ERROR_H
-#define PM_LANG_ERROR_H
+#ifndef PMET_LANG_ERROR_H
+#define PMET_LANG_ERROR_H
 
 #include "port.h"
 
 /* One line, with no newline and no control characters. */
-struct pm_error {
+struct pmet_error {
 	char text[512];
 };
 
 /* Text that is being read: @start is at @line and @column, which count from 1. */
-struct pm_place {
+struct pmet_place {
 	const char *start;
 	unsigned int line, column;
-	struct pm_error *err;
+	struct pmet_error *err;
 };
 
 /* Sets the text, and returns @code. */
-__printf(3, 4) int pm_fail(struct pm_error *err, int code, const char *fmt, ...);
-__printf(2, 3) void pm_error_append(struct pm_error *err, const char *fmt, ...);
-int pm_fail_memory(struct pm_error *err);
+__printf(3, 4) int pmet_fail(struct pmet_error *err, int code, const char *fmt, ...);
+__printf(2, 3) void pmet_error_append(struct pmet_error *err, const char *fmt, ...);
+int pmet_fail_memory(struct pmet_error *err);
 
-unsigned int pm_column(const struct pm_place *place, const char *at);
+unsigned int pmet_column(const struct pmet_place *place, const char *at);
 
 /* These set "line L, column C: cause", and return -EINVAL. */
-__printf(3, 4) int pm_fail_at(const struct pm_place *place, const char *at, const char *fmt, ...);
-int pm_fail_decimal_comma(const struct pm_place *place, const char *at);
+__printf(3, 4) int pmet_fail_at(const struct pmet_place *place, const char *at, const char *fmt,
+				...);
+int pmet_fail_decimal_comma(const struct pmet_place *place, const char *at);
 /* Says that @wanted is missing at @at, and names the character that is there. */
-int pm_fail_expected(const struct pm_place *place, const char *at, const char *end,
-		     const char *wanted);
+int pmet_fail_expected(const struct pmet_place *place, const char *at, const char *end,
+		       const char *wanted);
 
 /* How much of a word from the input to quote, so that the cause still fits. */
-static inline int pm_quoted(size_t len)
+static inline int pmet_quoted(size_t len)
 {
 	return len < 160 ? len : 160;
 }

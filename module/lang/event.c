@@ -3,7 +3,7 @@
 #include "event.h"
 #include "num.h"
 
-void pm_unescape(char *to, const char *s, size_t len)
+void pmet_unescape(char *to, const char *s, size_t len)
 {
 	for (; len--; s++)
 		if (*s != '\\')
@@ -14,7 +14,7 @@ void pm_unescape(char *to, const char *s, size_t len)
 /* Inside an event an escape means nothing: perf needs them only to find its end. */
 static const char *skip_filler(const char *s, const char *end)
 {
-	while (s < end && (*s == '\\' || pm_is_blank(*s)))
+	while (s < end && (*s == '\\' || pmet_is_blank(*s)))
 		s++;
 	return s;
 }
@@ -25,7 +25,7 @@ static const char *copy_name(char **to, const char *s, const char *end, const ch
 	char *out = *to;
 
 	for (; s < end; s++) {
-		if (pm_is_name_char(*s) || (*s && strchr(also, *s)))
+		if (pmet_is_name_char(*s) || (*s && strchr(also, *s)))
 			*out++ = *s;
 		else if (*s != '\\')
 			break;
@@ -35,8 +35,8 @@ static const char *copy_name(char **to, const char *s, const char *end, const ch
 	return s;
 }
 
-static int parse_modifiers(struct pm_event_text *event, const char *s, const char *end,
-			   const struct pm_place *place)
+static int parse_modifiers(struct pmet_event_text *event, const char *s, const char *end,
+			   const struct pmet_place *place)
 {
 	static const char letters[] = "ukhGHI";
 
@@ -45,23 +45,23 @@ static int parse_modifiers(struct pm_event_text *event, const char *s, const cha
 
 		if (letter)
 			event->modifiers |= BIT(letter - letters);
-		else if (*s == 'R' || pm_lower(*s) == 'p')
-			return pm_fail_at(place, s,
-					  "modifier '%c' needs sampling, and pmetrics only counts",
+		else if (*s == 'R' || pmet_lower(*s) == 'p')
+			return pmet_fail_at(place, s,
+					    "modifier '%c' needs sampling, and pmetrics only counts",
 					  *s);
-		else if (pm_is_letter(*s))
-			return pm_fail_at(place, s,
-					  "modifier '%c' is not supported; use u, k, h, G, H or I",
+		else if (pmet_is_letter(*s))
+			return pmet_fail_at(place, s,
+					    "modifier '%c' is not supported; use u, k, h, G, H or I",
 					  *s);
 		else
-			return pm_fail_expected(place, s, end, "the end of the event");
+			return pmet_fail_expected(place, s, end, "the end of the event");
 	}
 	return 0;
 }
 
 /* Reads what follows the '=' of @term, and returns its end or an ERR_PTR(). */
-static const char *parse_value(struct pm_term *term, const char *s, const char *end,
-			       const struct pm_place *place)
+static const char *parse_value(struct pmet_term *term, const char *s, const char *end,
+			       const struct pmet_place *place)
 {
 	const char *after = s;
 
@@ -72,54 +72,54 @@ static const char *parse_value(struct pm_term *term, const char *s, const char *
 		return after;
 	}
 	if (s < end && *s == '?')
-		return ERR_PTR(pm_fail_at(place, s, "'?' is not supported; write a number"));
+		return ERR_PTR(pmet_fail_at(place, s, "'?' is not supported; write a number"));
 
-	after = pm_parse_u64(&term->value, s, end);
+	after = pmet_parse_u64(&term->value, s, end);
 	if (!after)
-		return ERR_PTR(pm_fail_at(place, s, "the value of %.160s does not fit 64 bits",
-					  term->name));
-	if (after == s || (after < end && pm_is_name_char(*after)))
-		return ERR_PTR(pm_fail_expected(place, s, end, "a whole number"));
+		return ERR_PTR(pmet_fail_at(place, s, "the value of %.160s does not fit 64 bits",
+					    term->name));
+	if (after == s || (after < end && pmet_is_name_char(*after)))
+		return ERR_PTR(pmet_fail_expected(place, s, end, "a whole number"));
 	return after;
 }
 
-int pm_event_parse(struct pm_event_text *event, const char *s, const char *end,
-		   const struct pm_place *place)
+int pmet_event_parse(struct pmet_event_text *event, const char *s, const char *end,
+		     const struct pmet_place *place)
 {
 	char *names = event->head, delimiter;
 	const char *start = s;
 
 	event->nr_terms = 0;
 	event->modifiers = 0;
-	if (end - s > PM_EVENT_MAX)
-		return pm_fail_at(place, s, "an event is limited to %u bytes", PM_EVENT_MAX);
+	if (end - s > PMET_EVENT_MAX)
+		return pmet_fail_at(place, s, "an event is limited to %u bytes", PMET_EVENT_MAX);
 
 	s = copy_name(&names, s, end, "-*?[]!");
 	if (!event->head[0])
-		return pm_fail_expected(place, start, end, "an event");
+		return pmet_fail_expected(place, start, end, "an event");
 	if (s == end)
 		return 0;
 	if (*s == ':') {
 		if (++s == end)
-			return pm_fail_at(place, s, "expected a modifier after ':'");
+			return pmet_fail_at(place, s, "expected a modifier after ':'");
 		return parse_modifiers(event, s, end, place);
 	}
 	if (*s != '/' && *s != '@')
-		return pm_fail_expected(place, s, end, "an event such as cpu/event=0x3c/");
+		return pmet_fail_expected(place, s, end, "an event such as cpu/event=0x3c/");
 
 	delimiter = *s;
 	do {
-		struct pm_term *term = &event->terms[event->nr_terms];
+		struct pmet_term *term = &event->terms[event->nr_terms];
 
 		start = skip_filler(s + 1, end);
-		if (event->nr_terms++ == PM_TERMS_MAX)
-			return pm_fail_at(place, start, "an event is limited to %u terms",
-					  PM_TERMS_MAX);
+		if (event->nr_terms++ == PMET_TERMS_MAX)
+			return pmet_fail_at(place, start, "an event is limited to %u terms",
+					    PMET_TERMS_MAX);
 		term->name = names;
 		term->value = 1;
 		s = skip_filler(copy_name(&names, start, end, "-"), end);
 		if (!term->name[0])
-			return pm_fail_expected(place, start, end, "a term");
+			return pmet_fail_expected(place, start, end, "a term");
 
 		term->bare = s == end || *s != '=';
 		if (!term->bare) {
@@ -131,8 +131,8 @@ int pm_event_parse(struct pm_event_text *event, const char *s, const char *end,
 	} while (s < end && *s == ',');
 
 	if (s == end || *s != delimiter)
-		return pm_fail_expected(place, s, end,
-					delimiter == '/' ? "',' or '/'" : "',' or '@'");
+		return pmet_fail_expected(place, s, end,
+					  delimiter == '/' ? "',' or '/'" : "',' or '@'");
 	if (++s < end && *s == ':')
 		s++;
 	return parse_modifiers(event, s, end, place);

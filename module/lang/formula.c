@@ -13,7 +13,8 @@ static const char literals[] =
 static const char functions[] =
 	"d_ratio\0min\0max\0has_event\0source_count\0strcmp_cpuid_str\0";
 static const u8 function_kinds[] = {
-	PM_OP_RATIO, PM_OP_MIN, PM_OP_MAX, PM_LEAF_HAS_EVENT, PM_LEAF_SOURCE_COUNT, PM_LEAF_CPUID,
+	PMET_OP_RATIO, PMET_OP_MIN, PMET_OP_MAX,
+	PMET_LEAF_HAS_EVENT, PMET_LEAF_SOURCE_COUNT, PMET_LEAF_CPUID,
 };
 
 /* What waits on the stack. From ELSE up these are precedences, lowest first. */
@@ -27,13 +28,13 @@ static const struct {
 	char symbol[3];
 	u8 op, rank;
 } operators[] = {
-	{ "*", PM_OP_MUL, PRODUCT },	{ "/", PM_OP_DIV, PRODUCT }, { "%", PM_OP_MOD, PRODUCT },
-	{ "+", PM_OP_ADD, SUM },	{ "-", PM_OP_SUB, SUM },
-	{ "<=", PM_OP_AT_MOST, ORDER },	{ "<", PM_OP_LESS, ORDER },
-	{ ">=", PM_OP_AT_LEAST, ORDER }, { ">", PM_OP_GREATER, ORDER },
-	{ "==", PM_OP_EQUAL, EQUALITY }, { "!=", PM_OP_UNEQUAL, EQUALITY },
-	{ "&&", PM_OP_AND, AND }, { "&", PM_OP_AND, AND },
-	{ "||", PM_OP_OR, OR },	  { "|", PM_OP_OR, OR },
+	{ "*", PMET_OP_MUL, PRODUCT },	{ "/", PMET_OP_DIV, PRODUCT }, { "%", PMET_OP_MOD, PRODUCT },
+	{ "+", PMET_OP_ADD, SUM },	{ "-", PMET_OP_SUB, SUM },
+	{ "<=", PMET_OP_AT_MOST, ORDER },	{ "<", PMET_OP_LESS, ORDER },
+	{ ">=", PMET_OP_AT_LEAST, ORDER }, { ">", PMET_OP_GREATER, ORDER },
+	{ "==", PMET_OP_EQUAL, EQUALITY }, { "!=", PMET_OP_UNEQUAL, EQUALITY },
+	{ "&&", PMET_OP_AND, AND }, { "&", PMET_OP_AND, AND },
+	{ "||", PMET_OP_OR, OR },	  { "|", PMET_OP_OR, OR },
 };
 
 struct pending {
@@ -43,9 +44,9 @@ struct pending {
 
 struct parser {
 	const char *start, *s, *end;
-	const struct pm_place *place;
-	struct pm_event_text *event;
-	struct pm_formula *formula;
+	const struct pmet_place *place;
+	struct pmet_event_text *event;
+	struct pmet_formula *formula;
 	struct pending *top;
 	u16 *operands;			/* just past the top of that stack */
 	unsigned int nesting;
@@ -53,14 +54,14 @@ struct parser {
 	bool want_operand;
 };
 
-const char *pm_literal_name(enum pm_literal literal)
+const char *pmet_literal_name(enum pmet_literal literal)
 {
-	return pm_list_at(literals, literal);
+	return pmet_list_at(literals, literal);
 }
 
-static struct pm_expr *emit_expr(struct parser *p, unsigned int kind)
+static struct pmet_expr *emit_expr(struct parser *p, unsigned int kind)
 {
-	struct pm_expr *expr = &p->formula->exprs[p->formula->nr_exprs];
+	struct pmet_expr *expr = &p->formula->exprs[p->formula->nr_exprs];
 
 	*p->operands++ = p->formula->nr_exprs++;
 	expr->kind = kind;
@@ -68,9 +69,9 @@ static struct pm_expr *emit_expr(struct parser *p, unsigned int kind)
 }
 
 /* The leaf's text runs from the cursor to @end, where the cursor moves. */
-static struct pm_expr *emit_leaf(struct parser *p, enum pm_leaf kind, const char *end)
+static struct pmet_expr *emit_leaf(struct parser *p, enum pmet_leaf kind, const char *end)
 {
-	struct pm_expr *expr = emit_expr(p, kind);
+	struct pmet_expr *expr = emit_expr(p, kind);
 
 	expr->offset = p->s - p->start;
 	expr->len = end - p->s;
@@ -80,21 +81,21 @@ static struct pm_expr *emit_leaf(struct parser *p, enum pm_leaf kind, const char
 }
 
 /* Whether the @n-th operand from the top is a comparison, or logic up to @last. */
-static bool operand_is_test(const struct parser *p, int n, enum pm_op last)
+static bool operand_is_test(const struct parser *p, int n, enum pmet_op last)
 {
 	unsigned int kind = p->formula->exprs[p->operands[-n]].kind;
 
-	return kind >= PM_OP_LESS && kind <= last;
+	return kind >= PMET_OP_LESS && kind <= last;
 }
 
 static void emit_operator(struct parser *p, unsigned int op)
 {
-	unsigned int n = op == PM_OP_IF ? 3 : 2;
+	unsigned int n = op == PMET_OP_IF ? 3 : 2;
 
 	/* In a > 1 ^ 2 < b the 2 belongs to a comparison. */
-	if (op == PM_LEAF_POWER && operand_is_test(p, 2, PM_OP_XOR) &&
-	    operand_is_test(p, 1, PM_OP_UNEQUAL))
-		op = PM_OP_XOR;
+	if (op == PMET_LEAF_POWER && operand_is_test(p, 2, PMET_OP_XOR) &&
+	    operand_is_test(p, 1, PMET_OP_UNEQUAL))
+		op = PMET_OP_XOR;
 	p->operands -= n;
 	memcpy(p->formula->exprs[p->formula->nr_exprs].args, p->operands, n * sizeof(u16));
 	emit_expr(p, op);
@@ -116,21 +117,21 @@ static void reduce_pending(struct parser *p, enum rank least)
 
 static int fail_expected(struct parser *p, const char *wanted)
 {
-	return pm_fail_expected(p->place, p->s, p->end, wanted);
+	return pmet_fail_expected(p->place, p->s, p->end, wanted);
 }
 
-static int open_bracket(struct parser *p, enum pm_op op, enum rank rank)
+static int open_bracket(struct parser *p, enum pmet_op op, enum rank rank)
 {
-	if (++p->nesting > PM_NESTING_MAX)
-		return pm_fail_at(p->place, p->s, "brackets are limited to a depth of %u",
-				  PM_NESTING_MAX);
+	if (++p->nesting > PMET_NESTING_MAX)
+		return pmet_fail_at(p->place, p->s, "brackets are limited to a depth of %u",
+				    PMET_NESTING_MAX);
 	push_pending(p, op, rank, 1);
 	return 0;
 }
 
 static const char *word_end(const char *s, const char *end)
 {
-	while (s < end && pm_is_name_char(*s))
+	while (s < end && pmet_is_name_char(*s))
 		s++;
 	return s;
 }
@@ -148,35 +149,35 @@ static const char *name_end(const char *s, const char *end)
 			if (!close)
 				return end;
 			s = close;
-		} else if (!pm_is_name_char(*s) && *s != ':') {
+		} else if (!pmet_is_name_char(*s) && *s != ':') {
 			break;
 		}
 	}
 	return s;
 }
 
-/* The leaf that a word stands for, or PM_OP_IF for either half of that operator. */
+/* The leaf that a word stands for, or PMET_OP_IF for either half of that operator. */
 static unsigned int classify_word(const char *s, const char *end)
 {
-	if (pm_word_is(s, end, "if") || pm_word_is(s, end, "else"))
-		return PM_OP_IF;
-	if (pm_word_is(s, end, "NaN"))
-		return PM_LEAF_NAN;
-	if (pm_list_find("duration_time\0", s, end) == 0)
-		return PM_LEAF_DURATION;
-	return pm_word_is(s, end, "cpu_time") ? PM_LEAF_CPU_TIME : PM_LEAF_NAME;
+	if (pmet_word_is(s, end, "if") || pmet_word_is(s, end, "else"))
+		return PMET_OP_IF;
+	if (pmet_word_is(s, end, "NaN"))
+		return PMET_LEAF_NAN;
+	if (pmet_list_find("duration_time\0", s, end) == 0)
+		return PMET_LEAF_DURATION;
+	return pmet_word_is(s, end, "cpu_time") ? PMET_LEAF_CPU_TIME : PMET_LEAF_NAME;
 }
 
-bool pm_formula_reserves(const char *s, const char *end)
+bool pmet_formula_reserves(const char *s, const char *end)
 {
-	struct pm_num number;
+	struct pmet_num number;
 
-	return classify_word(s, end) != PM_LEAF_NAME || pm_num_parse(&number, s, end) == end;
+	return classify_word(s, end) != PMET_LEAF_NAME || pmet_num_parse(&number, s, end) == end;
 }
 
-static int parse_name(struct parser *p, enum pm_leaf kind, const char *end)
+static int parse_name(struct parser *p, enum pmet_leaf kind, const char *end)
 {
-	int ret = end > p->s ? pm_event_parse(p->event, p->s, end, p->place) :
+	int ret = end > p->s ? pmet_event_parse(p->event, p->s, end, p->place) :
 			       fail_expected(p, "an event");
 
 	if (!ret)
@@ -186,23 +187,23 @@ static int parse_name(struct parser *p, enum pm_leaf kind, const char *end)
 
 static int parse_call(struct parser *p, const char *end, const char *bracket)
 {
-	int ret, i = pm_list_find(functions, p->s, end);
+	int ret, i = pmet_list_find(functions, p->s, end);
 	unsigned int kind;
 
 	if (i < 0)
-		return pm_fail_unknown(p->place, p->s, end, "function", functions);
+		return pmet_fail_unknown(p->place, p->s, end, "function", functions);
 	kind = function_kinds[i];
 	p->s = bracket;
-	if (kind < PM_NR_OPS)
+	if (kind < PMET_NR_OPS)
 		return open_bracket(p, kind, FIRST_ARGUMENT);
 
 	/* The other functions take a name, not a formula. */
-	p->s = pm_skip_blanks(bracket + 1, p->end);
-	if (kind == PM_LEAF_CPUID) {
+	p->s = pmet_skip_blanks(bracket + 1, p->end);
+	if (kind == PMET_LEAF_CPUID) {
 		for (end = p->s; end < p->end; end++)
-			if (!pm_is_name_char(*end) && !(*end && strchr("\\-*?[],", *end)))
+			if (!pmet_is_name_char(*end) && !(*end && strchr("\\-*?[],", *end)))
 				break;
-		if (end == p->s || end - p->s > PM_EVENT_MAX)
+		if (end == p->s || end - p->s > PMET_EVENT_MAX)
 			return fail_expected(p, "a cpuid");
 		emit_leaf(p, kind, end);
 	} else {
@@ -210,7 +211,7 @@ static int parse_call(struct parser *p, const char *end, const char *bracket)
 		if (ret)
 			return ret;
 	}
-	p->s = pm_skip_blanks(p->s, p->end);
+	p->s = pmet_skip_blanks(p->s, p->end);
 	if (p->s == p->end || *p->s != ')')
 		return fail_expected(p, "')'");
 	p->s++;
@@ -220,36 +221,36 @@ static int parse_call(struct parser *p, const char *end, const char *bracket)
 static int parse_literal(struct parser *p)
 {
 	const char *end = word_end(p->s + 1, p->end);
-	int literal = pm_list_find(literals, p->s, end);
+	int literal = pmet_list_find(literals, p->s, end);
 
 	if (literal < 0)
-		return pm_fail_unknown(p->place, p->s, end, "literal", literals);
-	emit_leaf(p, PM_LEAF_LITERAL, end)->literal = literal;
+		return pmet_fail_unknown(p->place, p->s, end, "literal", literals);
+	emit_leaf(p, PMET_LEAF_LITERAL, end)->literal = literal;
 	return 0;
 }
 
 static int parse_word(struct parser *p)
 {
 	const char *end = name_end(p->s, p->end), *next;
-	struct pm_num number;
+	struct pmet_num number;
 	unsigned int kind;
 
 	/* As in perf the longer reading wins: 1e-3 is a number, and 4k_pages a name. */
-	next = pm_num_parse(&number, p->s, p->end);
+	next = pmet_num_parse(&number, p->s, p->end);
 	if (!next)
-		return pm_fail_at(p->place, p->s, "number out of range (3e-20 to 1.7e38)");
+		return pmet_fail_at(p->place, p->s, "number out of range (3e-20 to 1.7e38)");
 	if (next > p->s && next >= end) {
-		emit_leaf(p, PM_LEAF_NUMBER, next);
+		emit_leaf(p, PMET_LEAF_NUMBER, next);
 		return 0;
 	}
 
 	kind = classify_word(p->s, end);
-	if (end == p->s || kind == PM_OP_IF)
+	if (end == p->s || kind == PMET_OP_IF)
 		return fail_expected(p, "a number, a name or '('");
-	next = pm_skip_blanks(end, p->end);
+	next = pmet_skip_blanks(end, p->end);
 	if (next < p->end && *next == '(')
 		return parse_call(p, end, next);
-	if (kind == PM_LEAF_NAME)
+	if (kind == PMET_LEAF_NAME)
 		return parse_name(p, kind, end);
 	emit_leaf(p, kind, end);
 	return 0;
@@ -263,8 +264,8 @@ static int parse_operand(struct parser *p)
 	case '-':
 	case '!':
 		/* -x is 0 - x, and !x is 0 == x. */
-		emit_leaf(p, PM_LEAF_NUMBER, p->s);
-		push_pending(p, *p->s == '-' ? PM_OP_SUB : PM_OP_EQUAL, NEGATION, 1);
+		emit_leaf(p, PMET_LEAF_NUMBER, p->s);
+		push_pending(p, *p->s == '-' ? PMET_OP_SUB : PMET_OP_EQUAL, NEGATION, 1);
 		return 0;
 	case '#':
 		return parse_literal(p);
@@ -275,7 +276,7 @@ static int parse_operand(struct parser *p)
 
 static int parse_comma(struct parser *p)
 {
-	if (pm_is_digit(p->s[-1]) && p->s + 1 < p->end && pm_is_digit(p->s[1]))
+	if (pmet_is_digit(p->s[-1]) && p->s + 1 < p->end && pmet_is_digit(p->s[1]))
 		p->digit_comma = p->s;
 
 	reduce_pending(p, ELSE);
@@ -288,9 +289,9 @@ static int parse_comma(struct parser *p)
 	/* In max(0,5, x) it is only the second comma that gives the first away. */
 	if (p->digit_comma == p->s || (p->top->rank == SECOND_ARGUMENT && p->digit_comma &&
 				       p->digit_comma > p->start + p->top->offset))
-		return pm_fail_decimal_comma(p->place, p->digit_comma);
+		return pmet_fail_decimal_comma(p->place, p->digit_comma);
 	if (p->top->rank == SECOND_ARGUMENT)
-		return pm_fail_at(p->place, p->s, "the function takes two arguments");
+		return pmet_fail_at(p->place, p->s, "the function takes two arguments");
 	return fail_expected(p, p->top->rank == CONDITION ? "'else'" : "an operator");
 }
 
@@ -299,9 +300,9 @@ static int close_bracket(struct parser *p)
 	reduce_pending(p, ELSE);
 	switch (p->top->rank) {
 	case BOTTOM:
-		return pm_fail_at(p->place, p->s, "')' has no '('");
+		return pmet_fail_at(p->place, p->s, "')' has no '('");
 	case FIRST_ARGUMENT:
-		return pm_fail_at(p->place, p->s, "the function takes two arguments");
+		return pmet_fail_at(p->place, p->s, "the function takes two arguments");
 	case CONDITION:
 		return fail_expected(p, "'else'");
 	case SECOND_ARGUMENT:
@@ -320,23 +321,23 @@ static int parse_conditional(struct parser *p)
 	/* An earlier "else" stays on the stack, which groups them to the right. */
 	reduce_pending(p, OR);
 	if (p->top->rank != CONDITION) {
-		if (!pm_word_is(p->s, end, "if"))
+		if (!pmet_word_is(p->s, end, "if"))
 			return fail_expected(p, "an operator");
-		push_pending(p, PM_OP_IF, CONDITION, end - p->s);
+		push_pending(p, PMET_OP_IF, CONDITION, end - p->s);
 		return 0;
 	}
-	if (!pm_word_is(p->s, end, "else"))
+	if (!pmet_word_is(p->s, end, "else"))
 		return fail_expected(p, "an operator or 'else'");
 	p->top--;
-	push_pending(p, PM_OP_IF, ELSE, end - p->s);
+	push_pending(p, PMET_OP_IF, ELSE, end - p->s);
 	return 0;
 }
 
 /* Whether a number other than 0 and 1 is written at @s. */
 static bool is_quantity(const char *s, const char *end)
 {
-	struct pm_num n;
-	const char *next = pm_num_parse(&n, s, end);
+	struct pmet_num n;
+	const char *next = pmet_num_parse(&n, s, end);
 
 	return next && next >= name_end(s, end) && (n.hi || n.lo > 1 || n.frac);
 }
@@ -344,14 +345,14 @@ static bool is_quantity(const char *s, const char *end)
 /* Goes by the neighbours in the text, since a / 2^20 / b parses as (a / 2) ^ (20 / b). */
 static int parse_caret(struct parser *p)
 {
-	const struct pm_expr *last = &p->formula->exprs[p->formula->nr_exprs - 1];
-	const char *next = pm_skip_blanks(p->s + 1, p->end);
-	bool power = last->kind == PM_LEAF_NUMBER && is_quantity(p->start + last->offset, p->s);
+	const struct pmet_expr *last = &p->formula->exprs[p->formula->nr_exprs - 1];
+	const char *next = pmet_skip_blanks(p->s + 1, p->end);
+	bool power = last->kind == PMET_LEAF_NUMBER && is_quantity(p->start + last->offset, p->s);
 
 	reduce_pending(p, XOR);
-	power &= !operand_is_test(p, 1, PM_OP_XOR);
+	power &= !operand_is_test(p, 1, PMET_OP_XOR);
 	power |= is_quantity(next + (next < p->end && *next == '-'), p->end);
-	push_pending(p, power ? PM_LEAF_POWER : PM_OP_XOR, XOR, 1);
+	push_pending(p, power ? PMET_LEAF_POWER : PMET_OP_XOR, XOR, 1);
 	return 0;
 }
 
@@ -376,11 +377,11 @@ static int parse_operator(struct parser *p)
 	case ')':
 		return close_bracket(p);
 	case '=':
-		return pm_fail_at(p->place, p->s,
-				  "unexpected '='; compare with '==', and write an event as pmu@term=1@");
+		return pmet_fail_at(p->place, p->s,
+				    "unexpected '='; compare with '==', and write an event as pmu@term=1@");
 	case '#':
-		return pm_fail_at(p->place, p->s,
-				  "expected an operator, found '#'; a comment needs its own line");
+		return pmet_fail_at(p->place, p->s,
+				    "expected an operator, found '#'; a comment needs its own line");
 	default:
 		return parse_conditional(p);
 	}
@@ -391,7 +392,7 @@ static int parse_tokens(struct parser *p)
 	int ret;
 
 	for (;;) {
-		p->s = pm_skip_blanks(p->s, p->end);
+		p->s = pmet_skip_blanks(p->s, p->end);
 		if (p->s == p->end && !p->want_operand)
 			break;
 		ret = p->want_operand ? parse_operand(p) : parse_operator(p);
@@ -402,12 +403,13 @@ static int parse_tokens(struct parser *p)
 	if (p->top->rank == CONDITION)
 		return fail_expected(p, "'else'");
 	if (p->top->rank != BOTTOM)
-		return pm_fail_at(p->place, p->start + p->top->offset, "'(' has no ')'");
+		return pmet_fail_at(p->place, p->start + p->top->offset, "'(' has no ')'");
 	return 0;
 }
 
-struct pm_formula *pm_formula_parse(const char *s, const char *end, struct pm_event_text *scratch,
-				    const struct pm_place *place)
+struct pmet_formula *pmet_formula_parse(const char *s, const char *end,
+					struct pmet_event_text *scratch,
+					const struct pmet_place *place)
 {
 	struct parser p = {
 		.start = s, .s = s, .end = end,
@@ -416,17 +418,17 @@ struct pm_formula *pm_formula_parse(const char *s, const char *end, struct pm_ev
 	size_t depth = end - s + 1, nr_exprs = depth;
 	int ret;
 
-	if (end - s > PM_FORMULA_MAX)
-		return ERR_PTR(pm_fail_at(place, s, "a formula is limited to %u bytes",
-					  PM_FORMULA_MAX));
+	if (end - s > PMET_FORMULA_MAX)
+		return ERR_PTR(pmet_fail_at(place, s, "a formula is limited to %u bytes",
+					    PMET_FORMULA_MAX));
 
 	/* No byte makes more than one expression, but for a unary operator. */
 	for (; s < end; s++)
 		nr_exprs += *s == '-' || *s == '!';
-	p.formula = pm_zalloc(sizeof(*p.formula) + nr_exprs * sizeof(struct pm_expr) +
-			      depth * (sizeof(*p.top) + sizeof(*p.operands)));
+	p.formula = pmet_zalloc(sizeof(*p.formula) + nr_exprs * sizeof(struct pmet_expr) +
+				depth * (sizeof(*p.top) + sizeof(*p.operands)));
 	if (!p.formula)
-		return ERR_PTR(pm_fail_memory(place->err));
+		return ERR_PTR(pmet_fail_memory(place->err));
 	p.top = (void *)(p.formula->exprs + nr_exprs);
 	p.operands = (void *)(p.top + depth);
 

@@ -1,45 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The syntax of perf's metric language. */
-#ifndef PM_LANG_FORMULA_H
-#define PM_LANG_FORMULA_H
+#ifndef PMET_LANG_FORMULA_H
+#define PMET_LANG_FORMULA_H
 
 #include "event.h"
 #include "num.h"
 
-enum pm_literal {
-	PM_LIT_SMT_ON,
-	PM_LIT_CORE_WIDE,
-	PM_LIT_NUM_CPUS,
-	PM_LIT_NUM_CPUS_ONLINE,
-	PM_LIT_NUM_CORES,
-	PM_LIT_NUM_DIES,
-	PM_LIT_NUM_PACKAGES,
-	PM_LIT_SLOTS,
-	PM_LIT_HAS_PMEM,
-	PM_LIT_SYSTEM_TSC_FREQ,
-	PM_LIT_TARGET_CPU,
-	PM_LIT_GUEST_FILTER,
-	PM_NR_LITERALS
+enum pmet_literal {
+	PMET_LIT_SMT_ON,
+	PMET_LIT_CORE_WIDE,
+	PMET_LIT_NUM_CPUS,
+	PMET_LIT_NUM_CPUS_ONLINE,
+	PMET_LIT_NUM_CORES,
+	PMET_LIT_NUM_DIES,
+	PMET_LIT_NUM_PACKAGES,
+	PMET_LIT_SLOTS,
+	PMET_LIT_HAS_PMEM,
+	PMET_LIT_SYSTEM_TSC_FREQ,
+	PMET_LIT_TARGET_CPU,
+	PMET_LIT_GUEST_FILTER,
+	PMET_NR_LITERALS
 };
 
 /* With its '#'. */
-const char *pm_literal_name(enum pm_literal literal);
+const char *pmet_literal_name(enum pmet_literal literal);
 
-/* An expression is one of enum pm_op, or one of these leaves. */
-enum pm_leaf {
-	PM_LEAF_NUMBER = PM_NR_OPS,	/* with no text, the 0 in front of a unary operator */
-	PM_LEAF_NAN,
-	PM_LEAF_LITERAL,
-	PM_LEAF_CPUID,
-	PM_LEAF_DURATION,
-	PM_LEAF_CPU_TIME,
-	PM_LEAF_NAME,
-	PM_LEAF_SOURCE_COUNT,
-	PM_LEAF_HAS_EVENT,
-	PM_LEAF_POWER,			/* a '^' that must have been meant as one */
+/* An expression is one of enum pmet_op, or one of these leaves. */
+enum pmet_leaf {
+	PMET_LEAF_NUMBER = PMET_NR_OPS,	/* with no text, the 0 in front of a unary operator */
+	PMET_LEAF_NAN,
+	PMET_LEAF_LITERAL,
+	PMET_LEAF_CPUID,
+	PMET_LEAF_DURATION,
+	PMET_LEAF_CPU_TIME,
+	PMET_LEAF_NAME,
+	PMET_LEAF_SOURCE_COUNT,
+	PMET_LEAF_HAS_EVENT,
+	PMET_LEAF_POWER,		/* a '^' that must have been meant as one */
 };
 
-struct pm_expr {
+struct pmet_expr {
 	u16 kind;
 	union {
 		u16 args[3];			/* of an operator: earlier expressions */
@@ -51,16 +51,17 @@ struct pm_expr {
 };
 
 /* A tree in postfix order, so the root is last. */
-struct pm_formula {
+struct pmet_formula {
 	unsigned int nr_exprs;
-	struct pm_expr exprs[];
+	struct pmet_expr exprs[];
 };
 
 /* Returns a tree to free with kvfree(), or an ERR_PTR(). @scratch is overwritten. */
-struct pm_formula *pm_formula_parse(const char *s, const char *end, struct pm_event_text *scratch,
-				    const struct pm_place *place);
+struct pmet_formula *pmet_formula_parse(const char *s, const char *end,
+					struct pmet_event_text *scratch,
+					const struct pmet_place *place);
 
 /* Whether a formula would read @s as something other than a name. */
-bool pm_formula_reserves(const char *s, const char *end);
+bool pmet_formula_reserves(const char *s, const char *end);
 
 #endif

@@ -5,7 +5,7 @@
 /* The ABI of linux/perf_event.h, which not every libc comes with. */
 enum { TYPE_HARDWARE = 0, TYPE_SOFTWARE = 1, TYPE_CACHE = 3 };
 
-const char pm_generic_names[] =
+const char pmet_generic_names[] =
 	"cycles\0cpu-cycles\0instructions\0cache-references\0cache-misses\0"
 	"branches\0branch-instructions\0branch-misses\0bus-cycles\0"
 	"stalled-cycles-frontend\0idle-cycles-frontend\0"
@@ -66,10 +66,10 @@ static bool cache_event(const char *name, u64 *config)
 	return true;
 }
 
-bool pm_generic_event(const char *name, u32 *type, u64 *config)
+bool pmet_generic_event(const char *name, u32 *type, u64 *config)
 {
 	const unsigned int nr_hardware = ARRAY_SIZE(hardware_configs);
-	const char *known = pm_generic_names;
+	const char *known = pmet_generic_names;
 	unsigned int i;
 
 	for (i = 0; i < nr_hardware + ARRAY_SIZE(software_configs); i++) {
@@ -87,10 +87,10 @@ bool pm_generic_event(const char *name, u32 *type, u64 *config)
 	return true;
 }
 
-bool pm_builtin_event(const char *name)
+bool pmet_builtin_event(const char *name)
 {
 	u64 config;
 	u32 type;
 
-	return !strcasecmp(name, "tsc") || pm_generic_event(name, &type, &config);
+	return !strcasecmp(name, "tsc") || pmet_generic_event(name, &type, &config);
 }

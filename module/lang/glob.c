@@ -4,7 +4,7 @@
 
 static char fold_case(char c, bool ignore_case)
 {
-	return ignore_case ? pm_lower(c) : c;
+	return ignore_case ? pmet_lower(c) : c;
 }
 
 /* Returns what follows the first element of @glob if that matches @c, else NULL. */
@@ -33,7 +33,7 @@ static const char *match_one(const char *glob, char c, bool ignore_case)
 	return found != negate ? close + 1 : NULL;
 }
 
-bool pm_glob_match(const char *glob, const char *text, bool ignore_case)
+bool pmet_glob_match(const char *glob, const char *text, bool ignore_case)
 {
 	const char *star = NULL, *retry = NULL;
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_LANG_GLOB_H
-#define PM_LANG_GLOB_H
+#ifndef PMET_LANG_GLOB_H
+#define PMET_LANG_GLOB_H
 
 #include "port.h"
 
 /* Matches all of @text against *, ?, [a-c] and [!x], without recursion. */
-bool pm_glob_match(const char *glob, const char *text, bool ignore_case);
+bool pmet_glob_match(const char *glob, const char *text, bool ignore_case);
 
 #endif

@@ -5,25 +5,26 @@
 
 #define PMU_NAME_MAX	64	/* no PMU has a longer one, and long globs are slow */
 
-struct pm_lookup *pm_lookup_new(const struct pm_defs *defs, const struct pm_target *target)
+struct pmet_lookup *pmet_lookup_new(const struct pmet_defs *defs, const struct pmet_target *target)
 {
-	const struct pm_filter *filter = NULL;
-	struct pm_lookup *lookup;
+	const struct pmet_filter *filter = NULL;
+	struct pmet_lookup *lookup;
 	bool applies = true;
 	unsigned int i;
 
-	lookup = pm_zalloc(sizeof(*lookup) + (defs ? defs->mask + 1 : 0) * sizeof(*lookup->slots));
+	lookup = pmet_zalloc(sizeof(*lookup) +
+			     (defs ? defs->mask + 1 : 0) * sizeof(*lookup->slots));
 	if (!lookup)
 		return NULL;
 	lookup->defs = defs;
 	lookup->target = target;
 
-	for (i = 1; i <= pm_defs_count(defs); i++) {
-		const struct pm_entry *entry = &defs->entries[i];
+	for (i = 1; i <= pmet_defs_count(defs); i++) {
+		const struct pmet_entry *entry = &defs->entries[i];
 
 		if (entry->def->filter != filter) {
 			filter = entry->def->filter;
-			applies = pm_filter_matches(filter, target);
+			applies = pmet_filter_matches(filter, target);
 			cond_resched();
 		}
 		if (applies)
@@ -32,9 +33,9 @@ struct pm_lookup *pm_lookup_new(const struct pm_defs *defs, const struct pm_targ
 	return lookup;
 }
 
-u32 pm_lookup_find(const struct pm_lookup *lookup, enum pm_def_type type, const char *name)
+u32 pmet_lookup_find(const struct pmet_lookup *lookup, enum pmet_def_type type, const char *name)
 {
-	return lookup->defs ? lookup->slots[pm_defs_slot(lookup->defs, type, name)] : 0;
+	return lookup->defs ? lookup->slots[pmet_defs_slot(lookup->defs, type, name)] : 0;
 }
 
 /*
@@ -42,25 +43,26 @@ u32 pm_lookup_find(const struct pm_lookup *lookup, enum pm_def_type type, const 
  * is no cycle, and changes nothing for the others that count uops. A name that is
  * the event's only in other letter case, as perf's Instructions, is the metric.
  */
-u32 pm_lookup_metric(const struct pm_lookup *lookup, const struct pm_def *user, const char *name)
+u32 pmet_lookup_metric(const struct pmet_lookup *lookup, const struct pmet_def *user,
+		       const char *name)
 {
-	u32 metric = pm_lookup_find(lookup, PM_DEF_METRIC, name);
-	const struct pm_def *event;
+	u32 metric = pmet_lookup_find(lookup, PMET_DEF_METRIC, name);
+	const struct pmet_def *event;
 	bool is_event;
 
-	if (!metric || user->type != PM_DEF_METRIC)
+	if (!metric || user->type != PMET_DEF_METRIC)
 		return metric;
-	event = lookup->defs->entries[pm_lookup_find(lookup, PM_DEF_EVENT, name)].def;
+	event = lookup->defs->entries[pmet_lookup_find(lookup, PMET_DEF_EVENT, name)].def;
 	if (lookup->defs->entries[metric].def == user)
-		is_event = pm_builtin_event(name) ||
-			   pm_defs_find(lookup->defs, PM_DEF_EVENT, name, NULL);
+		is_event = pmet_builtin_event(name) ||
+			   pmet_defs_find(lookup->defs, PMET_DEF_EVENT, name, NULL);
 	else
-		is_event = pm_list_has(pm_generic_names, name) ||
+		is_event = pmet_list_has(pmet_generic_names, name) ||
 			   !strcmp(event ? event->name : "TSC", name);
 	return is_event ? 0 : metric;
 }
 
-static bool is_core_pmu(const struct pm_lookup *lookup, const char *pmu)
+static bool is_core_pmu(const struct pmet_lookup *lookup, const char *pmu)
 {
 	if (!strcmp(pmu, "cpu"))
 		return true;
@@ -80,12 +82,12 @@ static bool is_box_of(const char *box, const char *pmu)
 	size_t len = strlen(pmu);
 
 	if (strncmp(box, pmu, len))
-		return len + strlen(box) <= 2 * PMU_NAME_MAX && pm_glob_match(pmu, box, false);
+		return len + strlen(box) <= 2 * PMU_NAME_MAX && pmet_glob_match(pmu, box, false);
 	return !box[len + strspn(box + len, "_0123456789")];
 }
 
 /* An event's encoding means something else, or nothing, to another kind of PMU. */
-static bool same_kind_of_pmu(const struct pm_lookup *lookup, const char *a, const char *b)
+static bool same_kind_of_pmu(const struct pmet_lookup *lookup, const char *a, const char *b)
 {
 	if (!strcmp(a, "cpu") || !strcmp(b, "cpu"))
 		return is_core_pmu(lookup, a) && is_core_pmu(lookup, b);
@@ -96,8 +98,8 @@ static bool same_kind_of_pmu(const struct pm_lookup *lookup, const char *a, cons
 
 /* The state of one expansion. Level 0 is the label, and each further one a definition. */
 struct expansion {
-	struct pm_lookup *lookup;
-	const struct pm_def *defs[PM_EVENT_DEPTH_MAX + 1];
+	struct pmet_lookup *lookup;
+	const struct pmet_def *defs[PMET_EVENT_DEPTH_MAX + 1];
 	int depth;		/* the last level that counts */
 	int pmu_depth;		/* the first level that names a PMU, or -1 */
 	u32 replaced;		/* the levels whose first term gives way to the next level */
@@ -105,7 +107,7 @@ struct expansion {
 	const char *builtin;	/* the event at the bottom, if it is not a definition */
 };
 
-static bool is_open(const struct expansion *x, const struct pm_def *def)
+static bool is_open(const struct expansion *x, const struct pmet_def *def)
 {
 	int i;
 
@@ -116,11 +118,11 @@ static bool is_open(const struct expansion *x, const struct pm_def *def)
 }
 
 /* Inside its own definition a name keeps the meaning that it has without it. */
-static const struct pm_def *find_event(const struct expansion *x, const char *name)
+static const struct pmet_def *find_event(const struct expansion *x, const char *name)
 {
-	const struct pm_lookup *lookup = x->lookup;
-	u32 id = pm_lookup_find(lookup, PM_DEF_EVENT, name);
-	const struct pm_def *def = lookup->defs->entries[id].def;
+	const struct pmet_lookup *lookup = x->lookup;
+	u32 id = pmet_lookup_find(lookup, PMET_DEF_EVENT, name);
+	const struct pmet_def *def = lookup->defs->entries[id].def;
 
 	return is_open(x, def) ? NULL : def;
 }
@@ -139,34 +141,34 @@ static bool accept_pmu(struct expansion *x, const char *pmu)
 	return true;
 }
 
-static int fail_undefined(const struct expansion *x, const char *name, struct pm_error *why)
+static int fail_undefined(const struct expansion *x, const char *name, struct pmet_error *why)
 {
-	const struct pm_lookup *lookup = x->lookup;
+	const struct pmet_lookup *lookup = x->lookup;
 	int i;
 
-	if (!pm_lookup_find(lookup, PM_DEF_EVENT, name))
-		return pm_fail(why, -ENOENT, "%s %.320s is not defined for this CPU",
-			       pm_defs_find(lookup->defs, PM_DEF_METRIC, name, NULL) ?
-			       "metric" : "event", name);
+	if (!pmet_lookup_find(lookup, PMET_DEF_EVENT, name))
+		return pmet_fail(why, -ENOENT, "%s %.320s is not defined for this CPU",
+				 pmet_defs_find(lookup->defs, PMET_DEF_METRIC, name, NULL) ?
+				 "metric" : "event", name);
 
-	pm_fail(why, 0, "cycle among events: ");
+	pmet_fail(why, 0, "cycle among events: ");
 	for (i = 1; i <= x->depth; i++)
-		pm_error_append(why, "%s -> ", x->defs[i]->name);
-	pm_error_append(why, "%s", name);
+		pmet_error_append(why, "%s -> ", x->defs[i]->name);
+	pmet_error_append(why, "%s", name);
 	return -ELOOP;
 }
 
 /* Finds the definition that the deepest level names. NULL ends the expansion. */
-static const struct pm_def *next_level(struct expansion *x, struct pm_error *why)
+static const struct pmet_def *next_level(struct expansion *x, struct pmet_error *why)
 {
-	const struct pm_event_text *event = &x->lookup->levels[x->depth];
+	const struct pmet_event_text *event = &x->lookup->levels[x->depth];
 	const char *head = event->head;
-	const struct pm_def *def = find_event(x, head);
+	const struct pmet_def *def = find_event(x, head);
 
 	if (def)
 		return def;
 
-	if (pm_builtin_event(head)) {
+	if (pmet_builtin_event(head)) {
 		bool tsc = !strcasecmp(head, "tsc");
 
 		if ((!tsc && !x->pmu) || accept_pmu(x, tsc ? "msr" : "cpu"))
@@ -175,7 +177,7 @@ static const struct pm_def *next_level(struct expansion *x, struct pm_error *why
 	}
 	/* With terms it is a PMU, unless it is some other event's name. */
 	def = x->defs[x->depth];
-	if (!event->nr_terms || (pm_defs_find(x->lookup->defs, PM_DEF_EVENT, head, NULL) &&
+	if (!event->nr_terms || (pmet_defs_find(x->lookup->defs, PMET_DEF_EVENT, head, NULL) &&
 				 (!def || strcasecmp(def->name, head))))
 		return ERR_PTR(fail_undefined(x, head, why));
 
@@ -190,8 +192,8 @@ static const struct pm_def *next_level(struct expansion *x, struct pm_error *why
 /* Modifiers written later replace those of their kind. */
 static unsigned int merge_modifiers(unsigned int old, unsigned int new)
 {
-	const unsigned int levels = PM_MOD_USER | PM_MOD_KERNEL | PM_MOD_HV;
-	const unsigned int sides = PM_MOD_GUEST | PM_MOD_HOST;
+	const unsigned int levels = PMET_MOD_USER | PMET_MOD_KERNEL | PMET_MOD_HV;
+	const unsigned int sides = PMET_MOD_GUEST | PMET_MOD_HOST;
 
 	if (new & levels)
 		old &= ~levels;
@@ -200,37 +202,37 @@ static unsigned int merge_modifiers(unsigned int old, unsigned int new)
 	return old | new;
 }
 
-int pm_lookup_expand(struct pm_lookup *lookup, const char *label, struct pm_event_spec *spec,
-		     struct pm_error *why)
+int pmet_lookup_expand(struct pmet_lookup *lookup, const char *label, struct pmet_event_spec *spec,
+		       struct pmet_error *why)
 {
 	struct expansion x = { .lookup = lookup, .pmu_depth = -1 };
-	struct pm_place place = { .start = label, .err = why };
-	struct pm_term *term = lookup->terms;
-	const struct pm_def *def;
+	struct pmet_place place = { .start = label, .err = why };
+	struct pmet_term *term = lookup->terms;
+	const struct pmet_def *def;
 	unsigned int i;
 
 	for (;;) {
-		if (pm_event_parse(&lookup->levels[x.depth], place.start,
-				   place.start + strlen(place.start), &place))
+		if (pmet_event_parse(&lookup->levels[x.depth], place.start,
+				     place.start + strlen(place.start), &place))
 			return -ENOENT;
 		def = next_level(&x, why);
 		if (IS_ERR(def))
 			return PTR_ERR(def);
 		if (!def)
 			break;
-		if (x.depth == PM_EVENT_DEPTH_MAX)
-			return pm_fail(why, -ELOOP,
-				       "events defined by events are limited to a depth of %u, which %.160s passes",
-				       PM_EVENT_DEPTH_MAX, label);
+		if (x.depth == PMET_EVENT_DEPTH_MAX)
+			return pmet_fail(why, -ELOOP,
+					 "events defined by events are limited to a depth of %u, which %.160s passes",
+					 PMET_EVENT_DEPTH_MAX, label);
 		x.defs[++x.depth] = def;
-		place = pm_def_place(def, false, why);
+		place = pmet_def_place(def, false, why);
 	}
 
-	*spec = (struct pm_event_spec){ .label = label, .pmu = x.pmu, .terms = term };
+	*spec = (struct pmet_event_spec){ .label = label, .pmu = x.pmu, .terms = term };
 	if (x.builtin)
-		*term++ = (struct pm_term){ .name = x.builtin, .value = 1, .bare = true };
+		*term++ = (struct pmet_term){ .name = x.builtin, .value = 1, .bare = true };
 	for (; x.depth >= 0; x.depth--) {
-		const struct pm_event_text *event = &lookup->levels[x.depth];
+		const struct pmet_event_text *event = &lookup->levels[x.depth];
 
 		for (i = x.replaced >> x.depth & 1; i < event->nr_terms; i++)
 			*term++ = event->terms[i];

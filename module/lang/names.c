@@ -3,25 +3,25 @@
 #include "names.h"
 
 struct checker {
-	const struct pm_defs *defs;
-	const struct pm_defs *before;		/* if names are being removed */
+	const struct pmet_defs *defs;
+	const struct pmet_defs *before;		/* if names are being removed */
 	bool (*known)(const char *label);
-	const struct pm_def *def;
-	struct pm_place place;
-	char label[PM_EVENT_MAX + 1];
-	struct pm_event_text event;
+	const struct pmet_def *def;
+	struct pmet_place place;
+	char label[PMET_EVENT_MAX + 1];
+	struct pmet_event_text event;
 };
 
-/* The definition that @name stands for in c->def, by the rule of pm_lookup_metric(). */
-static const struct pm_def *find_named(const struct checker *c, const struct pm_defs *defs,
-				       const char *name, bool metric_too)
+/* The definition that @name stands for in c->def, by the rule of pmet_lookup_metric(). */
+static const struct pmet_def *find_named(const struct checker *c, const struct pmet_defs *defs,
+					 const char *name, bool metric_too)
 {
-	const struct pm_def *metric = pm_defs_find(defs, PM_DEF_METRIC, name, NULL);
-	const struct pm_def *event = pm_defs_find(defs, PM_DEF_EVENT, name, NULL);
+	const struct pmet_def *metric = pmet_defs_find(defs, PMET_DEF_METRIC, name, NULL);
+	const struct pmet_def *event = pmet_defs_find(defs, PMET_DEF_EVENT, name, NULL);
 
 	if (!metric || !metric_too)
 		return event;
-	if (event && c->def->type == PM_DEF_METRIC &&
+	if (event && c->def->type == PMET_DEF_METRIC &&
 	    (metric == c->def || !strcmp(event->name, name)))
 		return event;
 	return metric;
@@ -29,12 +29,12 @@ static const struct pm_def *find_named(const struct checker *c, const struct pm_
 
 static bool is_known(const struct checker *c, const char *name, bool metric_too)
 {
-	return find_named(c, c->defs, name, metric_too) || pm_builtin_event(name);
+	return find_named(c, c->defs, name, metric_too) || pmet_builtin_event(name);
 }
 
 static bool is_word_char(char c)
 {
-	return pm_is_name_char(c) || c == '-';
+	return pmet_is_name_char(c) || c == '-';
 }
 
 /* Fails if the name at @at is a piece of one such as task-clock, read as a subtraction. */
@@ -46,55 +46,56 @@ static int check_hyphens(struct checker *c, const char *at)
 		s--;
 	while (is_word_char(*end))
 		end++;
-	if (end - s > PM_EVENT_MAX)
+	if (end - s > PMET_EVENT_MAX)
 		return 0;
-	pm_unescape(c->label, s, end - s);
+	pmet_unescape(c->label, s, end - s);
 	if (!strchr(c->label, '-') || !is_known(c, c->label, false))
 		return 0;
-	return pm_fail_at(&c->place, s, "'-' subtracts; write it as '\\-' in the name %.160s",
-			  c->label);
+	return pmet_fail_at(&c->place, s, "'-' subtracts; write it as '\\-' in the name %.160s",
+			    c->label);
 }
 
 static int fail_unknown(struct checker *c, const char *at, bool metric_too)
 {
 	const char *name = c->event.head;
-	struct pm_nearest nearest;
+	struct pmet_nearest nearest;
 
 	if (check_hyphens(c, at))
 		return -EINVAL;
-	if (pm_defs_find(c->defs, PM_DEF_METRIC, name, NULL))
-		return pm_fail_at(&c->place, at, "'%s' is a metric, where an event is needed",
-				  name);
+	if (pmet_defs_find(c->defs, PMET_DEF_METRIC, name, NULL))
+		return pmet_fail_at(&c->place, at, "'%s' is a metric, where an event is needed",
+				    name);
 
-	nearest = pm_defs_search(c->defs, name,
-				 BIT(PM_DEF_EVENT) | (metric_too ? BIT(PM_DEF_METRIC) : 0), c->def);
-	pm_nearest_offer_list(&nearest, pm_generic_names);
-	pm_nearest_offer_list(&nearest, "TSC\0duration_time\0cpu_time\0NaN\0");
+	nearest = pmet_defs_search(c->defs, name,
+				   BIT(PMET_DEF_EVENT) | (metric_too ? BIT(PMET_DEF_METRIC) : 0),
+				   c->def);
+	pmet_nearest_offer_list(&nearest, pmet_generic_names);
+	pmet_nearest_offer_list(&nearest, "TSC\0duration_time\0cpu_time\0NaN\0");
 
-	pm_fail_at(&c->place, at, "unknown name '%.160s'", name);
-	return pm_nearest_suggest(&nearest, c->place.err);
+	pmet_fail_at(&c->place, at, "unknown name '%.160s'", name);
+	return pmet_nearest_suggest(&nearest, c->place.err);
 }
 
 static int check_kept(struct checker *c, const char *name, bool metric_too)
 {
-	const struct pm_def *def = find_named(c, c->before, name, metric_too);
+	const struct pmet_def *def = find_named(c, c->before, name, metric_too);
 
 	/* A definition of another type with the same name is no stand-in. */
-	if (!def || pm_defs_find(c->defs, def->type, name, NULL) || pm_builtin_event(name))
+	if (!def || pmet_defs_find(c->defs, def->type, name, NULL) || pmet_builtin_event(name))
 		return 0;
-	return pm_fail(c->place.err, -EBUSY, "cannot undefine %.160s: %s %s needs it", name,
-		       pm_def_type_name(c->def->type), c->def->name);
+	return pmet_fail(c->place.err, -EBUSY, "cannot undefine %.160s: %s %s needs it", name,
+			 pmet_def_type_name(c->def->type), c->def->name);
 }
 
 static int check_reference(struct checker *c, const char *s, size_t len, bool metric_too)
 {
-	struct pm_event_text *event = &c->event;
+	struct pmet_event_text *event = &c->event;
 	int ret;
 
 	/* With terms it may be a PMU's name, which binds late. */
 	if (!c->before && (memchr(s, '/', len) || memchr(s, '@', len)))
 		return 0;
-	ret = pm_event_parse(event, s, s + len, &c->place);
+	ret = pmet_event_parse(event, s, s + len, &c->place);
 	if (ret)
 		return ret;
 	metric_too &= !event->nr_terms && !event->modifiers;
@@ -107,51 +108,51 @@ static int check_reference(struct checker *c, const char *s, size_t len, bool me
 	}
 	if (is_known(c, event->head, metric_too))
 		return 0;
-	pm_unescape(c->label, s, len);
+	pmet_unescape(c->label, s, len);
 	return c->known && c->known(c->label) ? 0 : fail_unknown(c, s, metric_too);
 }
 
 static int check_formula(struct checker *c, bool clear)
 {
-	struct pm_formula *formula;
+	struct pmet_formula *formula;
 	unsigned int i;
 	int ret = 0;
 
-	c->place = pm_def_place(c->def, clear, c->place.err);
-	if (c->def->type == PM_DEF_EVENT)
+	c->place = pmet_def_place(c->def, clear, c->place.err);
+	if (c->def->type == PMET_DEF_EVENT)
 		return check_reference(c, c->def->formula, strlen(c->def->formula), false);
 
-	formula = pm_def_parse(c->def, clear, &c->event, c->place.err);
+	formula = pmet_def_parse(c->def, clear, &c->event, c->place.err);
 	if (IS_ERR(formula))
 		return PTR_ERR(formula);
 	for (i = 0; !ret && i < formula->nr_exprs; i++) {
-		const struct pm_expr *expr = &formula->exprs[i];
+		const struct pmet_expr *expr = &formula->exprs[i];
 
 		/* has_event() may ask after any name. */
-		if (expr->kind == PM_LEAF_NAME || expr->kind == PM_LEAF_SOURCE_COUNT)
+		if (expr->kind == PMET_LEAF_NAME || expr->kind == PMET_LEAF_SOURCE_COUNT)
 			ret = check_reference(c, c->place.start + expr->offset, expr->len,
-					      expr->kind == PM_LEAF_NAME);
+					      expr->kind == PMET_LEAF_NAME);
 	}
 	kvfree(formula);
 	return ret;
 }
 
-int pm_names_check(const struct pm_defs *defs, const struct pm_defs *before,
-		   struct pm_def *const *added, unsigned int nr_added,
-		   bool (*known)(const char *label), struct pm_error *err)
+int pmet_names_check(const struct pmet_defs *defs, const struct pmet_defs *before,
+		     struct pmet_def *const *added, unsigned int nr_added,
+		     bool (*known)(const char *label), struct pmet_error *err)
 {
-	struct checker *c = pm_zalloc(sizeof(*c));
+	struct checker *c = pmet_zalloc(sizeof(*c));
 	unsigned int i;
 	int ret = 0;
 
 	if (!c)
-		return pm_fail_memory(err);
+		return pmet_fail_memory(err);
 	c->defs = defs;
 	c->before = before;
 	c->known = known;
 	c->place.err = err;
 	for (i = 0; !ret && i < (before ? defs->count : nr_added); i++) {
-		c->def = before ? pm_defs_at(defs, i) : added[i];
+		c->def = before ? pmet_defs_at(defs, i) : added[i];
 		ret = check_formula(c, false);
 		if (!ret && c->def->clear)
 			ret = check_formula(c, true);

@@ -95,7 +95,7 @@ static void increment_limbs(u64 *x, int n)
 		x++;
 }
 
-u64 pm_mul_div(u64 a, u64 b, u64 c)
+u64 pmet_mul_div(u64 a, u64 b, u64 c)
 {
 	u64 high, low = limb_mul(a, b, c / 2, &high);
 
@@ -110,7 +110,7 @@ static void negate_limbs(u64 *x)
 }
 
 /* Stores the magnitude of @n, and returns whether it is negative. */
-static bool num_unpack(u64 *magnitude, const struct pm_num *n)
+static bool num_unpack(u64 *magnitude, const struct pmet_num *n)
 {
 	magnitude[0] = n->frac;
 	magnitude[1] = n->lo;
@@ -122,18 +122,19 @@ static bool num_unpack(u64 *magnitude, const struct pm_num *n)
 }
 
 /* The reverse, from LIMBS + 1 limbs, which may overflow. */
-static void num_pack(struct pm_num *n, u64 *magnitude, bool negative)
+static void num_pack(struct pmet_num *n, u64 *magnitude, bool negative)
 {
 	bool overflow = magnitude[3] || magnitude[2] >> 63;
 
 	if (negative)
 		negate_limbs(magnitude);
-	*n = (struct pm_num){ magnitude[0], magnitude[1], magnitude[2] };
-	if (overflow || !pm_num_is_number(n))
-		pm_num_set_special(n, PM_NUM_OVERFLOW);
+	*n = (struct pmet_num){ magnitude[0], magnitude[1], magnitude[2] };
+	if (overflow || !pmet_num_is_number(n))
+		pmet_num_set_special(n, PMET_NUM_OVERFLOW);
 }
 
-static void num_add(struct pm_num *r, const struct pm_num *a, const struct pm_num *b, bool subtract)
+static void num_add(struct pmet_num *r, const struct pmet_num *a, const struct pmet_num *b,
+		    bool subtract)
 {
 	u64 flip = -(u64)subtract;
 	u64 frac = a->frac + (b->frac ^ flip) + subtract;
@@ -142,13 +143,13 @@ static void num_add(struct pm_num *r, const struct pm_num *a, const struct pm_nu
 	s64 a_hi = a->hi, b_hi = b->hi ^ flip;
 
 	carry = carry ? lo <= a->lo : lo < a->lo;
-	*r = (struct pm_num){ frac, lo, (u64)a_hi + b_hi + carry };
-	if (((a_hi ^ r->hi) & (b_hi ^ r->hi)) < 0 || !pm_num_is_number(r))
-		pm_num_set_special(r, PM_NUM_OVERFLOW);
+	*r = (struct pmet_num){ frac, lo, (u64)a_hi + b_hi + carry };
+	if (((a_hi ^ r->hi) & (b_hi ^ r->hi)) < 0 || !pmet_num_is_number(r))
+		pmet_num_set_special(r, PMET_NUM_OVERFLOW);
 }
 
-static noinline_for_stack void num_multiply(struct pm_num *r, const struct pm_num *a,
-					    const struct pm_num *b)
+static noinline_for_stack void num_multiply(struct pmet_num *r, const struct pmet_num *a,
+					    const struct pmet_num *b)
 {
 	/* The lowest limb is dropped, so start it at one half. */
 	u64 x[LIMBS], y[LIMBS], product[2 * LIMBS] = { 1ULL << 63 };
@@ -172,7 +173,7 @@ static noinline_for_stack void num_multiply(struct pm_num *r, const struct pm_nu
 }
 
 /* @a is below 2^64 and @b below 2^63, and neither is negative: nothing can overflow. */
-static void multiply_small(struct pm_num *r, const struct pm_num *a, const struct pm_num *b)
+static void multiply_small(struct pmet_num *r, const struct pmet_num *a, const struct pmet_num *b)
 {
 	u64 frac, lo, hi, carry, cross;
 
@@ -180,7 +181,7 @@ static void multiply_small(struct pm_num *r, const struct pm_num *a, const struc
 	frac = limb_mul(a->frac, b->lo, frac, &carry);
 	frac = limb_mul(a->lo, b->frac, frac, &cross);
 	lo = limb_mul(a->lo, b->lo, carry, &hi) + cross;
-	*r = (struct pm_num){ frac, lo, hi + (lo < cross) };
+	*r = (struct pmet_num){ frac, lo, hi + (lo < cross) };
 }
 
 /* Shifts left by less than a limb, and returns the bits that leave. */
@@ -246,8 +247,8 @@ static int used_limbs(const u64 *x, int n)
 	return n;
 }
 
-static noinline_for_stack void num_divide(struct pm_num *r, const struct pm_num *a,
-					  const struct pm_num *b)
+static noinline_for_stack void num_divide(struct pmet_num *r, const struct pmet_num *a,
+					  const struct pmet_num *b)
 {
 	u64 u[LIMBS + 2] = { 0 }, v[LIMBS], q[LIMBS + 1] = { 0 };
 	bool negative = num_unpack(u + 1, a) != num_unpack(v, b);
@@ -266,24 +267,24 @@ static noinline_for_stack void num_divide(struct pm_num *r, const struct pm_num 
 }
 
 /* Divides @rest:@high:@low, in units of 2^-64, by @d, where @rest < @d. */
-static __always_inline void divide_by_limb(struct pm_num *r, u64 rest, u64 high, u64 low, u64 d)
+static __always_inline void divide_by_limb(struct pmet_num *r, u64 rest, u64 high, u64 low, u64 d)
 {
 	u64 lo = div_limb(&rest, high, d);
 	u64 frac = div_limb(&rest, low, d);
 
 	if (rest >= d - rest && !++frac)
 		lo++;
-	*r = (struct pm_num){ frac, lo };
+	*r = (struct pmet_num){ frac, lo };
 }
 
-void pm_num_set_ns(struct pm_num *n, u64 ns)
+void pmet_num_set_ns(struct pmet_num *n, u64 ns)
 {
 	divide_by_limb(n, 0, ns, 0, BILLION);
 }
 
 /* As in perf, both sides are first cut to integers, and the sign is that of @a. */
-static noinline_for_stack void num_modulo(struct pm_num *r, const struct pm_num *a,
-					  const struct pm_num *b)
+static noinline_for_stack void num_modulo(struct pmet_num *r, const struct pmet_num *a,
+					  const struct pmet_num *b)
 {
 	u64 u[LIMBS + 1] = { 0 }, v[LIMBS], q[LIMBS] = { 0 };
 	bool negative = num_unpack(u, a);
@@ -292,7 +293,7 @@ static noinline_for_stack void num_modulo(struct pm_num *r, const struct pm_num 
 	num_unpack(v, b);
 	n = used_limbs(v + 1, LIMBS - 1);
 	if (!n) {
-		pm_num_set_special(r, PM_NUM_NAN);
+		pmet_num_set_special(r, PMET_NUM_NAN);
 		return;
 	}
 	shift = long_divide(q, u + 1, LIMBS - 1, v + 1, n);
@@ -302,7 +303,7 @@ static noinline_for_stack void num_modulo(struct pm_num *r, const struct pm_num 
 	num_pack(r, u, negative);
 }
 
-static bool num_less(const struct pm_num *a, const struct pm_num *b)
+static bool num_less(const struct pmet_num *a, const struct pmet_num *b)
 {
 	if (a->hi != b->hi)
 		return a->hi < b->hi;
@@ -313,7 +314,7 @@ static bool num_less(const struct pm_num *a, const struct pm_num *b)
  * 1 / 10 * 100 is a few steps above 10. Where such a step would change a result,
  * the fraction is first rounded to the bits that perf's doubles would have.
  */
-static void round_as_double(struct pm_num *r, const struct pm_num *n)
+static void round_as_double(struct pmet_num *r, const struct pmet_num *n)
 {
 	u64 x[LIMBS + 1] = { 0 }, step;
 	bool negative = num_unpack(x, n);
@@ -329,153 +330,155 @@ static void round_as_double(struct pm_num *r, const struct pm_num *n)
 	num_pack(r, x, negative);
 }
 
-static noinline_for_stack void apply_stepwise(struct pm_num *r, const struct pm_num *a,
-					      const struct pm_num *b, enum pm_op op)
+static noinline_for_stack void apply_stepwise(struct pmet_num *r, const struct pmet_num *a,
+					      const struct pmet_num *b, enum pmet_op op)
 {
 	/* For each comparison, whether it holds if @a is equal, less and greater. */
 	static const bool holds[][3] = {
 		{ 0, 1, 0 }, { 0, 0, 1 }, { 1, 1, 0 }, { 1, 0, 1 }, { 1, 0, 0 }, { 0, 1, 1 },
 	};
-	struct pm_num x, y;
+	struct pmet_num x, y;
 
 	round_as_double(&x, a);
 	round_as_double(&y, b);
-	if (op == PM_OP_MOD)
+	if (op == PMET_OP_MOD)
 		num_modulo(r, &x, &y);
 	else
-		pm_num_set_u64(r, holds[op - PM_OP_LESS][num_less(&x, &y) + 2 * num_less(&y, &x)]);
+		pmet_num_set_u64(r,
+				 holds[op - PMET_OP_LESS][num_less(&x, &y) + 2 * num_less(&y, &x)]);
 }
 
-static bool is_true(const struct pm_num *n)
+static bool is_true(const struct pmet_num *n)
 {
-	return n->hi > PM_NUM_OVERFLOW && !pm_num_is_zero(n);
+	return n->hi > PMET_NUM_OVERFLOW && !pmet_num_is_zero(n);
 }
 
-static bool is_tiny(const struct pm_num *n)
+static bool is_tiny(const struct pmet_num *n)
 {
 	s64 sign = (s64)n->frac >> 63;
 
 	return n->frac + SIX_DIGITS < 2 * SIX_DIGITS && n->lo == (u64)sign && n->hi == sign;
 }
 
-void pm_num_mark_tiny(struct pm_num *n)
+void pmet_num_mark_tiny(struct pmet_num *n)
 {
 	if (n->frac && is_tiny(n))
-		n->hi = PM_NUM_UNDERFLOW;
+		n->hi = PMET_NUM_UNDERFLOW;
 }
 
 /* @r is tiny. It keeps its sign even if it was rounded to 0. */
-static void set_underflow(struct pm_num *r, bool negative)
+static void set_underflow(struct pmet_num *r, bool negative)
 {
 	if (!r->frac)
-		*r = negative ? (struct pm_num){ U64_MAX, U64_MAX } : (struct pm_num){ 1 };
-	r->hi = PM_NUM_UNDERFLOW;
+		*r = negative ? (struct pmet_num){ U64_MAX, U64_MAX } : (struct pmet_num){ 1 };
+	r->hi = PMET_NUM_UNDERFLOW;
 }
 
 /* As in x + 1e-18, an underflow does no harm beside a larger number. */
-static void apply_underflow(struct pm_num *r, struct pm_num a, struct pm_num b, enum pm_op op)
+static void apply_underflow(struct pmet_num *r, struct pmet_num a, struct pmet_num b,
+			    enum pmet_op op)
 {
-	bool zero = pm_num_is_zero(&a) || pm_num_is_zero(&b), scales = pm_op_scales(op);
+	bool zero = pmet_num_is_zero(&a) || pmet_num_is_zero(&b), scales = pmet_op_scales(op);
 
-	if (a.hi == PM_NUM_UNDERFLOW)
+	if (a.hi == PMET_NUM_UNDERFLOW)
 		a.hi = a.lo;
-	if (b.hi == PM_NUM_UNDERFLOW)
+	if (b.hi == PMET_NUM_UNDERFLOW)
 		b.hi = b.lo;
-	pm_num_apply(r, &a, &b, op);
+	pmet_num_apply(r, &a, &b, op);
 
-	if (op >= PM_OP_MIN) {
-		pm_num_mark_tiny(r);
-	} else if (op >= PM_OP_MOD) {
+	if (op >= PMET_OP_MIN) {
+		pmet_num_mark_tiny(r);
+	} else if (op >= PMET_OP_MOD) {
 		if (!zero && is_tiny(&a) && is_tiny(&b))
-			pm_num_set_special(r, PM_NUM_OVERFLOW);
+			pmet_num_set_special(r, PMET_NUM_OVERFLOW);
 	} else if (!(scales && zero) && is_tiny(r)) {
 		set_underflow(r, (a.hi ^ b.hi) < 0);
 	} else if (scales && !zero) {
-		pm_num_set_special(r, PM_NUM_OVERFLOW);
+		pmet_num_set_special(r, PMET_NUM_OVERFLOW);
 	}
 }
 
 /* An operand is no number. */
-static noinline_for_stack void apply_special(struct pm_num *r, const struct pm_num *a,
-					     const struct pm_num *b, enum pm_op op)
+static noinline_for_stack void apply_special(struct pmet_num *r, const struct pmet_num *a,
+					     const struct pmet_num *b, enum pmet_op op)
 {
-	if (a->hi >= PM_NUM_UNDERFLOW && b->hi >= PM_NUM_UNDERFLOW)
+	if (a->hi >= PMET_NUM_UNDERFLOW && b->hi >= PMET_NUM_UNDERFLOW)
 		apply_underflow(r, *a, *b, op);
-	else if (op == PM_OP_RATIO && pm_num_is_zero(b))
-		pm_num_set_u64(r, 0);
-	else if (op == PM_OP_DIV && pm_num_is_zero(b))
-		pm_num_set_special(r, PM_NUM_NAN);
-	else if (op == PM_OP_AND && (pm_num_is_zero(a) || pm_num_is_zero(b)))
-		pm_num_set_u64(r, 0);
-	else if (op == PM_OP_OR && (is_true(a) || is_true(b)))
-		pm_num_set_u64(r, 1);
-	else if (a->hi == PM_NUM_OVERFLOW || b->hi == PM_NUM_OVERFLOW)
-		pm_num_set_special(r, PM_NUM_OVERFLOW);
-	else if (op == PM_OP_MIN || op == PM_OP_MAX)
+	else if (op == PMET_OP_RATIO && pmet_num_is_zero(b))
+		pmet_num_set_u64(r, 0);
+	else if (op == PMET_OP_DIV && pmet_num_is_zero(b))
+		pmet_num_set_special(r, PMET_NUM_NAN);
+	else if (op == PMET_OP_AND && (pmet_num_is_zero(a) || pmet_num_is_zero(b)))
+		pmet_num_set_u64(r, 0);
+	else if (op == PMET_OP_OR && (is_true(a) || is_true(b)))
+		pmet_num_set_u64(r, 1);
+	else if (a->hi == PMET_NUM_OVERFLOW || b->hi == PMET_NUM_OVERFLOW)
+		pmet_num_set_special(r, PMET_NUM_OVERFLOW);
+	else if (op == PMET_OP_MIN || op == PMET_OP_MAX)
 		*r = *b;
 	else
-		pm_num_set_special(r, PM_NUM_NAN);
+		pmet_num_set_special(r, PMET_NUM_NAN);
 }
 
-static noinline_for_stack void apply_general(struct pm_num *r, const struct pm_num *a,
-					     const struct pm_num *b, enum pm_op op)
+static noinline_for_stack void apply_general(struct pmet_num *r, const struct pmet_num *a,
+					     const struct pmet_num *b, enum pmet_op op)
 {
 	switch (op) {
-	case PM_OP_ADD:
-	case PM_OP_SUB:
-		num_add(r, a, b, op == PM_OP_SUB);
+	case PMET_OP_ADD:
+	case PMET_OP_SUB:
+		num_add(r, a, b, op == PMET_OP_SUB);
 		break;
-	case PM_OP_MUL:
+	case PMET_OP_MUL:
 		num_multiply(r, a, b);
 		break;
-	case PM_OP_DIV:
-	case PM_OP_RATIO:
-		if (pm_num_is_zero(b))
-			pm_num_set_special(r, op == PM_OP_DIV ? PM_NUM_NAN : 0);
+	case PMET_OP_DIV:
+	case PMET_OP_RATIO:
+		if (pmet_num_is_zero(b))
+			pmet_num_set_special(r, op == PMET_OP_DIV ? PMET_NUM_NAN : 0);
 		else
 			num_divide(r, a, b);
 		break;
-	case PM_OP_MOD ... PM_OP_UNEQUAL:
+	case PMET_OP_MOD ... PMET_OP_UNEQUAL:
 		apply_stepwise(r, a, b, op);
 		break;
-	case PM_OP_MIN:
+	case PMET_OP_MIN:
 		*r = num_less(a, b) ? *a : *b;
 		break;
-	case PM_OP_MAX:
+	case PMET_OP_MAX:
 		*r = num_less(b, a) ? *a : *b;
 		break;
-	case PM_OP_AND:
-		pm_num_set_u64(r, is_true(a) && is_true(b));
+	case PMET_OP_AND:
+		pmet_num_set_u64(r, is_true(a) && is_true(b));
 		break;
-	case PM_OP_OR:
-		pm_num_set_u64(r, is_true(a) || is_true(b));
+	case PMET_OP_OR:
+		pmet_num_set_u64(r, is_true(a) || is_true(b));
 		break;
 	default:
-		pm_num_set_u64(r, is_true(a) != is_true(b));
+		pmet_num_set_u64(r, is_true(a) != is_true(b));
 		break;
 	}
 }
 
-void pm_num_apply(struct pm_num *r, const struct pm_num *a, const struct pm_num *b,
-		  enum pm_op op)
+void pmet_num_apply(struct pmet_num *r, const struct pmet_num *a, const struct pmet_num *b,
+		    enum pmet_op op)
 {
-	bool small = !(a->hi | b->hi), divides = op == PM_OP_DIV || op == PM_OP_RATIO;
-	struct pm_num n;
+	bool small = !(a->hi | b->hi), divides = op == PMET_OP_DIV || op == PMET_OP_RATIO;
+	struct pmet_num n;
 
 	/* Most of the work is to scale, or to divide by a count or by part of a second. */
 	if (small && divides && b->lo && !b->frac)
 		divide_by_limb(&n, 0, a->lo, a->frac, b->lo);
 	else if (small && divides && !b->lo && a->lo < b->frac)
 		divide_by_limb(&n, a->lo, a->frac, 0, b->frac);
-	else if (small && op == PM_OP_MUL && (s64)b->lo >= 0)
+	else if (small && op == PMET_OP_MUL && (s64)b->lo >= 0)
 		multiply_small(&n, a, b);
-	else if (pm_num_is_number(a) && pm_num_is_number(b))
+	else if (pmet_num_is_number(a) && pmet_num_is_number(b))
 		apply_general(&n, a, b, op);
 	else
 		apply_special(&n, a, b, op);
 
 	/* A tiny operand is 0, or what rounding left of a difference of 0. */
-	if (is_tiny(&n) && pm_op_scales(op) && !is_tiny(a) && !is_tiny(b))
+	if (is_tiny(&n) && pmet_op_scales(op) && !is_tiny(a) && !is_tiny(b))
 		set_underflow(&n, (a->hi ^ b->hi) < 0);
 	*r = n;
 }
@@ -490,16 +493,17 @@ static char *put_digits(char *end, u32 value, int width)
 	return end;
 }
 
-size_t pm_num_format_digits(char *buf, const struct pm_num *n, unsigned int digits)
+size_t pmet_num_format_digits(char *buf, const struct pmet_num *n, unsigned int digits)
 {
-	char text[PM_NUM_TEXT_MAX], *end = text + sizeof(text), *s;
+	char text[PMET_NUM_TEXT_MAX], *end = text + sizeof(text), *s;
 	unsigned int i, zeros = 0;
 	u64 x[LIMBS], decimals, rest;
 	u32 one = 1;
 	bool negative;
 
-	if (!pm_num_is_number(n))
-		return snprintf(buf, PM_NUM_TEXT_MAX, "%s", pm_num_is_nan(n) ? "nan" : "overflow");
+	if (!pmet_num_is_number(n))
+		return snprintf(buf, PMET_NUM_TEXT_MAX, "%s",
+				pmet_num_is_nan(n) ? "nan" : "overflow");
 
 	negative = num_unpack(x, n);
 	if (x[0] && !(x[1] | x[2]))
@@ -534,17 +538,17 @@ size_t pm_num_format_digits(char *buf, const struct pm_num *n, unsigned int digi
 
 static unsigned int digit_value(char c)
 {
-	if (pm_is_digit(c))
+	if (pmet_is_digit(c))
 		return c - '0';
-	return pm_is_letter(c) ? pm_lower(c) - 'a' + 10 : 16;
+	return pmet_is_letter(c) ? pmet_lower(c) - 'a' + 10 : 16;
 }
 
 static bool is_hex(const char *s, const char *end)
 {
-	return end - s > 2 && s[0] == '0' && pm_lower(s[1]) == 'x' && digit_value(s[2]) < 16;
+	return end - s > 2 && s[0] == '0' && pmet_lower(s[1]) == 'x' && digit_value(s[2]) < 16;
 }
 
-const char *pm_parse_u64(u64 *value, const char *s, const char *end)
+const char *pmet_parse_u64(u64 *value, const char *s, const char *end)
 {
 	unsigned int base = 10;
 	u64 overflow;
@@ -578,20 +582,20 @@ static const char *parse_exponent(int *exponent, const char *s, const char *end)
 	const char *p = s + 1;
 	int value = 0;
 
-	if (end - s < 2 || pm_lower(*s) != 'e')
+	if (end - s < 2 || pmet_lower(*s) != 'e')
 		return s;
 	if (*p == '-' || *p == '+')
 		p++;
-	if (p == end || !pm_is_digit(*p))
+	if (p == end || !pmet_is_digit(*p))
 		return s;
-	for (; p < end && pm_is_digit(*p); p++)
+	for (; p < end && pmet_is_digit(*p); p++)
 		if (value < EXPONENT_MAX)
 			value = value * 10 + *p - '0';
 	*exponent += s[1] == '-' ? -value : value;
 	return p;
 }
 
-const char *pm_num_parse(struct pm_num *n, const char *s, const char *end)
+const char *pmet_num_parse(struct pmet_num *n, const char *s, const char *end)
 {
 	/* The digits gather as an integer, above an empty fraction. */
 	u64 x[LIMBS + 1] = { 0 }, dropped = 0;
@@ -599,12 +603,12 @@ const char *pm_num_parse(struct pm_num *n, const char *s, const char *end)
 	int exponent = 0;
 	const char *p;
 
-	pm_num_set_u64(n, 0);
+	pmet_num_set_u64(n, 0);
 	if (is_hex(s, end))
-		return pm_parse_u64(&n->lo, s, end);
+		return pmet_parse_u64(&n->lo, s, end);
 
 	for (p = s; p < end; p++) {
-		if (pm_is_digit(*p))
+		if (pmet_is_digit(*p))
 			exponent += !push_digit(x + 1, *p - '0') - point;
 		else if (*p == '.' && !point)
 			point = true;
@@ -628,5 +632,5 @@ const char *pm_num_parse(struct pm_num *n, const char *s, const char *end)
 		increment_limbs(x, LIMBS + 1);
 
 	num_pack(n, x, false);
-	return pm_num_is_number(n) && !pm_num_is_zero(n) ? p : NULL;
+	return pmet_num_is_number(n) && !pmet_num_is_zero(n) ? p : NULL;
 }

@@ -3,7 +3,7 @@
 #include "nearest.h"
 #include "parse.h"
 
-/* The first three are enum pm_def_type. */
+/* The first three are enum pmet_def_type. */
 enum line_kind {
 	EVENT, METRIC, ALARM, FOR, BEGIN, END,
 	DESCRIPTION, HINT, UNIT, CLEAR, GROUPS, SCOPE, WINDOWS, FREEZE,
@@ -17,10 +17,10 @@ static const char keywords[] =
 static const char scopes[] = "cpu\0core\0die\0package\0system\0";
 
 static const u16 attributes_of[] = {
-	[PM_DEF_EVENT] = BIT(DESCRIPTION),
-	[PM_DEF_METRIC] = BIT(DESCRIPTION) | BIT(HINT) | BIT(UNIT) | BIT(GROUPS),
-	[PM_DEF_ALARM] = BIT(DESCRIPTION) | BIT(HINT) | BIT(CLEAR) | BIT(SCOPE) | BIT(WINDOWS) |
-			 BIT(FREEZE),
+	[PMET_DEF_EVENT] = BIT(DESCRIPTION),
+	[PMET_DEF_METRIC] = BIT(DESCRIPTION) | BIT(HINT) | BIT(UNIT) | BIT(GROUPS),
+	[PMET_DEF_ALARM] = BIT(DESCRIPTION) | BIT(HINT) | BIT(CLEAR) | BIT(SCOPE) | BIT(WINDOWS) |
+			   BIT(FREEZE),
 };
 
 struct span {
@@ -30,42 +30,42 @@ struct span {
 struct reader {
 	const char *s, *end;
 	const char *line_end;		/* of the physical line, which may hold several */
-	struct pm_place place;
+	struct pmet_place place;
 	struct span word, rest;		/* of the line just read, with no blanks around either */
 	int keyword;			/* -1 if @word is none */
 };
 
 /* A definition whose attributes may still follow. Its strings are still in the text. */
 struct draft {
-	struct pm_def def;
+	struct pmet_def def;
 	struct span name, formula;
 	struct span attributes[NR_KEYWORDS];
 };
 
 struct parser {
 	struct reader reader;
-	struct pm_vec *list;
-	struct pm_filter *filter;
+	struct pmet_vec *list;
+	struct pmet_filter *filter;
 	struct draft draft;
-	struct pm_event_text event;
+	struct pmet_event_text event;
 };
 
-const char *pm_def_type_name(enum pm_def_type type)
+const char *pmet_def_type_name(enum pmet_def_type type)
 {
-	return pm_list_at(keywords, type);
+	return pmet_list_at(keywords, type);
 }
 
-void pm_def_put(struct pm_def *def)
+void pmet_def_put(struct pmet_def *def)
 {
 	if (def && refcount_dec_and_test(&def->refs)) {
-		pm_filter_put(def->filter);
+		pmet_filter_put(def->filter);
 		kvfree(def);
 	}
 }
 
-struct pm_place pm_def_place(const struct pm_def *def, bool clear, struct pm_error *err)
+struct pmet_place pmet_def_place(const struct pmet_def *def, bool clear, struct pmet_error *err)
 {
-	return (struct pm_place){
+	return (struct pmet_place){
 		.start = clear ? def->clear : def->formula,
 		.line = def->lines[clear],
 		.column = def->columns[clear],
@@ -74,12 +74,12 @@ struct pm_place pm_def_place(const struct pm_def *def, bool clear, struct pm_err
 }
 
 /* Trees are not kept: text is smaller, and most formulas are never compiled. */
-struct pm_formula *pm_def_parse(const struct pm_def *def, bool clear,
-				struct pm_event_text *scratch, struct pm_error *err)
+struct pmet_formula *pmet_def_parse(const struct pmet_def *def, bool clear,
+				    struct pmet_event_text *scratch, struct pmet_error *err)
 {
-	struct pm_place place = pm_def_place(def, clear, err);
+	struct pmet_place place = pmet_def_place(def, clear, err);
 
-	return pm_formula_parse(place.start, place.start + strlen(place.start), scratch, &place);
+	return pmet_formula_parse(place.start, place.start + strlen(place.start), scratch, &place);
 }
 
 static bool is_newline(char c)
@@ -102,7 +102,7 @@ static void start_physical_line(struct reader *r)
 	r->place.column = 1;
 }
 
-static void reader_init(struct reader *r, const char *text, size_t len, struct pm_error *err)
+static void reader_init(struct reader *r, const char *text, size_t len, struct pmet_error *err)
 {
 	*r = (struct reader){ .s = text, .end = text + len, .place.err = err };
 	start_physical_line(r);
@@ -114,7 +114,7 @@ static bool read_line(struct reader *r)
 	const char *s, *end;
 
 	for (;;) {
-		while (r->s < r->line_end && (pm_is_blank(*r->s) || *r->s == ';'))
+		while (r->s < r->line_end && (pmet_is_blank(*r->s) || *r->s == ';'))
 			r->s++;
 		if (r->s < r->line_end)
 			break;
@@ -125,21 +125,21 @@ static bool read_line(struct reader *r)
 		start_physical_line(r);
 	}
 	/* Moving the place along keeps columns cheap on a line of a megabyte. */
-	r->place.column = pm_column(&r->place, r->s);
+	r->place.column = pmet_column(&r->place, r->s);
 	r->place.start = r->s;
 
-	for (s = r->s; s < r->line_end && pm_is_name_char(*s); s++)
+	for (s = r->s; s < r->line_end && pmet_is_name_char(*s); s++)
 		;
 	r->word = (struct span){ r->s, s };
-	r->keyword = pm_list_find(keywords, r->s, s);
+	r->keyword = pmet_list_find(keywords, r->s, s);
 
 	end = memchr(s, ';', r->line_end - s);
 	if (!end || *r->s == '#' || r->keyword == DESCRIPTION || r->keyword == HINT)
 		end = r->line_end;
 	r->s = end;
 
-	s = pm_skip_blanks(s, end);
-	while (end > s && pm_is_blank(end[-1]))
+	s = pmet_skip_blanks(s, end);
+	while (end > s && pmet_is_blank(end[-1]))
 		end--;
 	r->rest = (struct span){ s, end };
 	return true;
@@ -150,7 +150,7 @@ static bool line_is_only(const struct reader *line, enum line_kind keyword)
 	return line->keyword == (int)keyword && line->rest.s == line->rest.end;
 }
 
-bool pm_text_begins(const char *text, size_t len)
+bool pmet_text_begins(const char *text, size_t len)
 {
 	struct reader reader;
 
@@ -158,7 +158,7 @@ bool pm_text_begins(const char *text, size_t len)
 	return read_line(&reader) && line_is_only(&reader, BEGIN);
 }
 
-unsigned int pm_text_depth(const char *text, size_t len, struct pm_nesting *last, char *erase)
+unsigned int pmet_text_depth(const char *text, size_t len, struct pmet_nesting *last, char *erase)
 {
 	unsigned int depth = last->depth;
 	struct reader reader;
@@ -167,7 +167,7 @@ unsigned int pm_text_depth(const char *text, size_t len, struct pm_nesting *last
 	while (read_line(&reader)) {
 		bool begins = line_is_only(&reader, BEGIN), ends = line_is_only(&reader, END);
 
-		*last = (struct pm_nesting){ reader.word.s - text, depth };
+		*last = (struct pmet_nesting){ reader.word.s - text, depth };
 		/* What follows an "end" too many still belongs to the text. */
 		depth = ends ? depth - !!depth : depth + (begins || !depth);
 		if (erase && (begins || ends))
@@ -198,10 +198,10 @@ static struct span take_group(struct span *list)
 {
 	const char *s = list->s, *end;
 
-	while (s < list->end && (pm_is_blank(*s) || *s == ','))
+	while (s < list->end && (pmet_is_blank(*s) || *s == ','))
 		s++;
 	for (end = s; end < list->end; end++)
-		if (!pm_is_name_char(*end) && (*end != '-' || end == s))
+		if (!pmet_is_name_char(*end) && (*end != '-' || end == s))
 			break;
 	list->s = end;
 	return (struct span){ s, end };
@@ -211,7 +211,7 @@ static struct span take_group(struct span *list)
 static int finish_draft(struct parser *p)
 {
 	struct draft *draft = &p->draft;
-	struct pm_def *def, **slot;
+	struct pmet_def *def, **slot;
 	const char **groups;
 	unsigned int i;
 	size_t size;
@@ -224,11 +224,11 @@ static int finish_draft(struct parser *p)
 	       span_len(draft->name) + 1 + span_len(draft->formula) + 1;
 	for (i = DESCRIPTION; i <= GROUPS; i++)
 		size += span_len(draft->attributes[i]) + 1;
-	def = pm_zalloc(size);
-	slot = def ? pm_vec_push(p->list, sizeof(*slot)) : NULL;
+	def = pmet_zalloc(size);
+	slot = def ? pmet_vec_push(p->list, sizeof(*slot)) : NULL;
 	if (!slot) {
 		kvfree(def);
-		return pm_fail_memory(p->reader.place.err);
+		return pmet_fail_memory(p->reader.place.err);
 	}
 	*slot = def;
 
@@ -245,7 +245,7 @@ static int finish_draft(struct parser *p)
 		groups[i] = copy_span(&out, take_group(&draft->attributes[GROUPS]));
 	def->groups = groups;
 	def->name = out;
-	pm_unescape(out, draft->name.s, span_len(draft->name));
+	pmet_unescape(out, draft->name.s, span_len(draft->name));
 	out += span_len(draft->name) + 1;
 	def->formula = copy_span(&out, draft->formula);
 	def->description = copy_span(&out, draft->attributes[DESCRIPTION]);
@@ -260,16 +260,16 @@ static int finish_draft(struct parser *p)
 
 static int parse_formula(struct parser *p, struct span text, bool clear)
 {
-	const struct pm_place *place = &p->reader.place;
-	struct pm_def *def = &p->draft.def;
-	struct pm_formula *formula;
+	const struct pmet_place *place = &p->reader.place;
+	struct pmet_def *def = &p->draft.def;
+	struct pmet_formula *formula;
 
 	def->lines[clear] = place->line;
-	def->columns[clear] = pm_column(place, text.s);
-	if (def->type == PM_DEF_EVENT)
-		return pm_event_parse(&p->event, text.s, text.end, place);
+	def->columns[clear] = pmet_column(place, text.s);
+	if (def->type == PMET_DEF_EVENT)
+		return pmet_event_parse(&p->event, text.s, text.end, place);
 
-	formula = pm_formula_parse(text.s, text.end, &p->event, place);
+	formula = pmet_formula_parse(text.s, text.end, &p->event, place);
 	if (IS_ERR(formula))
 		return PTR_ERR(formula);
 	def->nr_exprs += formula->nr_exprs;
@@ -277,85 +277,85 @@ static int parse_formula(struct parser *p, struct span text, bool clear)
 	return 0;
 }
 
-static int check_name(const struct pm_place *place, enum pm_def_type type, struct span name)
+static int check_name(const struct pmet_place *place, enum pmet_def_type type, struct span name)
 {
-	unsigned int max = type == PM_DEF_EVENT ? PM_EVENT_MAX : PM_NAME_MAX;
+	unsigned int max = type == PMET_DEF_EVENT ? PMET_EVENT_MAX : PMET_NAME_MAX;
 
 	if (span_len(name) > max)
-		return pm_fail_at(place, name.s, "a name is limited to %u bytes", max);
+		return pmet_fail_at(place, name.s, "a name is limited to %u bytes", max);
 	/* An event named cpu would lend its terms to every cpu/.../. The rest are file names. */
-	if (pm_formula_reserves(name.s, name.end) ||
-	    (type == PM_DEF_EVENT ? !pm_list_find("cpu\0", name.s, name.end) :
-	     pm_word_is(name.s, name.end, "cpus") || pm_word_is(name.s, name.end, ".") ||
-	     pm_word_is(name.s, name.end, "..")))
-		return pm_fail_at(place, name.s, "'%.*s' is reserved, and cannot be a name",
-				  pm_quoted(span_len(name)), name.s);
+	if (pmet_formula_reserves(name.s, name.end) ||
+	    (type == PMET_DEF_EVENT ? !pmet_list_find("cpu\0", name.s, name.end) :
+	     pmet_word_is(name.s, name.end, "cpus") || pmet_word_is(name.s, name.end, ".") ||
+	     pmet_word_is(name.s, name.end, "..")))
+		return pmet_fail_at(place, name.s, "'%.*s' is reserved, and cannot be a name",
+				    pmet_quoted(span_len(name)), name.s);
 	return 0;
 }
 
-static int parse_definition(struct parser *p, enum pm_def_type type, struct span text)
+static int parse_definition(struct parser *p, enum pmet_def_type type, struct span text)
 {
-	const struct pm_place *place = &p->reader.place;
+	const struct pmet_place *place = &p->reader.place;
 	struct draft *draft = &p->draft;
 	const char *s;
 	int ret;
 
-	if (p->list->len == PM_DEFS_MAX)
-		return pm_fail_at(place, place->start, "definitions are limited to %u",
-				  PM_DEFS_MAX);
+	if (p->list->len == PMET_DEFS_MAX)
+		return pmet_fail_at(place, place->start, "definitions are limited to %u",
+				    PMET_DEFS_MAX);
 
 	for (s = text.s; s < text.end; s++)
-		if (!pm_is_name_char(*s) &&
-		    (type != PM_DEF_EVENT || s == text.s || (*s != '-' && *s != '\\')))
+		if (!pmet_is_name_char(*s) &&
+		    (type != PMET_DEF_EVENT || s == text.s || (*s != '-' && *s != '\\')))
 			break;
-	if (s < text.end && *s != '=' && !pm_is_blank(*s)) {
-		ret = pm_fail_expected(place, s, text.end, s == text.s ? "a name" : "'='");
-		pm_error_append(place->err, "; a name is made of letters, digits, '_' and '.'");
+	if (s < text.end && *s != '=' && !pmet_is_blank(*s)) {
+		ret = pmet_fail_expected(place, s, text.end, s == text.s ? "a name" : "'='");
+		pmet_error_append(place->err, "; a name is made of letters, digits, '_' and '.'");
 		return ret;
 	}
 	if (s == text.s)
-		return pm_fail_expected(place, s, text.end, "a name");
+		return pmet_fail_expected(place, s, text.end, "a name");
 	draft->name = (struct span){ text.s, s };
 	ret = check_name(place, type, draft->name);
 	if (ret)
 		return ret;
 
-	s = pm_skip_blanks(s, text.end);
+	s = pmet_skip_blanks(s, text.end);
 	if (s == text.end || *s != '=')
-		return pm_fail_expected(place, s, text.end, "'='");
-	draft->formula = (struct span){ pm_skip_blanks(s + 1, text.end), text.end };
+		return pmet_fail_expected(place, s, text.end, "'='");
+	draft->formula = (struct span){ pmet_skip_blanks(s + 1, text.end), text.end };
 
 	draft->def.type = type;
-	draft->def.scope = PM_SCOPE_DEFAULT;
+	draft->def.scope = PMET_SCOPE_DEFAULT;
 	draft->def.windows = 1;
-	pm_num_set_u64(&draft->def.factor, 1);
+	pmet_num_set_u64(&draft->def.factor, 1);
 	return parse_formula(p, draft->formula, false);
 }
 
 /* perf's ScaleUnit: a factor, which we allow to be left out, then free text. */
-static int parse_unit(const struct pm_place *place, struct pm_def *def, struct span *text)
+static int parse_unit(const struct pmet_place *place, struct pmet_def *def, struct span *text)
 {
-	const char *s = pm_num_parse(&def->factor, text->s, text->end);
+	const char *s = pmet_num_parse(&def->factor, text->s, text->end);
 
 	if (s == text->s) {
 		/* U+2000 to U+2FFF hold the typographic dashes and minus. */
 		if (*s == '-' || *s == '+' || *s == ',' ||
-		    (span_len(*text) > 3 && *s == '\xe2' && pm_is_digit(s[3])))
-			return pm_fail_expected(place, s, text->end, "a factor above 0");
-		pm_num_set_u64(&def->factor, 1);
+		    (span_len(*text) > 3 && *s == '\xe2' && pmet_is_digit(s[3])))
+			return pmet_fail_expected(place, s, text->end, "a factor above 0");
+		pmet_num_set_u64(&def->factor, 1);
 		return 0;
 	}
-	if (s && text->end - s > 1 && *s == ',' && pm_is_digit(s[1]))
-		return pm_fail_decimal_comma(place, s);
-	if (s && text->end - s > 4 && pm_lower(*s) == 'e' && s[1] == '\xe2')
-		return pm_fail_expected(place, s + 1, text->end, "an exponent");
-	if (!s || pm_num_is_zero(&def->factor))
-		return pm_fail_at(place, text->s, "factor out of range (3e-20 to 1.7e38)");
-	text->s = pm_skip_blanks(s, text->end);
+	if (s && text->end - s > 1 && *s == ',' && pmet_is_digit(s[1]))
+		return pmet_fail_decimal_comma(place, s);
+	if (s && text->end - s > 4 && pmet_lower(*s) == 'e' && s[1] == '\xe2')
+		return pmet_fail_expected(place, s + 1, text->end, "an exponent");
+	if (!s || pmet_num_is_zero(&def->factor))
+		return pmet_fail_at(place, text->s, "factor out of range (3e-20 to 1.7e38)");
+	text->s = pmet_skip_blanks(s, text->end);
 	return 0;
 }
 
-static int parse_groups(const struct pm_place *place, struct pm_def *def, struct span list)
+static int parse_groups(const struct pmet_place *place, struct pmet_def *def, struct span list)
 {
 	for (;; def->nr_groups++) {
 		struct span group = take_group(&list);
@@ -363,30 +363,30 @@ static int parse_groups(const struct pm_place *place, struct pm_def *def, struct
 		if (group.s == list.end)
 			return 0;
 		if (!span_len(group))
-			return pm_fail_expected(place, group.s, list.end, "the name of a group");
-		if (span_len(group) > PM_NAME_MAX)
-			return pm_fail_at(place, group.s, "a name is limited to %u bytes",
-					  PM_NAME_MAX);
+			return pmet_fail_expected(place, group.s, list.end, "the name of a group");
+		if (span_len(group) > PMET_NAME_MAX)
+			return pmet_fail_at(place, group.s, "a name is limited to %u bytes",
+					    PMET_NAME_MAX);
 	}
 }
 
 static int parse_attribute(struct parser *p, enum line_kind keyword, struct span text)
 {
-	const struct pm_place *place = &p->reader.place;
+	const struct pmet_place *place = &p->reader.place;
 	struct span *value = &p->draft.attributes[keyword];
-	struct pm_def *def = &p->draft.def;
+	struct pmet_def *def = &p->draft.def;
 	u64 windows;
 
 	if (!p->draft.name.s)
-		return pm_fail_at(place, place->start,
-				  "'%s' must follow a definition in the same text; in one echo, join them with ';'",
-				  pm_list_at(keywords, keyword));
+		return pmet_fail_at(place, place->start,
+				    "'%s' must follow a definition in the same text; in one echo, join them with ';'",
+				    pmet_list_at(keywords, keyword));
 	if (!(attributes_of[def->type] & BIT(keyword)))
-		return pm_fail_at(place, place->start, "'%s' does not apply to %ss",
-				  pm_list_at(keywords, keyword), pm_def_type_name(def->type));
+		return pmet_fail_at(place, place->start, "'%s' does not apply to %ss",
+				    pmet_list_at(keywords, keyword), pmet_def_type_name(def->type));
 	if (value->s)
-		return pm_fail_at(place, place->start, "'%s' is given twice",
-				  pm_list_at(keywords, keyword));
+		return pmet_fail_at(place, place->start, "'%s' is given twice",
+				    pmet_list_at(keywords, keyword));
 	*value = text;
 
 	switch (keyword) {
@@ -397,15 +397,15 @@ static int parse_attribute(struct parser *p, enum line_kind keyword, struct span
 	case CLEAR:
 		return parse_formula(p, text, true);
 	case SCOPE:
-		def->scope = pm_list_find(scopes, text.s, text.end);
+		def->scope = pmet_list_find(scopes, text.s, text.end);
 		if (def->scope < 0)
-			return pm_fail_unknown(place, text.s, text.end, "scope", scopes);
+			return pmet_fail_unknown(place, text.s, text.end, "scope", scopes);
 		return 0;
 	case WINDOWS:
-		if (pm_parse_u64(&windows, text.s, text.end) != text.end || !windows ||
-		    windows > PM_WINDOWS_MAX)
-			return pm_fail_at(place, text.s, "expected a whole number from 1 to %u",
-					  PM_WINDOWS_MAX);
+		if (pmet_parse_u64(&windows, text.s, text.end) != text.end || !windows ||
+		    windows > PMET_WINDOWS_MAX)
+			return pmet_fail_at(place, text.s, "expected a whole number from 1 to %u",
+					    PMET_WINDOWS_MAX);
 		def->windows = windows;
 		return 0;
 	case FREEZE:
@@ -419,29 +419,29 @@ static int parse_attribute(struct parser *p, enum line_kind keyword, struct span
 static int parse_line(struct parser *p)
 {
 	const struct reader *line = &p->reader;
-	const struct pm_place *place = &line->place;
+	const struct pmet_place *place = &line->place;
 	struct span rest = line->rest;
 	int ret, keyword = line->keyword;
-	struct pm_filter *filter;
+	struct pmet_filter *filter;
 
 	if (keyword < 0) {
 		if (*line->word.s == '#')
 			return 0;
 		if (!span_len(line->word))
-			return pm_fail_expected(place, rest.s, rest.end, "a keyword");
-		return pm_fail_unknown(place, line->word.s, line->word.end, "keyword", keywords);
+			return pmet_fail_expected(place, rest.s, rest.end, "a keyword");
+		return pmet_fail_unknown(place, line->word.s, line->word.end, "keyword", keywords);
 	}
 	if (span_len(rest)) {
 		if (keyword == BEGIN || keyword == END || keyword == FREEZE)
-			return pm_fail_expected(place, rest.s, rest.end, "the end of the line");
+			return pmet_fail_expected(place, rest.s, rest.end, "the end of the line");
 		if (rest.s == line->word.end)
-			return pm_fail_expected(place, rest.s, rest.end, "a blank");
+			return pmet_fail_expected(place, rest.s, rest.end, "a blank");
 		if (*rest.s == '=' && keyword >= UNIT)
-			return pm_fail_at(place, rest.s, "an attribute takes no '='");
+			return pmet_fail_at(place, rest.s, "an attribute takes no '='");
 	}
-	if (keyword > ALARM && keyword != CLEAR && span_len(rest) > PM_ATTRIBUTE_MAX)
-		return pm_fail_at(place, rest.s, "'%s' is limited to %u bytes",
-				  pm_list_at(keywords, keyword), PM_ATTRIBUTE_MAX);
+	if (keyword > ALARM && keyword != CLEAR && span_len(rest) > PMET_ATTRIBUTE_MAX)
+		return pmet_fail_at(place, rest.s, "'%s' is limited to %u bytes",
+				    pmet_list_at(keywords, keyword), PMET_ATTRIBUTE_MAX);
 	if (keyword >= DESCRIPTION)
 		return parse_attribute(p, keyword, rest);
 
@@ -449,44 +449,44 @@ static int parse_line(struct parser *p)
 	if (ret || keyword == BEGIN || keyword == END)
 		return ret;
 	if (keyword != FOR)
-		return parse_definition(p, (enum pm_def_type)keyword, rest);
+		return parse_definition(p, (enum pmet_def_type)keyword, rest);
 
-	filter = pm_filter_parse(rest.s, rest.end, place);
+	filter = pmet_filter_parse(rest.s, rest.end, place);
 	if (IS_ERR(filter))
 		return PTR_ERR(filter);
-	pm_filter_put(p->filter);
+	pmet_filter_put(p->filter);
 	p->filter = filter;
 	return 0;
 }
 
-int pm_text_parse(struct pm_vec *list, const char *text, size_t len, struct pm_error *err)
+int pmet_text_parse(struct pmet_vec *list, const char *text, size_t len, struct pmet_error *err)
 {
 	const char *nul;
 	struct parser *p;
 	int ret = 0;
 
-	if (len > PM_TEXT_MAX + (len && pm_text_begins(text, len) ? PM_FRAMING_MAX : 0))
-		return pm_fail(err, -EFBIG, "a text is limited to %u MiB", PM_TEXT_MAX >> 20);
+	if (len > PMET_TEXT_MAX + (len && pmet_text_begins(text, len) ? PMET_FRAMING_MAX : 0))
+		return pmet_fail(err, -EFBIG, "a text is limited to %u MiB", PMET_TEXT_MAX >> 20);
 	if (!len)
 		return 0;
-	p = pm_zalloc(sizeof(*p));
+	p = pmet_zalloc(sizeof(*p));
 	if (!p)
-		return pm_fail_memory(err);
+		return pmet_fail_memory(err);
 	p->list = list;
 	reader_init(&p->reader, text, len, err);
 	nul = memchr(text, '\0', len);
 
 	while (!ret && read_line(&p->reader)) {
 		if (nul && nul < p->reader.s)
-			ret = pm_fail_at(&p->reader.place, nul,
-					 "NUL byte; save the text as UTF-8, not UTF-16");
+			ret = pmet_fail_at(&p->reader.place, nul,
+					   "NUL byte; save the text as UTF-8, not UTF-16");
 		else
 			ret = parse_line(p);
 		cond_resched();
 	}
 	if (!ret)
 		ret = finish_draft(p);
-	pm_filter_put(p->filter);
+	pmet_filter_put(p->filter);
 	kvfree(p);
 	return ret;
 }

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Definitions, and the text that they are read from. */
-#ifndef PM_LANG_PARSE_H
-#define PM_LANG_PARSE_H
+#ifndef PMET_LANG_PARSE_H
+#define PMET_LANG_PARSE_H
 
 #include "arena.h"
 #include "formula.h"
 #include "target.h"
 
-enum pm_def_type { PM_DEF_EVENT, PM_DEF_METRIC, PM_DEF_ALARM };
+enum pmet_def_type { PMET_DEF_EVENT, PMET_DEF_METRIC, PMET_DEF_ALARM };
 
-#define PM_SCOPE_DEFAULT	(-1)
+#define PMET_SCOPE_DEFAULT	(-1)
 
 /**
- * struct pm_def - an event, a metric or an alarm, shared by the sets that hold it
+ * struct pmet_def - an event, a metric or an alarm, shared by the sets that hold it
  * @type: which of those
  * @refs: one for each set
  * @name: that of a metric or alarm is safe as a file name, and is not "cpus"
@@ -24,7 +24,7 @@ enum pm_def_type { PM_DEF_EVENT, PM_DEF_METRIC, PM_DEF_ALARM };
  * @filter: the "for" line above it
  * @groups: their names
  * @nr_groups: how many
- * @scope: of an alarm: 0 cpu, 1 core, 2 die, 3 package, 4 system, or PM_SCOPE_DEFAULT
+ * @scope: of an alarm: 0 cpu, 1 core, 2 die, 3 package, 4 system, or PMET_SCOPE_DEFAULT
  * @windows: of an alarm, at least 1
  * @freeze: the alarm stops the history
  * @factor: the number in front of the unit
@@ -33,40 +33,40 @@ enum pm_def_type { PM_DEF_EVENT, PM_DEF_METRIC, PM_DEF_ALARM };
  * @size: bytes of memory
  * @nr_exprs: operands and operators in its formulas
  */
-struct pm_def {
-	enum pm_def_type type;
+struct pmet_def {
+	enum pmet_def_type type;
 	refcount_t refs;
 	const char *name;
 	const char *formula;
 	const char *unit, *description, *hint;
 	const char *clear;
-	struct pm_filter *filter;
+	struct pmet_filter *filter;
 	const char *const *groups;
 	unsigned int nr_groups;
 	int scope;
 	unsigned int windows;
 	bool freeze;
-	struct pm_num factor;
+	struct pmet_num factor;
 	unsigned int lines[2], columns[2];
 	unsigned int size, nr_exprs;
 };
 
-const char *pm_def_type_name(enum pm_def_type type);
-void pm_def_put(struct pm_def *def);
+const char *pmet_def_type_name(enum pmet_def_type type);
+void pmet_def_put(struct pmet_def *def);
 
 /* Where @def's formula, or its clear formula, was written. */
-struct pm_place pm_def_place(const struct pm_def *def, bool clear, struct pm_error *err);
-struct pm_formula *pm_def_parse(const struct pm_def *def, bool clear,
-				struct pm_event_text *scratch, struct pm_error *err);
+struct pmet_place pmet_def_place(const struct pmet_def *def, bool clear, struct pmet_error *err);
+struct pmet_formula *pmet_def_parse(const struct pmet_def *def, bool clear,
+				    struct pmet_event_text *scratch, struct pmet_error *err);
 
-/* Appends a struct pm_def * for each definition. The caller puts them, always. */
-int pm_text_parse(struct pm_vec *list, const char *text, size_t len, struct pm_error *err);
+/* Appends a struct pmet_def * for each definition. The caller puts them, always. */
+int pmet_text_parse(struct pmet_vec *list, const char *text, size_t len, struct pmet_error *err);
 
 /* Whether the first line is "begin". */
-bool pm_text_begins(const char *text, size_t len);
+bool pmet_text_begins(const char *text, size_t len);
 
 /* Where the last line of a text starts, which may yet grow, and the depth before it. */
-struct pm_nesting {
+struct pmet_nesting {
 	size_t offset;
 	unsigned int depth;
 };
@@ -75,6 +75,6 @@ struct pm_nesting {
  * How many lines "end" a text still needs, reading on from @last, which starts
  * as zeros. Blanks each "begin" and "end" in @erase, which is @text or NULL.
  */
-unsigned int pm_text_depth(const char *text, size_t len, struct pm_nesting *last, char *erase);
+unsigned int pmet_text_depth(const char *text, size_t len, struct pmet_nesting *last, char *erase);
 
 #endif

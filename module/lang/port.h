@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The few kernel facilities that lang/ uses, and their twins in user space. */
-#ifndef PM_LANG_PORT_H
-#define PM_LANG_PORT_H
+#ifndef PMET_LANG_PORT_H
+#define PMET_LANG_PORT_H
 
 #ifdef __KERNEL__
 
@@ -18,7 +18,7 @@
 #include <linux/string.h>
 #include <linux/types.h>
 
-static inline void *pm_zalloc(size_t size)
+static inline void *pmet_zalloc(size_t size)
 {
 	return kvzalloc(size, GFP_KERNEL | __GFP_NOWARN);
 }
@@ -66,7 +66,7 @@ typedef long long s64;
 
 #define check_mul_overflow __builtin_mul_overflow
 
-static inline void *pm_zalloc(size_t size) { return calloc(1, size); }
+static inline void *pmet_zalloc(size_t size) { return calloc(1, size); }
 static inline void kvfree(const void *p) { free((void *)p); }
 static inline void cond_resched(void) { }
 /* Seeds hash tables, for which the address of the stack is random enough. */
@@ -87,30 +87,30 @@ static inline u64 div64_u64(u64 a, u64 b) { return a / b; }
 #endif /* __KERNEL__ */
 
 /* ASCII only: the kernel's ctype is Latin-1, and libc's follows the locale. */
-static inline bool pm_is_digit(char c) { return c >= '0' && c <= '9'; }
-static inline bool pm_is_blank(char c) { return c == ' ' || c == '\t'; }
-static inline bool pm_is_letter(char c) { return (u8)((c | 0x20) - 'a') < 26; }
-static inline char pm_lower(char c) { return c >= 'A' && c <= 'Z' ? c | 0x20 : c; }
+static inline bool pmet_is_digit(char c) { return c >= '0' && c <= '9'; }
+static inline bool pmet_is_blank(char c) { return c == ' ' || c == '\t'; }
+static inline bool pmet_is_letter(char c) { return (u8)((c | 0x20) - 'a') < 26; }
+static inline char pmet_lower(char c) { return c >= 'A' && c <= 'Z' ? c | 0x20 : c; }
 
-static inline bool pm_is_name_char(char c)
+static inline bool pmet_is_name_char(char c)
 {
-	return pm_is_letter(c) || pm_is_digit(c) || c == '_' || c == '.';
+	return pmet_is_letter(c) || pmet_is_digit(c) || c == '_' || c == '.';
 }
 
-static inline bool pm_word_is(const char *s, const char *end, const char *word)
+static inline bool pmet_word_is(const char *s, const char *end, const char *word)
 {
 	return (size_t)(end - s) == strlen(word) && !memcmp(s, word, strlen(word));
 }
 
-static inline u32 pm_hash_step(u32 hash, u8 c)
+static inline u32 pmet_hash_step(u32 hash, u8 c)
 {
 	hash = (hash ^ c) * 0x9e3779b1;
 	return hash ^ hash >> 15;
 }
 
-static inline const char *pm_skip_blanks(const char *s, const char *end)
+static inline const char *pmet_skip_blanks(const char *s, const char *end)
 {
-	while (s < end && pm_is_blank(*s))
+	while (s < end && pmet_is_blank(*s))
 		s++;
 	return s;
 }

@@ -1,34 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Three-address code over a frame of numbers. It has no loops, and can pause anywhere. */
-#ifndef PM_LANG_PROGRAM_H
-#define PM_LANG_PROGRAM_H
+#ifndef PMET_LANG_PROGRAM_H
+#define PMET_LANG_PROGRAM_H
 
 #include "num.h"
 
 /* The caller fills the two times, in seconds, and the inputs. A run keeps them. */
-enum { PM_FRAME_DURATION, PM_FRAME_CPU_TIME, PM_FRAME_INPUTS };
+enum { PMET_FRAME_DURATION, PMET_FRAME_CPU_TIME, PMET_FRAME_INPUTS };
 
 /* An operand is a byte offset into the frame or, with this bit, into the constants. */
-#define PM_ARG_CONSTANT		1
+#define PMET_ARG_CONSTANT	1
 
-struct pm_insn {
-	u16 op;		/* enum pm_op */
+struct pmet_insn {
+	u16 op;		/* enum pmet_op */
 	u16 cost;
 	u32 result;
 	u32 args[3];
 };
 
 /**
- * struct pm_program - formulas, ready to run
+ * struct pmet_program - formulas, ready to run
  * @nr_inputs: how many counts it reads
  * @inputs: their event ids, in order of first use. The count of @inputs[i] goes
- *	in frame[PM_FRAME_INPUTS + i].
+ *	in frame[PMET_FRAME_INPUTS + i].
  * @outputs: for each node linked, the frame index of its result, after the
  *	unit's factor
  * @frame_size: in numbers
- * @cost: of all operations, in the units of pm_program_run()'s budget
+ * @cost: of all operations, in the units of pmet_program_run()'s budget
  * @uses_time: it reads duration_time or cpu_time
- * @times: which of them, as BIT(PM_FRAME_*)
+ * @times: which of them, as BIT(PMET_FRAME_*)
  * @image: @constants, @insns and @outputs as bytes. Equal for equal formulas,
  *	whatever the event ids.
  * @image_size: how many bytes
@@ -36,7 +36,7 @@ struct pm_insn {
  * @insns: the operations
  * @nr_insns: how many
  */
-struct pm_program {
+struct pmet_program {
 	unsigned int nr_inputs;
 	const u32 *inputs;
 	const u32 *outputs;
@@ -46,8 +46,8 @@ struct pm_program {
 	u8 times;
 	const void *image;
 	size_t image_size;
-	struct pm_num *constants;
-	struct pm_insn *insns;
+	struct pmet_num *constants;
+	struct pmet_insn *insns;
 	unsigned int nr_insns;
 };
 
@@ -56,7 +56,7 @@ struct pm_program {
  * (false: call again with the same frame). The budget is an upper estimate of
  * arm64 instructions. Safe in any context.
  */
-bool pm_program_run(const struct pm_program *program, struct pm_num *frame, unsigned int *pc,
-		    int *budget);
+bool pmet_program_run(const struct pmet_program *program, struct pmet_num *frame, unsigned int *pc,
+		      int *budget);
 
 #endif

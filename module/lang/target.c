@@ -12,8 +12,8 @@ static bool is_glob_char(char c)
 	return c > ' ' && c <= '~' && !strchr(",=\"'|()+:", c);
 }
 
-static int parse_globs(struct pm_filter *filter, const char *s, const char *end,
-		       const struct pm_place *place)
+static int parse_globs(struct pmet_filter *filter, const char *s, const char *end,
+		       const struct pmet_place *place)
 {
 	static const char keys[] = "cpuid\0pmu\0identifier\0";
 	char *out = filter->globs;
@@ -23,18 +23,18 @@ static int parse_globs(struct pm_filter *filter, const char *s, const char *end,
 		bool in_class = false;
 
 		if (key && *s == ',') {
-			s = pm_skip_blanks(s + 1, end);
+			s = pmet_skip_blanks(s + 1, end);
 		} else {
 			const char *equals = memchr(s, '=', end - s);
 
-			key = equals ? PM_FILTER_CPUID + pm_list_find(keys, s, equals) : 0;
+			key = equals ? PMET_FILTER_CPUID + pmet_list_find(keys, s, equals) : 0;
 			if (!key)
-				return pm_fail_expected(place, s, end,
-							"all, cpuid=, pmu= or identifier=");
+				return pmet_fail_expected(place, s, end,
+							  "all, cpuid=, pmu= or identifier=");
 			s = equals + 1;
 		}
 		if (s == end || !is_glob_char(*s))
-			return pm_fail_expected(place, s, end, "a glob");
+			return pmet_fail_expected(place, s, end, "a glob");
 
 		*out++ = key;
 		for (; s < end && is_glob_char(*s); s++) {
@@ -44,30 +44,31 @@ static int parse_globs(struct pm_filter *filter, const char *s, const char *end,
 		*out++ = '\0';
 		/* As pasted from perf's mapfile.csv, which would never match. */
 		if (s < end && strchr("|()+:", *s))
-			return pm_fail_at(place, s, "this takes globs, not regular expressions");
+			return pmet_fail_at(place, s, "this takes globs, not regular expressions");
 		if (in_class)
-			return pm_fail_expected(place, s, end, "']'");
-		s = pm_skip_blanks(s, end);
+			return pmet_fail_expected(place, s, end, "']'");
+		s = pmet_skip_blanks(s, end);
 	} while (s < end);
 
 	filter->size = out - filter->globs;
 	for (s = filter->globs; s < out; s++)
-		filter->hash = pm_hash_step(filter->hash, *s);
+		filter->hash = pmet_hash_step(filter->hash, *s);
 	return 0;
 }
 
-struct pm_filter *pm_filter_parse(const char *s, const char *end, const struct pm_place *place)
+struct pmet_filter *pmet_filter_parse(const char *s, const char *end,
+				      const struct pmet_place *place)
 {
-	struct pm_filter *filter;
+	struct pmet_filter *filter;
 	int ret;
 
-	if (pm_word_is(s, end, "all"))
+	if (pmet_word_is(s, end, "all"))
 		return NULL;
 
 	/* At worst ",x" becomes three bytes. */
-	filter = pm_zalloc(sizeof(*filter) + (end - s) * 3 / 2);
+	filter = pmet_zalloc(sizeof(*filter) + (end - s) * 3 / 2);
 	if (!filter)
-		return ERR_PTR(pm_fail_memory(place->err));
+		return ERR_PTR(pmet_fail_memory(place->err));
 	ret = parse_globs(filter, s, end, place);
 	if (ret) {
 		kvfree(filter);
@@ -77,13 +78,13 @@ struct pm_filter *pm_filter_parse(const char *s, const char *end, const struct p
 	return filter;
 }
 
-void pm_filter_put(struct pm_filter *filter)
+void pmet_filter_put(struct pmet_filter *filter)
 {
 	if (filter && refcount_dec_and_test(&filter->refs))
 		kvfree(filter);
 }
 
-bool pm_filter_equal(const struct pm_filter *a, const struct pm_filter *b)
+bool pmet_filter_equal(const struct pmet_filter *a, const struct pmet_filter *b)
 {
 	if (a == b)
 		return true;
@@ -95,7 +96,7 @@ static bool parse_midr(const char *s, u64 *midr)
 {
 	const char *end = s + strlen(s);
 
-	return s[0] == '0' && pm_lower(s[1]) == 'x' && pm_parse_u64(midr, s, end) == end;
+	return s[0] == '0' && pmet_lower(s[1]) == 'x' && pmet_parse_u64(midr, s, end) == end;
 }
 
 /* The other spelling by which perf's map knows a CPU: without its version. */
@@ -118,24 +119,24 @@ static void cpuid_model(char *model, const char *cpuid)
 	*s = '\0';
 }
 
-static bool glob_matches(int key, const char *glob, const struct pm_target *target,
+static bool glob_matches(int key, const char *glob, const struct pmet_target *target,
 			 const char *model)
 {
 	unsigned int i;
 
-	if (key == PM_FILTER_CPUID)
-		return !target->cpuid || pm_glob_match(glob, target->cpuid, true) ||
-		       pm_glob_match(glob, model, true);
-	if (key == PM_FILTER_PMU)
-		return !target->pmu || pm_glob_match(glob, target->pmu, true);
+	if (key == PMET_FILTER_CPUID)
+		return !target->cpuid || pmet_glob_match(glob, target->cpuid, true) ||
+		       pmet_glob_match(glob, model, true);
+	if (key == PMET_FILTER_PMU)
+		return !target->pmu || pmet_glob_match(glob, target->pmu, true);
 
 	for (i = 0; i < target->nr_identifiers; i++)
-		if (pm_glob_match(glob, target->identifiers[i], true))
+		if (pmet_glob_match(glob, target->identifiers[i], true))
 			return true;
 	return target->any_identifier;
 }
 
-bool pm_filter_matches(const struct pm_filter *filter, const struct pm_target *target)
+bool pmet_filter_matches(const struct pmet_filter *filter, const struct pmet_target *target)
 {
 	unsigned int wanted = 0, matched = 0;
 	char model[CPUID_MAX];
@@ -154,7 +155,7 @@ bool pm_filter_matches(const struct pm_filter *filter, const struct pm_target *t
 	return matched == wanted;
 }
 
-bool pm_cpuid_is(const char *cpuid, const char *id)
+bool pmet_cpuid_is(const char *cpuid, const char *id)
 {
 	char model[CPUID_MAX];
 	u64 have, want;
@@ -167,5 +168,5 @@ bool pm_cpuid_is(const char *cpuid, const char *id)
 		return !((have ^ want) & ~MIDR_VERSION) && have >= want;
 
 	cpuid_model(model, cpuid);
-	return pm_glob_match(id, cpuid, true) || pm_glob_match(id, model, true);
+	return pmet_glob_match(id, cpuid, true) || pmet_glob_match(id, model, true);
 }

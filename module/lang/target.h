@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* "for" lines, and the machines that they are matched against. */
-#ifndef PM_LANG_TARGET_H
-#define PM_LANG_TARGET_H
+#ifndef PMET_LANG_TARGET_H
+#define PMET_LANG_TARGET_H
 
 #include "error.h"
 
 /**
- * struct pm_target - a machine, as one kind of core sees it
+ * struct pmet_target - a machine, as one kind of core sees it
  * @cpuid: perf's string in full: with the stepping on x86, the MIDR as
  *	"0x%016llx" on arm64. "" if unknown; NULL matches every glob.
  * @pmu: the core PMU's name. "" if there is none; NULL matches every glob.
@@ -14,7 +14,7 @@
  * @nr_identifiers: how many
  * @any_identifier: match every glob instead
  */
-struct pm_target {
+struct pmet_target {
 	const char *cpuid;
 	const char *pmu;
 	const char *const *identifiers;
@@ -22,10 +22,10 @@ struct pm_target {
 	bool any_identifier;
 };
 
-enum pm_filter_key { PM_FILTER_CPUID = 1, PM_FILTER_PMU, PM_FILTER_IDENTIFIER };
+enum pmet_filter_key { PMET_FILTER_CPUID = 1, PMET_FILTER_PMU, PMET_FILTER_IDENTIFIER };
 
 /* A "for" line, shared by the definitions under it. NULL is "for all". */
-struct pm_filter {
+struct pmet_filter {
 	refcount_t refs;
 	u32 hash;
 	unsigned int size;
@@ -33,13 +33,14 @@ struct pm_filter {
 };
 
 /* Parses what follows "for". Returns a filter, NULL or an ERR_PTR(). */
-struct pm_filter *pm_filter_parse(const char *s, const char *end, const struct pm_place *place);
-void pm_filter_put(struct pm_filter *filter);
-bool pm_filter_equal(const struct pm_filter *a, const struct pm_filter *b);
+struct pmet_filter *pmet_filter_parse(const char *s, const char *end,
+				      const struct pmet_place *place);
+void pmet_filter_put(struct pmet_filter *filter);
+bool pmet_filter_equal(const struct pmet_filter *a, const struct pmet_filter *b);
 /* Every filter matches a NULL @target. */
-bool pm_filter_matches(const struct pm_filter *filter, const struct pm_target *target);
+bool pmet_filter_matches(const struct pmet_filter *filter, const struct pmet_target *target);
 
 /* perf's strcmp_cpuid_str(@id), which is true for a match. */
-bool pm_cpuid_is(const char *cpuid, const char *id);
+bool pmet_cpuid_is(const char *cpuid, const char *id);
 
 #endif

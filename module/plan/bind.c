@@ -14,16 +14,16 @@
 #define RANK_UNASKED	(UINT_MAX - 1)
 #define RANK_ALARM	UINT_MAX
 
-static const struct pm_def *def_for(const struct pm_build *build, const struct pm_def *def,
-				    unsigned int kind)
+static const struct pmet_def *def_for(const struct pmet_build *build, const struct pmet_def *def,
+				      unsigned int kind)
 {
-	return pm_compiler_find(build->kinds[kind].compiler, def->type, def->name);
+	return pmet_compiler_find(build->kinds[kind].compiler, def->type, def->name);
 }
 
 /* Of the definitions that share a name, one stands for it here, or none. */
-static bool stands_for_name(const struct pm_build *build, const struct pm_def *def)
+static bool stands_for_name(const struct pmet_build *build, const struct pmet_def *def)
 {
-	const struct pm_def *found = NULL;
+	const struct pmet_def *found = NULL;
 	unsigned int kind;
 
 	for (kind = 0; !found && kind < build->plan->machine.nr_kinds; kind++)
@@ -31,29 +31,29 @@ static bool stands_for_name(const struct pm_build *build, const struct pm_def *d
 	return found == def;
 }
 
-static int set_unavailable(struct pm_build *build, struct pm_variant *variant, int error)
+static int set_unavailable(struct pmet_build *build, struct pmet_variant *variant, int error)
 {
 	if (error == -ENOMEM)
 		return error;
 	variant->program = NULL;
-	variant->why = pm_arena_strdup(&build->plan->arena, build->why.text);
+	variant->why = pmet_arena_strdup(&build->plan->arena, build->why.text);
 	return variant->why ? 0 : -ENOMEM;
 }
 
-static int compile_formula(struct pm_build *build, struct pm_metric *metric,
-			   const struct pm_def *def, unsigned int order, bool clear)
+static int compile_formula(struct pmet_build *build, struct pmet_metric *metric,
+			   const struct pmet_def *def, unsigned int order, bool clear)
 {
-	struct pm_plan *plan = build->plan;
+	struct pmet_plan *plan = build->plan;
 	unsigned int kind;
 
-	*metric = (struct pm_metric){ .name = def->name, .def = def, .order = order };
-	metric->variants = pm_arena_alloc(&plan->arena, plan->machine.nr_kinds,
-					  sizeof(*metric->variants));
+	*metric = (struct pmet_metric){ .name = def->name, .def = def, .order = order };
+	metric->variants = pmet_arena_alloc(&plan->arena, plan->machine.nr_kinds,
+					    sizeof(*metric->variants));
 	if (!metric->variants)
 		return -ENOMEM;
 
 	for (kind = 0; kind < plan->machine.nr_kinds; kind++) {
-		struct pm_variant *variant = &metric->variants[kind];
+		struct pmet_variant *variant = &metric->variants[kind];
 
 		variant->def = def_for(build, def, kind);
 		variant->fitting_reserve = -1;
@@ -61,8 +61,8 @@ static int compile_formula(struct pm_build *build, struct pm_metric *metric,
 			variant->why = "not defined for this kind of core";
 			continue;
 		}
-		variant->node = pm_compile(build->kinds[kind].compiler, variant->def, clear,
-					   &build->why);
+		variant->node = pmet_compile(build->kinds[kind].compiler, variant->def, clear,
+					     &build->why);
 		if (variant->node < 0 && set_unavailable(build, variant, variant->node))
 			return -ENOMEM;
 	}
@@ -70,14 +70,14 @@ static int compile_formula(struct pm_build *build, struct pm_metric *metric,
 	return 0;
 }
 
-static int compile_alarm(struct pm_build *build, const struct pm_def *def, unsigned int order)
+static int compile_alarm(struct pmet_build *build, const struct pmet_def *def, unsigned int order)
 {
-	struct pm_alarm *alarm = &build->plan->alarms[build->plan->nr_alarms++];
+	struct pmet_alarm *alarm = &build->plan->alarms[build->plan->nr_alarms++];
 	int ret;
 
 	if (!IS_ENABLED(CONFIG_PMETRICS_ALARMS))
-		return pm_fail(build->err, -EOPNOTSUPP,
-			       "%s is an alarm, and pmetrics was built without alarms", def->name);
+		return pmet_fail(build->err, -EOPNOTSUPP,
+				 "%s is an alarm, and pmetrics was built without alarms", def->name);
 	ret = compile_formula(build, &alarm->raise, def, order, false);
 	if (!ret)
 		ret = compile_formula(build, &alarm->clear, def, order, true);
@@ -89,29 +89,31 @@ static int compile_alarm(struct pm_build *build, const struct pm_def *def, unsig
 /* Sorts alarms too, which start with a metric. */
 static int by_name(const void *a, const void *b)
 {
-	return strcmp(((const struct pm_metric *)a)->name, ((const struct pm_metric *)b)->name);
+	return strcmp(((const struct pmet_metric *)a)->name, ((const struct pmet_metric *)b)->name);
 }
 
-static int compile_all(struct pm_build *build)
+static int compile_all(struct pmet_build *build)
 {
-	unsigned int i, nr_defs, counts[PM_DEF_ALARM + 1] = {};
-	struct pm_plan *plan = build->plan;
-	const struct pm_def *def;
+	unsigned int i, nr_defs, counts[PMET_DEF_ALARM + 1] = {};
+	struct pmet_plan *plan = build->plan;
+	const struct pmet_def *def;
 	int ret = 0;
 
-	nr_defs = pm_defs_count(plan->config.defs);
+	nr_defs = pmet_defs_count(plan->config.defs);
 	for (i = 0; i < nr_defs; i++)
-		counts[pm_defs_at(plan->config.defs, i)->type]++;
-	plan->metrics = pm_arena_alloc(&plan->arena, counts[PM_DEF_METRIC], sizeof(*plan->metrics));
-	plan->alarms = pm_arena_alloc(&plan->arena, counts[PM_DEF_ALARM], sizeof(*plan->alarms));
+		counts[pmet_defs_at(plan->config.defs, i)->type]++;
+	plan->metrics = pmet_arena_alloc(&plan->arena, counts[PMET_DEF_METRIC],
+					 sizeof(*plan->metrics));
+	plan->alarms = pmet_arena_alloc(&plan->arena, counts[PMET_DEF_ALARM],
+					sizeof(*plan->alarms));
 	if (!plan->metrics || !plan->alarms)
 		return -ENOMEM;
 
 	for (i = 0; !ret && i < nr_defs; i++) {
-		def = pm_defs_at(plan->config.defs, i);
-		if (def->type == PM_DEF_EVENT || !stands_for_name(build, def))
+		def = pmet_defs_at(plan->config.defs, i);
+		if (def->type == PMET_DEF_EVENT || !stands_for_name(build, def))
 			continue;
-		if (def->type == PM_DEF_ALARM)
+		if (def->type == PMET_DEF_ALARM)
 			ret = compile_alarm(build, def, i);
 		else
 			ret = compile_formula(build, &plan->metrics[plan->nr_metrics++], def, i,
@@ -122,7 +124,7 @@ static int compile_all(struct pm_build *build)
 	return ret;
 }
 
-static void want_metric(struct pm_metric *metric, unsigned int rank, const char *group)
+static void want_metric(struct pmet_metric *metric, unsigned int rank, const char *group)
 {
 	if (metric && (!metric->rank || rank < metric->rank)) {
 		metric->rank = rank;
@@ -130,22 +132,23 @@ static void want_metric(struct pm_metric *metric, unsigned int rank, const char 
 	}
 }
 
-static int want_selected(struct pm_plan *plan)
+static int want_selected(struct pmet_plan *plan)
 {
-	struct pm_choice *choices = pm_selection_apply(plan->config.selected, plan->config.defs);
-	const struct pm_variant *variant;
-	struct pm_metric *metric;
-	const struct pm_def *def;
+	struct pmet_choice *choices = pmet_selection_apply(plan->config.selected,
+							   plan->config.defs);
+	const struct pmet_variant *variant;
+	struct pmet_metric *metric;
+	const struct pmet_def *def;
 	unsigned int i;
 
 	if (!choices)
 		return -ENOMEM;
-	for (i = 0; i < pm_defs_count(plan->config.defs); i++) {
-		def = pm_defs_at(plan->config.defs, i);
-		metric = choices[i].rank ? pm_plan_metric(plan, def->name) : NULL;
+	for (i = 0; i < pmet_defs_count(plan->config.defs); i++) {
+		def = pmet_defs_at(plan->config.defs, i);
+		metric = choices[i].rank ? pmet_plan_metric(plan, def->name) : NULL;
 		if (!metric)
 			continue;
-		pm_for_each_variant(variant, plan, metric)
+		pmet_for_each_variant(variant, plan, metric)
 			if (variant->def == def)
 				want_metric(metric, choices[i].rank, choices[i].group);
 	}
@@ -154,46 +157,46 @@ static int want_selected(struct pm_plan *plan)
 }
 
 /* What an alarm names gets files and history, to show why it was raised. */
-static void want_named_by(struct pm_build *build, const struct pm_metric *formula)
+static void want_named_by(struct pmet_build *build, const struct pmet_metric *formula)
 {
-	const struct pm_def *def;
+	const struct pmet_def *def;
 	unsigned int kind, i;
 
 	for (kind = 0; kind < build->plan->machine.nr_kinds; kind++) {
-		const struct pm_variant *variant = &formula->variants[kind];
+		const struct pmet_variant *variant = &formula->variants[kind];
 
 		for (i = 0; !variant->why; i++) {
-			def = pm_node_reference(build->kinds[kind].compiler, variant->node, i);
+			def = pmet_node_reference(build->kinds[kind].compiler, variant->node, i);
 			if (!def)
 				break;
-			want_metric(pm_plan_metric(build->plan, def->name), RANK_UNASKED, NULL);
+			want_metric(pmet_plan_metric(build->plan, def->name), RANK_UNASKED, NULL);
 		}
 	}
 }
 
-static int link_variant(struct pm_build *build, struct pm_metric *metric, unsigned int kind)
+static int link_variant(struct pmet_build *build, struct pmet_metric *metric, unsigned int kind)
 {
-	struct pm_variant *variant = &metric->variants[kind];
-	const struct pm_program *program;
-	struct pm_input *input;
+	struct pmet_variant *variant = &metric->variants[kind];
+	const struct pmet_program *program;
+	struct pmet_input *input;
 	int ret;
 
-	program = pm_env_link(build, kind, &variant->node, 1, &variant->inputs);
+	program = pmet_env_link(build, kind, &variant->node, 1, &variant->inputs);
 	if (program == ERR_PTR(-E2BIG))
-		pm_error_append(build->err, ", at %s", metric->name);
+		pmet_error_append(build->err, ", at %s", metric->name);
 	if (IS_ERR(program))
 		return PTR_ERR(program);
 
 	variant->program = program;
-	variant->form = pm_hash(0, program->image, program->image_size);
+	variant->form = pmet_hash(0, program->image, program->image_size);
 	variant->signature = variant->form;
 	variant->levels = GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU);
-	pm_for_each_input(input, variant) {
-		ret = pm_env_probe(build, pm_draft_of(input->event), &build->why);
+	pmet_for_each_input(input, variant) {
+		ret = pmet_env_probe(build, pmet_draft_of(input->event), &build->why);
 		if (ret)
 			return set_unavailable(build, variant, ret);
-		variant->signature = pm_hash_u64(variant->signature, input->event->hash);
-		variant->signature = pm_hash_u64(variant->signature, input->event->energy);
+		variant->signature = pmet_hash_u64(variant->signature, input->event->hash);
+		variant->signature = pmet_hash_u64(variant->signature, input->event->energy);
 		variant->levels &= input->event->levels;
 		metric->energy |= input->event->energy;
 	}
@@ -202,21 +205,21 @@ static int link_variant(struct pm_build *build, struct pm_metric *metric, unsign
 }
 
 /* The compiler passes on no more of a root cause than its words. */
-static void miss_refused_event(struct pm_plan *plan, const char *why)
+static void miss_refused_event(struct pmet_plan *plan, const char *why)
 {
-	struct pm_refusal *refusal;
+	struct pmet_refusal *refusal;
 
 	for (refusal = plan->refusals; refusal; refusal = refusal->next)
 		refusal->missed |= !strcmp(refusal->why, why);
 }
 
 /* When the machine has outgrown a limit, what is new has no place, and what has changed no data. */
-static int link_like_before(struct pm_build *build, struct pm_metric *metric, unsigned int kind,
-			    const struct pm_metric *ran)
+static int link_like_before(struct pmet_build *build, struct pmet_metric *metric, unsigned int kind,
+			    const struct pmet_metric *ran)
 {
-	const struct pm_config *config = &build->plan->config;
-	struct pm_variant *variant = &metric->variants[kind];
-	const struct pm_variant *before;
+	const struct pmet_config *config = &build->plan->config;
+	struct pmet_variant *variant = &metric->variants[kind];
+	const struct pmet_variant *before;
 	int ret;
 
 	before = ran && kind < config->ran->machine.nr_kinds ? &ran->variants[kind] : NULL;
@@ -231,8 +234,8 @@ static int link_like_before(struct pm_build *build, struct pm_metric *metric, un
 }
 
 /* @ran is the same formula in the config's @ran, if that has it. */
-static int queue_formula(struct pm_build *build, struct pm_metric *metric,
-			 const struct pm_metric *ran)
+static int queue_formula(struct pmet_build *build, struct pmet_metric *metric,
+			 const struct pmet_metric *ran)
 {
 	bool outgrown = build->plan->config.outgrown;
 	unsigned int kind;
@@ -240,10 +243,10 @@ static int queue_formula(struct pm_build *build, struct pm_metric *metric,
 
 	if (!metric->rank)
 		return 0;
-	if (build->nr_queued == PM_MEASURED_MAX && !outgrown)
-		return pm_fail(build->err, -E2BIG,
-			       "more than %u metrics and alarm formulas would be measured",
-			       PM_MEASURED_MAX);
+	if (build->nr_queued == PMET_MEASURED_MAX && !outgrown)
+		return pmet_fail(build->err, -E2BIG,
+				 "more than %u metrics and alarm formulas would be measured",
+				 PMET_MEASURED_MAX);
 	build->queue[build->nr_queued++] = metric;
 	for (kind = 0; !ret && kind < build->plan->machine.nr_kinds; kind++) {
 		if (!metric->variants[kind].why)
@@ -255,13 +258,13 @@ static int queue_formula(struct pm_build *build, struct pm_metric *metric,
 	return ret;
 }
 
-static void settle_alarm(const struct pm_plan *plan, struct pm_alarm *alarm)
+static void settle_alarm(const struct pmet_plan *plan, struct pmet_alarm *alarm)
 {
 	unsigned int kind, levels = UINT_MAX;
 
 	for (kind = 0; kind < plan->machine.nr_kinds; kind++) {
-		const struct pm_variant *raise = &alarm->raise.variants[kind];
-		const struct pm_variant *clear = &alarm->clear.variants[kind];
+		const struct pmet_variant *raise = &alarm->raise.variants[kind];
+		const struct pmet_variant *clear = &alarm->clear.variants[kind];
 
 		if (raise->program)
 			levels &= raise->levels;
@@ -269,7 +272,7 @@ static void settle_alarm(const struct pm_plan *plan, struct pm_alarm *alarm)
 			levels &= clear->levels;
 	}
 
-	if (alarm->raise.def->scope != PM_SCOPE_DEFAULT)
+	if (alarm->raise.def->scope != PMET_SCOPE_DEFAULT)
 		alarm->level = alarm->raise.def->scope;
 	else if (levels & BIT(PMETRICS_SCOPE_CPU))
 		alarm->level = PMETRICS_SCOPE_CPU;
@@ -280,15 +283,15 @@ static void settle_alarm(const struct pm_plan *plan, struct pm_alarm *alarm)
 
 	alarm->raise.energy |= alarm->clear.energy;
 	/* The plan before this one keeps its definitions, so no address is reused. */
-	alarm->identity = pm_hash_u64(alarm->level, (unsigned long)alarm->raise.def);
+	alarm->identity = pmet_hash_u64(alarm->level, (unsigned long)alarm->raise.def);
 	/* What it learnt from energy must not outlast the guard on its files. */
-	alarm->identity = pm_hash_u64(alarm->identity, alarm->raise.energy);
+	alarm->identity = pmet_hash_u64(alarm->identity, alarm->raise.energy);
 }
 
 static int by_rank(const void *a, const void *b)
 {
-	const struct pm_metric *x = *(struct pm_metric *const *)a;
-	const struct pm_metric *y = *(struct pm_metric *const *)b;
+	const struct pmet_metric *x = *(struct pmet_metric *const *)a;
+	const struct pmet_metric *y = *(struct pmet_metric *const *)b;
 
 	if (x->rank != y->rank)
 		return x->rank < y->rank ? -1 : 1;
@@ -297,17 +300,17 @@ static int by_rank(const void *a, const void *b)
 	return x < y ? -1 : x > y;
 }
 
-static int queue_measured(struct pm_build *build)
+static int queue_measured(struct pmet_build *build)
 {
-	struct pm_plan *plan = build->plan;
-	const struct pm_plan *ran = plan->config.ran;
-	const struct pm_alarm *alarm;
+	struct pmet_plan *plan = build->plan;
+	const struct pmet_plan *ran = plan->config.ran;
+	const struct pmet_alarm *alarm;
 	unsigned int i;
 	int ret = 0;
 
-	plan->measured = pm_arena_alloc(&plan->arena, plan->nr_metrics, sizeof(*plan->measured));
-	build->queue = pm_arena_alloc(&build->scratch, plan->nr_metrics + 2 * plan->nr_alarms,
-				      sizeof(*build->queue));
+	plan->measured = pmet_arena_alloc(&plan->arena, plan->nr_metrics, sizeof(*plan->measured));
+	build->queue = pmet_arena_alloc(&build->scratch, plan->nr_metrics + 2 * plan->nr_alarms,
+					sizeof(*build->queue));
 	if (!plan->measured || !build->queue)
 		return -ENOMEM;
 
@@ -317,10 +320,10 @@ static int queue_measured(struct pm_build *build)
 		plan->metrics[i].id = plan->nr_measured;
 		plan->measured[plan->nr_measured++] = &plan->metrics[i];
 		ret = queue_formula(build, &plan->metrics[i],
-				    ran ? pm_plan_metric(ran, plan->metrics[i].name) : NULL);
+				    ran ? pmet_plan_metric(ran, plan->metrics[i].name) : NULL);
 	}
 	for (i = 0; !ret && i < plan->nr_alarms; i++) {
-		alarm = ran ? pm_plan_alarm(ran, plan->alarms[i].raise.name) : NULL;
+		alarm = ran ? pmet_plan_alarm(ran, plan->alarms[i].raise.name) : NULL;
 		ret = queue_formula(build, &plan->alarms[i].raise, alarm ? &alarm->raise : NULL);
 		if (!ret)
 			ret = queue_formula(build, &plan->alarms[i].clear,
@@ -331,10 +334,10 @@ static int queue_measured(struct pm_build *build)
 	return ret;
 }
 
-int pm_bind(struct pm_build *build, const struct list_head *holds)
+int pmet_bind(struct pmet_build *build, const struct list_head *holds)
 {
-	struct pm_plan *plan = build->plan;
-	const struct pm_hold *hold;
+	struct pmet_plan *plan = build->plan;
+	const struct pmet_hold *hold;
 	unsigned int i;
 	int ret;
 
@@ -345,7 +348,7 @@ int pm_bind(struct pm_build *build, const struct list_head *holds)
 		return ret;
 
 	list_for_each_entry(hold, holds, node)
-		want_metric(pm_plan_metric(plan, hold->name), RANK_UNASKED, NULL);
+		want_metric(pmet_plan_metric(plan, hold->name), RANK_UNASKED, NULL);
 	for (i = 0; i < plan->nr_alarms; i++) {
 		want_named_by(build, &plan->alarms[i].raise);
 		want_named_by(build, &plan->alarms[i].clear);

@@ -7,28 +7,28 @@
 
 #define JOB_OUTPUTS_MAX	256
 
-struct pm_cell_draft {
-	struct pm_cell_draft *next;
+struct pmet_cell_draft {
+	struct pmet_cell_draft *next;
 	u32 set;
 	u32 cell;
 };
 
-static struct pm_cells *cells_of(struct pm_plan *plan, const struct pm_event_draft *draft)
+static struct pmet_cells *cells_of(struct pmet_plan *plan, const struct pmet_event_draft *draft)
 {
-	return draft->event.class == PM_PMU_UNCORE ? &plan->uncore :
-						     &plan->duties[draft->site.kind].cells;
+	return draft->event.class == PMET_PMU_UNCORE ? &plan->uncore :
+						       &plan->duties[draft->site.kind].cells;
 }
 
 /* Finds or numbers the cell for the input's event in its set. */
-static int find_cell(struct pm_build *build, struct pm_input *input)
+static int find_cell(struct pmet_build *build, struct pmet_input *input)
 {
-	struct pm_event_draft *draft = pm_draft_of(input->event);
-	struct pm_cell_draft *cell = draft->cells;
+	struct pmet_event_draft *draft = pmet_draft_of(input->event);
+	struct pmet_cell_draft *cell = draft->cells;
 
 	while (cell && cell->set != input->set)
 		cell = cell->next;
 	if (!cell) {
-		cell = pm_arena_alloc(&build->scratch, 1, sizeof(*cell));
+		cell = pmet_arena_alloc(&build->scratch, 1, sizeof(*cell));
 		if (!cell)
 			return -ENOMEM;
 		if (!draft->cells)
@@ -43,18 +43,18 @@ static int find_cell(struct pm_build *build, struct pm_input *input)
 }
 
 /* An event that never rotates is enabled, and has its total, by a cell in the steady set. */
-static int find_steady_cell(struct pm_build *build, const struct pm_input *input)
+static int find_steady_cell(struct pmet_build *build, const struct pmet_input *input)
 {
-	struct pm_input steady = { .event = input->event, .set = PM_STEADY_SET };
+	struct pmet_input steady = { .event = input->event, .set = PMET_STEADY_SET };
 
-	return pm_draft_of(input->event)->steady ? find_cell(build, &steady) : 0;
+	return pmet_draft_of(input->event)->steady ? find_cell(build, &steady) : 0;
 }
 
 /* On a hybrid, one label is an event of each kind of core, and has one total. */
-static u32 find_total(struct pm_plan *plan, const struct pm_event_draft *draft)
+static u32 find_total(struct pmet_plan *plan, const struct pmet_event_draft *draft)
 {
-	bool uncore = draft->event.class == PM_PMU_UNCORE;
-	struct pm_total *total;
+	bool uncore = draft->event.class == PMET_PMU_UNCORE;
+	struct pmet_total *total;
 	unsigned int i;
 
 	for (i = 0; plan->machine.nr_kinds > 1 && i < plan->nr_totals; i++) {
@@ -62,11 +62,11 @@ static u32 find_total(struct pm_plan *plan, const struct pm_event_draft *draft)
 		if (strcmp(total->event->label, draft->event.label))
 			continue;
 		if (uncore || !total->kinds || total->event->energy != draft->event.energy)
-			return PM_NO_TOTAL;
+			return PMET_NO_TOTAL;
 		total->kinds |= BIT(draft->site.kind);
 		return i;
 	}
-	plan->totals[plan->nr_totals] = (struct pm_total){
+	plan->totals[plan->nr_totals] = (struct pmet_total){
 		.event = &draft->event,
 		.kinds = uncore ? 0 : BIT(draft->site.kind),
 	};
@@ -74,55 +74,55 @@ static u32 find_total(struct pm_plan *plan, const struct pm_event_draft *draft)
 }
 
 /* The total comes from the earliest set, which even an isolated CPU may have. */
-static void fill_cells(struct pm_plan *plan, struct pm_event_draft *draft)
+static void fill_cells(struct pmet_plan *plan, struct pmet_event_draft *draft)
 {
-	const struct pm_cell_draft *cell, *earliest = draft->cells;
-	struct pm_cells *cells = cells_of(plan, draft);
+	const struct pmet_cell_draft *cell, *earliest = draft->cells;
+	struct pmet_cells *cells = cells_of(plan, draft);
 
 	for (cell = draft->cells; cell; cell = cell->next) {
-		cells->at[cell->cell] = (struct pm_cell){
+		cells->at[cell->cell] = (struct pmet_cell){
 			.event = &draft->event,
 			.set = cell->set,
 			.counter = draft->counter,
-			.total = PM_NO_TOTAL,
+			.total = PMET_NO_TOTAL,
 		};
 		if (cell->set < earliest->set)
 			earliest = cell;
 	}
-	if (earliest->set != PM_NO_SET)
+	if (earliest->set != PMET_NO_SET)
 		cells->at[earliest->cell].total = find_total(plan, draft);
 }
 
-static int allocate_cells(struct pm_plan *plan, struct pm_cells *cells)
+static int allocate_cells(struct pmet_plan *plan, struct pmet_cells *cells)
 {
-	cells->at = pm_arena_alloc(&plan->arena, cells->n, sizeof(*cells->at));
+	cells->at = pmet_arena_alloc(&plan->arena, cells->n, sizeof(*cells->at));
 	return cells->at ? 0 : -ENOMEM;
 }
 
-static int lay_out_cells(struct pm_build *build)
+static int lay_out_cells(struct pmet_build *build)
 {
-	struct pm_plan *plan = build->plan;
-	struct pm_event_draft **drafts;
-	struct pm_variant *variant;
-	struct pm_input *input;
+	struct pmet_plan *plan = build->plan;
+	struct pmet_event_draft **drafts;
+	struct pmet_variant *variant;
+	struct pmet_input *input;
 	unsigned int i;
 
-	drafts = pm_arena_alloc(&build->scratch, build->nr_ids, sizeof(*drafts));
+	drafts = pmet_arena_alloc(&build->scratch, build->nr_ids, sizeof(*drafts));
 	if (!drafts)
 		return -ENOMEM;
 	for (i = 0; i < build->nr_queued; i++) {
-		pm_for_each_variant(variant, plan, build->queue[i]) {
-			pm_for_each_input(input, variant) {
+		pmet_for_each_variant(variant, plan, build->queue[i]) {
+			pmet_for_each_input(input, variant) {
 				if (find_cell(build, input) || find_steady_cell(build, input))
 					return -ENOMEM;
-				drafts[pm_draft_of(input->event)->counter] =
-					pm_draft_of(input->event);
+				drafts[pmet_draft_of(input->event)->counter] =
+					pmet_draft_of(input->event);
 			}
 		}
 		cond_resched();
 	}
 
-	plan->totals = pm_arena_alloc(&plan->arena, plan->nr_counters, sizeof(*plan->totals));
+	plan->totals = pmet_arena_alloc(&plan->arena, plan->nr_counters, sizeof(*plan->totals));
 	if (!plan->totals || allocate_cells(plan, &plan->uncore))
 		return -ENOMEM;
 	for (i = 0; i < plan->machine.nr_kinds; i++)
@@ -133,17 +133,17 @@ static int lay_out_cells(struct pm_build *build)
 	return 0;
 }
 
-static u32 set_of(const struct pm_variant *variant)
+static u32 set_of(const struct pmet_variant *variant)
 {
 	if (!variant->program->nr_inputs)
-		return PM_STEADY_SET;
-	return variant->together ? variant->inputs->set : PM_NO_SET;
+		return PMET_STEADY_SET;
+	return variant->together ? variant->inputs->set : PMET_NO_SET;
 }
 
 static int by_set(const void *a, const void *b)
 {
-	const struct pm_variant *x = *(struct pm_variant *const *)a;
-	const struct pm_variant *y = *(struct pm_variant *const *)b;
+	const struct pmet_variant *x = *(struct pmet_variant *const *)a;
+	const struct pmet_variant *y = *(struct pmet_variant *const *)b;
 
 	if (set_of(x) != set_of(y))
 		return set_of(x) < set_of(y) ? -1 : 1;
@@ -151,14 +151,14 @@ static int by_set(const void *a, const void *b)
 }
 
 /* Links the job's metrics, all of one set, into one program. */
-static int link_job(struct pm_build *build, unsigned int kind, struct pm_job *job, int *nodes)
+static int link_job(struct pmet_build *build, unsigned int kind, struct pmet_job *job, int *nodes)
 {
-	struct pm_input *inputs;
+	struct pmet_input *inputs;
 	unsigned int i;
 
 	for (i = 0; i < job->nr_outputs; i++)
 		nodes[i] = job->outputs[i]->node;
-	job->program = pm_env_link(build, kind, nodes, job->nr_outputs, &inputs);
+	job->program = pmet_env_link(build, kind, nodes, job->nr_outputs, &inputs);
 	if (IS_ERR(job->program))
 		return PTR_ERR(job->program);
 
@@ -171,23 +171,23 @@ static int link_job(struct pm_build *build, unsigned int kind, struct pm_job *jo
 	return 0;
 }
 
-static int lay_out_jobs(struct pm_build *build, unsigned int kind)
+static int lay_out_jobs(struct pmet_build *build, unsigned int kind)
 {
-	struct pm_plan *plan = build->plan;
-	struct pm_duty *duty = &plan->duties[kind];
-	const struct pm_variant **variants;
-	struct pm_job *job;
+	struct pmet_plan *plan = build->plan;
+	struct pmet_duty *duty = &plan->duties[kind];
+	const struct pmet_variant **variants;
+	struct pmet_job *job;
 	unsigned int i;
 	int *nodes, ret;
 
-	variants = pm_arena_alloc(&plan->arena, build->nr_queued, sizeof(*variants));
-	duty->jobs = pm_arena_alloc(&plan->arena, build->nr_queued, sizeof(*duty->jobs));
-	nodes = pm_arena_alloc(&build->scratch, JOB_OUTPUTS_MAX, sizeof(*nodes));
+	variants = pmet_arena_alloc(&plan->arena, build->nr_queued, sizeof(*variants));
+	duty->jobs = pmet_arena_alloc(&plan->arena, build->nr_queued, sizeof(*duty->jobs));
+	nodes = pmet_arena_alloc(&build->scratch, JOB_OUTPUTS_MAX, sizeof(*nodes));
 	if (!variants || !duty->jobs || !nodes)
 		return -ENOMEM;
 
 	for (i = 0; i < build->nr_queued; i++) {
-		struct pm_variant *variant = &build->queue[i]->variants[kind];
+		struct pmet_variant *variant = &build->queue[i]->variants[kind];
 
 		if (variant->program && variant->levels & BIT(PMETRICS_SCOPE_CPU)) {
 			variant->value = duty->nr_values;
@@ -198,14 +198,14 @@ static int lay_out_jobs(struct pm_build *build, unsigned int kind)
 
 	for (i = 0; i < duty->nr_values; i += job->nr_outputs) {
 		job = &duty->jobs[duty->nr_jobs++];
-		*job = (struct pm_job){
+		*job = (struct pmet_job){
 			.program = variants[i]->program,
 			.inputs = variants[i]->inputs,
 			.outputs = &variants[i],
 			.nr_outputs = 1,
 			.set = set_of(variants[i]),
 		};
-		while (job->set != PM_NO_SET && job->nr_outputs < JOB_OUTPUTS_MAX &&
+		while (job->set != PMET_NO_SET && job->nr_outputs < JOB_OUTPUTS_MAX &&
 		       i + job->nr_outputs < duty->nr_values &&
 		       set_of(job->outputs[job->nr_outputs]) == job->set)
 			job->nr_outputs++;
@@ -218,51 +218,52 @@ static int lay_out_jobs(struct pm_build *build, unsigned int kind)
 	return 0;
 }
 
-static u64 sign_variant(u64 hash, const struct pm_variant *variant)
+static u64 sign_variant(u64 hash, const struct pmet_variant *variant)
 {
-	const struct pm_input *input;
+	const struct pmet_input *input;
 
-	hash = pm_hash_u64(hash, variant->program ? variant->signature : 0);
-	hash = pm_hash_u64(hash, variant->uncounted);
-	pm_for_each_input(input, variant)
-		hash = pm_hash_u64(hash, (u64)pm_draft_of(input->event)->steady << 32 | input->set);
+	hash = pmet_hash_u64(hash, variant->program ? variant->signature : 0);
+	hash = pmet_hash_u64(hash, variant->uncounted);
+	pmet_for_each_input(input, variant)
+		hash = pmet_hash_u64(hash,
+				     (u64)pmet_draft_of(input->event)->steady << 32 | input->set);
 	return hash;
 }
 
-static u64 sign_owners(u64 hash, const struct pm_event *event)
+static u64 sign_owners(u64 hash, const struct pmet_event *event)
 {
 	unsigned int i, cpu;
 
 	for (i = 0; i < event->nr_boxes; i++)
 		for_each_cpu(cpu, event->boxes[i].pmu->cpus)
-			hash = pm_hash_u64(hash, (u64)i << 32 | cpu);
+			hash = pmet_hash_u64(hash, (u64)i << 32 | cpu);
 	return hash;
 }
 
 /* Cells, jobs and values all follow from the queue and its inputs' sets. */
-static void sign_plan(struct pm_build *build)
+static void sign_plan(struct pmet_build *build)
 {
-	struct pm_plan *plan = build->plan;
-	const struct pm_variant *variant;
+	struct pmet_plan *plan = build->plan;
+	const struct pmet_variant *variant;
 	u64 hash = plan->machine.nr_kinds;
 	unsigned int i;
 
 	for (i = 0; i < build->nr_queued; i++) {
-		hash = pm_hash_str(hash, build->queue[i]->name);
-		pm_for_each_variant(variant, plan, build->queue[i])
+		hash = pmet_hash_str(hash, build->queue[i]->name);
+		pmet_for_each_variant(variant, plan, build->queue[i])
 			hash = sign_variant(hash, variant);
 	}
 	for (i = 0; i < plan->uncore.n; i++)
 		hash = sign_owners(hash, plan->uncore.at[i].event);
 	for (i = 0; i < plan->nr_totals; i++)
-		hash = pm_hash_str(hash, plan->totals[i].event->label);
+		hash = pmet_hash_str(hash, plan->totals[i].event->label);
 	for (i = 0; i < plan->nr_alarms; i++)
-		hash = pm_hash_u64(hash, plan->alarms[i].identity);
-	hash = pm_hash(hash, plan->lanes, plan->nr_lanes * sizeof(*plan->lanes));
-	plan->signature = pm_hash_u64(hash, plan->config.interval_ms);
+		hash = pmet_hash_u64(hash, plan->alarms[i].identity);
+	hash = pmet_hash(hash, plan->lanes, plan->nr_lanes * sizeof(*plan->lanes));
+	plan->signature = pmet_hash_u64(hash, plan->config.interval_ms);
 }
 
-int pm_lay_out(struct pm_build *build)
+int pmet_lay_out(struct pmet_build *build)
 {
 	unsigned int kind;
 	int ret;

@@ -13,9 +13,9 @@
 
 static LIST_HEAD(lookouts);
 
-struct pm_lookout *pm_lookout_find(u64 key)
+struct pmet_lookout *pmet_lookout_find(u64 key)
 {
-	struct pm_lookout *lookout;
+	struct pmet_lookout *lookout;
 
 	list_for_each_entry(lookout, &lookouts, node)
 		if (lookout->key == key)
@@ -24,9 +24,9 @@ struct pm_lookout *pm_lookout_find(u64 key)
 }
 
 /* It is dead until it has been moved to a CPU. */
-struct pm_lookout *pm_lookout_new(u64 key, bool core)
+struct pmet_lookout *pmet_lookout_new(u64 key, bool core)
 {
-	struct pm_lookout *lookout = kzalloc(sizeof(*lookout), GFP_KERNEL);
+	struct pmet_lookout *lookout = kzalloc(sizeof(*lookout), GFP_KERNEL);
 
 	if (!lookout)
 		return NULL;
@@ -36,69 +36,69 @@ struct pm_lookout *pm_lookout_new(u64 key, bool core)
 	return lookout;
 }
 
-bool pm_lookout_is_dead(const struct pm_lookout *lookout)
+bool pmet_lookout_is_dead(const struct pmet_lookout *lookout)
 {
 	return !lookout->counter || READ_ONCE(lookout->counter->error) ||
-	       lookout->epoch != pm_cpu_epoch(lookout->counter->cpu);
+	       lookout->epoch != pmet_cpu_epoch(lookout->counter->cpu);
 }
 
 /* The new event opens before the old one closes, so that the PMU is never without. */
-int pm_lookout_move(struct pm_lookout *lookout, const struct pm_pmu *pmu,
-		    const struct pm_encoding *encoding, unsigned int cpu, bool only_if_quieter)
+int pmet_lookout_move(struct pmet_lookout *lookout, const struct pmet_pmu *pmu,
+		      const struct pmet_encoding *encoding, unsigned int cpu, bool only_if_quieter)
 {
-	unsigned int epoch = pm_cpu_epoch(cpu);
-	struct pm_counter *counter = pm_counter_open(pmu, encoding, cpu);
+	unsigned int epoch = pmet_cpu_epoch(cpu);
+	struct pmet_counter *counter = pmet_counter_open(pmu, encoding, cpu);
 
 	if (IS_ERR(counter))
 		return PTR_ERR(counter);
 	if (!only_if_quieter ||
-	    pm_counter_others(counter).nr < pm_counter_others(lookout->counter).nr) {
+	    pmet_counter_others(counter).nr < pmet_counter_others(lookout->counter).nr) {
 		swap(counter, lookout->counter);
 		lookout->epoch = epoch;
 	}
-	pm_counter_put(counter);
+	pmet_counter_put(counter);
 	return 0;
 }
 
-enum pm_outdated pm_lookout_compare(const struct pm_lookout *lookout, struct pm_others *now)
+enum pmet_outdated pmet_lookout_compare(const struct pmet_lookout *lookout, struct pmet_others *now)
 {
-	*now = pm_counter_others(lookout->counter);
+	*now = pmet_counter_others(lookout->counter);
 	if (lookout->core && now->pinned != lookout->others.pinned)
-		return PM_ALL_OUTDATED;
-	if (lookout->in_doubt && !pm_others_equal(now, &lookout->others))
-		return PM_DOUBTS_OUTDATED;
-	return PM_NONE_OUTDATED;
+		return PMET_ALL_OUTDATED;
+	if (lookout->in_doubt && !pmet_others_equal(now, &lookout->others))
+		return PMET_DOUBTS_OUTDATED;
+	return PMET_NONE_OUTDATED;
 }
 
 /* Would the latest plan come out otherwise now? Sets @worth_watching if it ever could. */
-bool pm_lookouts_see_change(bool *worth_watching)
+bool pmet_lookouts_see_change(bool *worth_watching)
 {
-	struct pm_lookout *lookout;
-	struct pm_others now;
+	struct pmet_lookout *lookout;
+	struct pmet_others now;
 	bool changed = false;
 
 	/* Hotplug moves an uncore's events, and brings a new plan of its own. */
 	cpus_read_lock();
 	list_for_each_entry(lookout, &lookouts, node) {
-		if (!lookout->packed || pm_lookout_is_dead(lookout))
+		if (!lookout->packed || pmet_lookout_is_dead(lookout))
 			continue;
 		*worth_watching = true;
-		changed |= pm_lookout_compare(lookout, &now) != PM_NONE_OUTDATED;
+		changed |= pmet_lookout_compare(lookout, &now) != PMET_NONE_OUTDATED;
 	}
 	cpus_read_unlock();
 	return changed;
 }
 
 /* Ends those that the plan of that number does not need, or all if it is 0. */
-void pm_lookouts_sweep(unsigned int plan, void (*forget)(u64 key, enum pm_outdated which))
+void pmet_lookouts_sweep(unsigned int plan, void (*forget)(u64 key, enum pmet_outdated which))
 {
-	struct pm_lookout *lookout, *next;
+	struct pmet_lookout *lookout, *next;
 
 	list_for_each_entry_safe(lookout, next, &lookouts, node) {
 		if (plan && lookout->plan == plan && (lookout->core || lookout->in_doubt))
 			continue;
-		forget(lookout->key, lookout->core ? PM_ALL_OUTDATED : PM_DOUBTS_OUTDATED);
-		pm_counter_put(lookout->counter);
+		forget(lookout->key, lookout->core ? PMET_ALL_OUTDATED : PMET_DOUBTS_OUTDATED);
+		pmet_counter_put(lookout->counter);
 		list_del(&lookout->node);
 		kfree(lookout);
 	}

@@ -17,11 +17,11 @@
 #define FEW_SETS	4
 
 #define STEADY_MAX	8
-#define IN_EVERY_SET	PM_SETS_MAX	/* in place of a set's index */
+#define IN_EVERY_SET	PMET_SETS_MAX	/* in place of a set's index */
 
 struct event_list {
-	const struct pm_site *sites[PM_SET_MAX];
-	unsigned int n;		/* may pass PM_SET_MAX */
+	const struct pmet_site *sites[PMET_SET_MAX];
+	unsigned int n;		/* may pass PMET_SET_MAX */
 };
 
 /**
@@ -42,9 +42,9 @@ struct set {
 	unsigned long members[];
 };
 
-struct pm_lane_draft {
-	struct pm_lane_draft *next;
-	struct pm_event_draft *first, *last;
+struct pmet_lane_draft {
+	struct pmet_lane_draft *next;
+	struct pmet_event_draft *first, *last;
 	struct event_list steady;	/* besides those of each set */
 	struct set *sets, **tail;
 	unsigned int nr_sets;
@@ -56,13 +56,13 @@ struct pm_lane_draft {
 /* A metric in a group. Sorted by group, whose first entry says if it was tried. */
 struct membership {
 	const char *group;
-	struct pm_metric *metric;
-	const struct pm_lane_draft *tried_in;
+	struct pmet_metric *metric;
+	const struct pmet_lane_draft *tried_in;
 };
 
 struct packer {
-	struct pm_build *build;
-	struct pm_lane_draft *lanes, *lane;
+	struct pmet_build *build;
+	struct pmet_lane_draft *lanes, *lane;
 	struct membership *members;
 	unsigned int nr_members;
 	struct event_list list, merged, tried;
@@ -72,38 +72,38 @@ struct packer {
 
 /* The inputs that are to get a set. */
 #define for_each_counted_input(input, variant)					\
-	pm_for_each_input(input, variant) if ((variant)->uncounted) {} else
+	pmet_for_each_input(input, variant) if ((variant)->uncounted) {} else
 
-static bool same_lane(const struct pm_event_draft *a, const struct pm_event_draft *b)
+static bool same_lane(const struct pmet_event_draft *a, const struct pmet_event_draft *b)
 {
 	const char *x = a->event.boxes->pmu->name, *y = b->event.boxes->pmu->name;
-	size_t len = pm_pmu_family_len(x);
+	size_t len = pmet_pmu_family_len(x);
 
-	if (a->event.class == PM_PMU_CORE || b->event.class == PM_PMU_CORE)
+	if (a->event.class == PMET_PMU_CORE || b->event.class == PMET_PMU_CORE)
 		return a->event.class == b->event.class && a->site.kind == b->site.kind;
-	return len == pm_pmu_family_len(y) && !strncmp(x, y, len);
+	return len == pmet_pmu_family_len(y) && !strncmp(x, y, len);
 }
 
-static int join_lane(struct packer *p, struct pm_event_draft *draft)
+static int join_lane(struct packer *p, struct pmet_event_draft *draft)
 {
-	struct pm_lane_draft **link = &p->lanes, *lane;
+	struct pmet_lane_draft **link = &p->lanes, *lane;
 
-	if (draft->lane || draft->event.class == PM_PMU_LOCAL || draft->event.settling)
+	if (draft->lane || draft->event.class == PMET_PMU_LOCAL || draft->event.settling)
 		return 0;
 	while (*link && !same_lane((*link)->first, draft))
 		link = &(*link)->next;
 	if (!*link) {
-		lane = pm_arena_alloc(&p->build->scratch, 1, sizeof(*lane));
+		lane = pmet_arena_alloc(&p->build->scratch, 1, sizeof(*lane));
 		if (!lane)
 			return -ENOMEM;
 		lane->first = draft;
 		lane->tail = &lane->sets;
-		if (draft->event.class == PM_PMU_CORE)
+		if (draft->event.class == PMET_PMU_CORE)
 			lane->spare = p->build->plan->config.reserve;
 		*link = lane;
 	}
 	draft->lane = *link;
-	if (draft->event.class == PM_PMU_UNCORE)
+	if (draft->event.class == PMET_PMU_UNCORE)
 		p->nr_uncore_counters += draft->event.nr_boxes;
 	if (draft->lane->last)
 		draft->lane->last->next_in_lane = draft;
@@ -118,40 +118,40 @@ static void list_start(struct packer *p)
 	p->mark++;
 }
 
-static bool is_pending(const struct packer *p, const struct pm_input *input)
+static bool is_pending(const struct packer *p, const struct pmet_input *input)
 {
-	return input->set == PM_NO_SET && pm_draft_of(input->event)->lane == p->lane;
+	return input->set == PMET_NO_SET && pmet_draft_of(input->event)->lane == p->lane;
 }
 
-static void list_input(struct packer *p, const struct pm_input *input)
+static void list_input(struct packer *p, const struct pmet_input *input)
 {
-	struct pm_event_draft *draft = pm_draft_of(input->event);
+	struct pmet_event_draft *draft = pmet_draft_of(input->event);
 
 	if (!is_pending(p, input) || draft->steady || draft->mark == p->mark)
 		return;
 	draft->mark = p->mark;
-	if (p->list.n < PM_SET_MAX)
+	if (p->list.n < PMET_SET_MAX)
 		p->list.sites[p->list.n] = &draft->site;
 	p->list.n++;
 }
 
 /* Lists the metric's events that this lane has yet to place. */
-static void list_metric(struct packer *p, const struct pm_metric *metric)
+static void list_metric(struct packer *p, const struct pmet_metric *metric)
 {
-	const struct pm_variant *variant;
-	const struct pm_input *input;
+	const struct pmet_variant *variant;
+	const struct pmet_input *input;
 
-	pm_for_each_variant(variant, p->build->plan, metric)
+	pmet_for_each_variant(variant, p->build->plan, metric)
 		for_each_counted_input(input, variant)
 			list_input(p, input);
 }
 
-static void assign_to_set(struct packer *p, struct pm_metric *metric, unsigned int set)
+static void assign_to_set(struct packer *p, struct pmet_metric *metric, unsigned int set)
 {
-	struct pm_variant *variant;
-	struct pm_input *input;
+	struct pmet_variant *variant;
+	struct pmet_input *input;
 
-	pm_for_each_variant(variant, p->build->plan, metric)
+	pmet_for_each_variant(variant, p->build->plan, metric)
 		for_each_counted_input(input, variant)
 			if (is_pending(p, input))
 				input->set = set;
@@ -164,16 +164,16 @@ static int list_fits(struct packer *p, const struct event_list *list, unsigned i
 
 	cond_resched();
 	*tried = p->lane->steady;
-	if (tried->n + list->n > PM_SET_MAX)
+	if (tried->n + list->n > PMET_SET_MAX)
 		return 0;
 	memcpy(&tried->sites[tried->n], list->sites, list->n * sizeof(*list->sites));
-	return pm_trial_fits(&p->build->trials, &p->lane->first->site, tried->sites,
-			     tried->n + list->n, spare);
+	return pmet_trial_fits(&p->build->trials, &p->lane->first->site, tried->sites,
+			       tried->n + list->n, spare);
 }
 
-static bool set_holds(const struct set *set, const struct pm_site *site)
+static bool set_holds(const struct set *set, const struct pmet_site *site)
 {
-	return test_bit(pm_draft_of(site->event)->place, set->members);
+	return test_bit(pmet_draft_of(site->event)->place, set->members);
 }
 
 /* The set that would gain the fewest events from the list, of those worth a trial. */
@@ -182,11 +182,11 @@ static struct set *nearest_set(struct packer *p, unsigned int *gain)
 	struct set *set, *best = NULL;
 	unsigned int i, missing;
 
-	*gain = PM_SET_MAX + 1;
+	*gain = PMET_SET_MAX + 1;
 	for (set = p->lane->sets; set && *gain; set = set->next) {
-		unsigned int limit = p->lane->nr_sets > FEW_SETS ? set->room : PM_SET_MAX;
+		unsigned int limit = p->lane->nr_sets > FEW_SETS ? set->room : PMET_SET_MAX;
 
-		limit = min3(limit, *gain - 1, PM_SET_MAX - set->events.n);
+		limit = min3(limit, *gain - 1, PMET_SET_MAX - set->events.n);
 		for (i = 0, missing = 0; i < p->list.n && missing <= limit; i++)
 			missing += !set_holds(set, p->list.sites[i]);
 		if (missing <= limit && set->refused != p->mark) {
@@ -203,7 +203,7 @@ static int adopt_events(struct set *set, const struct event_list *events)
 
 	set->events = *events;
 	for (i = 0; i < events->n; i++)
-		__set_bit(pm_draft_of(events->sites[i]->event)->place, set->members);
+		__set_bit(pmet_draft_of(events->sites[i]->event)->place, set->members);
 	return set->index;
 }
 
@@ -229,18 +229,18 @@ static int extend_set(struct packer *p, struct set *set, unsigned int gain)
 
 static int new_set(struct packer *p)
 {
-	struct pm_lane_draft *lane = p->lane;
+	struct pmet_lane_draft *lane = p->lane;
 	struct set *set;
 
-	if (lane->nr_sets == PM_SETS_MAX)
-		return pm_fail(p->build->err, -E2BIG, "%s would need more than %u sets of events",
-			       lane->first->event.boxes->pmu->name, PM_SETS_MAX);
-	set = pm_arena_alloc(&p->build->scratch, 1,
-			     struct_size(set, members, BITS_TO_LONGS(lane->nr_events)));
+	if (lane->nr_sets == PMET_SETS_MAX)
+		return pmet_fail(p->build->err, -E2BIG, "%s would need more than %u sets of events",
+				 lane->first->event.boxes->pmu->name, PMET_SETS_MAX);
+	set = pmet_arena_alloc(&p->build->scratch, 1,
+			       struct_size(set, members, BITS_TO_LONGS(lane->nr_events)));
 	if (!set)
 		return -ENOMEM;
 	set->index = lane->nr_sets++;
-	set->room = PM_SET_MAX;
+	set->room = PMET_SET_MAX;
 	*lane->tail = set;
 	lane->tail = &set->next;
 	return adopt_events(set, &p->list);
@@ -253,7 +253,7 @@ static int place_list(struct packer *p)
 	struct set *set;
 	int ret;
 
-	if (!p->list.n || p->list.n > PM_SET_MAX)
+	if (!p->list.n || p->list.n > PMET_SET_MAX)
 		return -ENOSPC;
 	set = nearest_set(p, &gain);
 	if (set && !gain)
@@ -308,7 +308,7 @@ static int pack_group(struct packer *p, const char *group)
 	return unless_full(set);
 }
 
-static int pack_metric(struct packer *p, struct pm_metric *metric)
+static int pack_metric(struct packer *p, struct pmet_metric *metric)
 {
 	unsigned int i;
 	int ret;
@@ -332,7 +332,7 @@ static int pack_metric(struct packer *p, struct pm_metric *metric)
 	return unless_full(ret);
 }
 
-static int find_fitting_reserve(struct packer *p, struct pm_variant *variant)
+static int find_fitting_reserve(struct packer *p, struct pmet_variant *variant)
 {
 	unsigned int spare;
 	int ret = 1;
@@ -346,9 +346,9 @@ static int find_fitting_reserve(struct packer *p, struct pm_variant *variant)
 }
 
 /* An event that fits nowhere even alone stays in no set. */
-static int spread_variant(struct packer *p, struct pm_variant *variant)
+static int spread_variant(struct packer *p, struct pmet_variant *variant)
 {
-	struct pm_input *input;
+	struct pmet_input *input;
 	int ret;
 
 	list_start(p);
@@ -359,7 +359,7 @@ static int spread_variant(struct packer *p, struct pm_variant *variant)
 
 	variant->spread = true;
 	ret = find_fitting_reserve(p, variant);
-	pm_for_each_input(input, variant) {
+	pmet_for_each_input(input, variant) {
 		if (ret)
 			break;
 		list_start(p);
@@ -380,7 +380,7 @@ static int count_general(struct packer *p)
 	int n, ret;
 
 	list_start(p);
-	for (n = 0; n < PM_RESERVE_MAX; n++) {
+	for (n = 0; n < PMET_RESERVE_MAX; n++) {
 		ret = list_fits(p, &p->list, n + 1);
 		if (ret <= 0)
 			return ret < 0 ? ret : n;
@@ -395,12 +395,12 @@ static void make_steady(struct packer *p, const struct event_list *list)
 
 	for (i = 0; i < list->n; i++) {
 		steady->sites[steady->n++] = list->sites[i];
-		pm_draft_of(list->sites[i]->event)->steady = true;
+		pmet_draft_of(list->sites[i]->event)->steady = true;
 	}
 }
 
 /* Returns whether all metrics that fit a set would do so with @draft in every set, or an error. */
-static int is_in_no_ones_way(struct packer *p, struct pm_event_draft *draft)
+static int is_in_no_ones_way(struct packer *p, struct pmet_event_draft *draft)
 {
 	unsigned int i;
 	int ret;
@@ -408,7 +408,7 @@ static int is_in_no_ones_way(struct packer *p, struct pm_event_draft *draft)
 	for (i = 0; i < p->build->nr_queued; i++) {
 		list_start(p);
 		list_metric(p, p->build->queue[i]);
-		if (!p->list.n || p->list.n >= PM_SET_MAX || draft->mark == p->mark)
+		if (!p->list.n || p->list.n >= PMET_SET_MAX || draft->mark == p->mark)
 			continue;
 		p->merged = p->list;
 		p->merged.sites[p->merged.n++] = &draft->site;
@@ -423,7 +423,7 @@ static int is_in_no_ones_way(struct packer *p, struct pm_event_draft *draft)
 	return 1;
 }
 
-static int make_steady_if_it_leaves(struct packer *p, struct pm_event_draft *draft,
+static int make_steady_if_it_leaves(struct packer *p, struct pmet_event_draft *draft,
 				    unsigned int spare)
 {
 	const struct event_list alone = { { &draft->site }, 1 };
@@ -439,12 +439,12 @@ static int make_steady_if_it_leaves(struct packer *p, struct pm_event_draft *dra
 	return ret;
 }
 
-static bool is_plain_cycles(const struct pm_event_draft *draft)
+static bool is_plain_cycles(const struct pmet_event_draft *draft)
 {
-	const struct pm_box *box = draft->event.boxes;
+	const struct pmet_box *box = draft->event.boxes;
 
-	return !(box->encoding.exclude & ~PM_MOD_GUEST) &&
-	       pm_encoding_is(&box->encoding, box->pmu, "cpu-cycles");
+	return !(box->encoding.exclude & ~PMET_MOD_GUEST) &&
+	       pmet_encoding_is(&box->encoding, box->pmu, "cpu-cycles");
 }
 
 /*
@@ -453,12 +453,12 @@ static bool is_plain_cycles(const struct pm_event_draft *draft)
  */
 static int find_steady(struct packer *p)
 {
-	struct pm_build *build = p->build;
+	struct pmet_build *build = p->build;
 	int ret = 0, general = count_general(p);
-	struct pm_event_draft *draft;
+	struct pmet_event_draft *draft;
 	unsigned int i;
 
-	if (general < (int)p->lane->spare || general == PM_RESERVE_MAX)
+	if (general < (int)p->lane->spare || general == PMET_RESERVE_MAX)
 		return min(general, 0);
 
 	for (i = 0; ret >= 0 && i < build->nr_queued; i++) {
@@ -489,8 +489,8 @@ static int find_steady(struct packer *p)
 
 static int pack_lane(struct packer *p)
 {
-	struct pm_build *build = p->build;
-	struct pm_variant *variant;
+	struct pmet_build *build = p->build;
+	struct pmet_variant *variant;
 	unsigned int i;
 	int ret;
 
@@ -504,11 +504,11 @@ static int pack_lane(struct packer *p)
 	if (ret != -ENOSPC)
 		return unless_full(ret);
 
-	ret = p->lane->first->event.class == PM_PMU_CORE ? find_steady(p) : 0;
+	ret = p->lane->first->event.class == PMET_PMU_CORE ? find_steady(p) : 0;
 	for (i = 0; !ret && i < build->nr_queued; i++)
 		ret = pack_metric(p, build->queue[i]);
 	for (i = 0; i < build->nr_queued; i++)
-		pm_for_each_variant(variant, build->plan, build->queue[i])
+		pmet_for_each_variant(variant, build->plan, build->queue[i])
 			if (!ret)
 				ret = spread_variant(p, variant);
 	return ret;
@@ -524,14 +524,14 @@ static int by_group(const void *a, const void *b)
 
 static int list_groups(struct packer *p)
 {
-	struct pm_build *build = p->build;
-	struct pm_metric *metric;
+	struct pmet_build *build = p->build;
+	struct pmet_metric *metric;
 	unsigned int i, j, n = 0;
 
 	for (i = 0; i < build->nr_queued; i++)
 		n += build->queue[i]->def->nr_groups;
 	/* With an empty one to end it. */
-	p->members = pm_arena_alloc(&build->scratch, n + 1, sizeof(*p->members));
+	p->members = pmet_arena_alloc(&build->scratch, n + 1, sizeof(*p->members));
 	if (!p->members)
 		return -ENOMEM;
 	for (i = 0; i < build->nr_queued; i++) {
@@ -547,29 +547,29 @@ static int list_groups(struct packer *p)
 
 static int list_lanes(struct packer *p)
 {
-	const struct pm_variant *variant;
-	const struct pm_input *input;
+	const struct pmet_variant *variant;
+	const struct pmet_input *input;
 	unsigned int i;
 
 	for (i = 0; i < p->build->nr_queued; i++)
-		pm_for_each_variant(variant, p->build->plan, p->build->queue[i])
+		pmet_for_each_variant(variant, p->build->plan, p->build->queue[i])
 			for_each_counted_input(input, variant)
-				if (join_lane(p, pm_draft_of(input->event)))
+				if (join_lane(p, pmet_draft_of(input->event)))
 					return -ENOMEM;
 	/* What can be refused before any trial is. */
-	return pm_check_counters(p->build, p->nr_uncore_counters);
+	return pmet_check_counters(p->build, p->nr_uncore_counters);
 }
 
 /* Gives the sets of all lanes one numbering, in which a lane's only set is the steady one. */
 static int number_sets(struct packer *p)
 {
-	struct pm_plan *plan = p->build->plan;
-	struct pm_lane_draft *lane;
+	struct pmet_plan *plan = p->build->plan;
+	struct pmet_lane_draft *lane;
 	unsigned int n = 0;
 
 	for (lane = p->lanes; lane; lane = lane->next)
 		n++;
-	plan->lanes = pm_arena_alloc(&plan->arena, n, sizeof(*plan->lanes));
+	plan->lanes = pmet_arena_alloc(&plan->arena, n, sizeof(*plan->lanes));
 	if (!plan->lanes)
 		return -ENOMEM;
 
@@ -579,49 +579,50 @@ static int number_sets(struct packer *p)
 		if (lane->nr_sets < 2)
 			continue;
 		lane->first_set = plan->nr_sets;
-		plan->lanes[plan->nr_lanes++] = (struct pm_lane){ lane->first_set, lane->nr_sets };
+		plan->lanes[plan->nr_lanes++] =
+			(struct pmet_lane){ lane->first_set, lane->nr_sets };
 		plan->nr_sets += lane->nr_sets;
 		plan->turns = max(plan->turns, lane->nr_sets);
 	}
 	return 0;
 }
 
-static void settle_variant(struct pm_variant *variant)
+static void settle_variant(struct pmet_variant *variant)
 {
-	u32 core_set = PM_STEADY_SET;
-	struct pm_input *input;
+	u32 core_set = PMET_STEADY_SET;
+	struct pmet_input *input;
 
-	pm_for_each_input(input, variant) {
-		if (input->set == PM_NO_SET)
+	pmet_for_each_input(input, variant) {
+		if (input->set == PMET_NO_SET)
 			continue;
 		if (input->set == IN_EVERY_SET)
-			input->set = PM_STEADY_SET;
+			input->set = PMET_STEADY_SET;
 		else
-			input->set += pm_draft_of(input->event)->lane->first_set;
-		if (input->event->class == PM_PMU_CORE && !variant->spread)
+			input->set += pmet_draft_of(input->event)->lane->first_set;
+		if (input->event->class == PMET_PMU_CORE && !variant->spread)
 			core_set = input->set;
 	}
 
 	/* Events that need no counter are read with the core's set, to cover the same time. */
-	pm_for_each_input(input, variant)
-		if (input->event->class == PM_PMU_LOCAL && !variant->uncounted)
+	pmet_for_each_input(input, variant)
+		if (input->event->class == PMET_PMU_LOCAL && !variant->uncounted)
 			input->set = core_set;
 
 	variant->together = true;
-	pm_for_each_input(input, variant) {
+	pmet_for_each_input(input, variant) {
 		variant->together &= input->set == variant->inputs->set;
 		if (input->event->settling)
 			variant->uncounted = PMETRICS_REASON_SETTLING;
-		else if (input->set == PM_NO_SET && !variant->uncounted)
+		else if (input->set == PMET_NO_SET && !variant->uncounted)
 			variant->uncounted = PMETRICS_REASON_NO_COUNTER;
 	}
 }
 
 /* Gives each input of each measured metric its set. */
-int pm_pack(struct pm_build *build)
+int pmet_pack(struct pmet_build *build)
 {
-	struct packer *p = pm_arena_alloc(&build->scratch, 1, sizeof(*p));
-	struct pm_variant *variant;
+	struct packer *p = pmet_arena_alloc(&build->scratch, 1, sizeof(*p));
+	struct pmet_variant *variant;
 	unsigned int i;
 	int ret;
 
@@ -634,13 +635,13 @@ int pm_pack(struct pm_build *build)
 		ret = list_groups(p);
 	for (p->lane = p->lanes; !ret && p->lane; p->lane = p->lane->next) {
 		ret = pack_lane(p);
-		pm_trials_end(&build->trials);
+		pmet_trials_end(&build->trials);
 	}
 	if (!ret)
 		ret = number_sets(p);
 
 	for (i = 0; !ret && i < build->nr_queued; i++)
-		pm_for_each_variant(variant, build->plan, build->queue[i])
+		pmet_for_each_variant(variant, build->plan, build->queue[i])
 			settle_variant(variant);
 	return ret;
 }

@@ -3,8 +3,8 @@
  * A plan says what is counted where, and which values come of it. It is data:
  * building one starts nothing, and once published it never changes.
  */
-#ifndef PM_PLAN_PLAN_H
-#define PM_PLAN_PLAN_H
+#ifndef PMET_PLAN_PLAN_H
+#define PMET_PLAN_PLAN_H
 
 #include <linux/kref.h>
 #include <linux/list.h>
@@ -13,24 +13,24 @@
 #include "lang/program.h"
 #include "plan/trial.h"
 
-#define PM_STEADY_SET	0		/* holds all that never rotates */
-#define PM_NO_SET	U32_MAX
-#define PM_NO_TOTAL	U32_MAX
+#define PMET_STEADY_SET	0		/* holds all that never rotates */
+#define PMET_NO_SET	U32_MAX
+#define PMET_NO_TOTAL	U32_MAX
 
 /* The work of one timer expiry, and its parts, in rough instructions. */
-#define PM_EXPIRY_BUDGET	30000
-#define PM_READ_COST		500
-#define PM_INPUT_COST		25
-#define PM_VALUE_COST		80
+#define PMET_EXPIRY_BUDGET	30000
+#define PMET_READ_COST		500
+#define PMET_INPUT_COST		25
+#define PMET_VALUE_COST		80
 
 /* A metric that kernel code needs measured. */
-struct pm_hold {
+struct pmet_hold {
 	struct list_head node;
 	const char *name;
 };
 
 /**
- * struct pm_config - what users have asked for
+ * struct pmet_config - what users have asked for
  * @defs: the definitions
  * @selected: the request, tidied
  * @cpus: the CPUs to sample, online or not
@@ -40,45 +40,45 @@ struct pm_hold {
  * @outgrown: NULL, or the limit that the machine has outgrown
  * @ran: then the plan that was running. Only what that counted, unchanged, is counted.
  */
-struct pm_config {
-	struct pm_defs *defs;
+struct pmet_config {
+	struct pmet_defs *defs;
 	const char *selected;
 	const struct cpumask *cpus;
 	unsigned int interval_ms;
 	unsigned int reserve;
 	bool enable;
 	const char *outgrown;
-	const struct pm_plan *ran;
+	const struct pmet_plan *ran;
 };
 
 /**
- * struct pm_cell - an event in one set: one count a window
+ * struct pmet_cell - an event in one set: one count a window
  * @event: the event
- * @set: the set, or PM_NO_SET if there was no counter for it
+ * @set: the set, or PMET_NO_SET if there was no counter for it
  * @counter: the same for all cells of one event, and unique in the plan
- * @total: the total that it adds to, or PM_NO_TOTAL
+ * @total: the total that it adds to, or PMET_NO_TOTAL
  */
-struct pm_cell {
-	const struct pm_event *event;
+struct pmet_cell {
+	const struct pmet_event *event;
 	u32 set;
 	u32 counter;
 	u32 total;
 };
 
-struct pm_cells {
-	struct pm_cell *at;
+struct pmet_cells {
+	struct pmet_cell *at;
 	unsigned int n;
 };
 
 /* Where a program's input comes from: a cell of its kind of core, or an uncore cell. */
-struct pm_input {
-	const struct pm_event *event;
+struct pmet_input {
+	const struct pmet_event *event;
 	u32 set;
 	u32 cell;
 };
 
 /**
- * struct pm_variant - a metric on one kind of core
+ * struct pmet_variant - a metric on one kind of core
  * @def: NULL if it is not defined there
  * @why: why it is unavailable, or NULL
  * @program: it alone; NULL unless it is measured and available
@@ -93,11 +93,11 @@ struct pm_input {
  * @uncounted: if one of its events is in no set at all, the reason; else 0
  * @fitting_reserve: if it is spread, the largest reserve with which one would; else -1
  */
-struct pm_variant {
-	const struct pm_def *def;
+struct pmet_variant {
+	const struct pmet_def *def;
 	const char *why;
-	const struct pm_program *program;
-	struct pm_input *inputs;
+	const struct pmet_program *program;
+	struct pmet_input *inputs;
 	u64 form;
 	u64 signature;
 	int node;
@@ -110,7 +110,7 @@ struct pm_variant {
 };
 
 /**
- * struct pm_metric - a metric, or one of an alarm's formulas
+ * struct pmet_metric - a metric, or one of an alarm's formulas
  * @name: its name
  * @def: its definition for the first kind of core that has one
  * @variants: one for each kind of core
@@ -120,10 +120,10 @@ struct pm_variant {
  * @id: its place in the plan's @measured
  * @energy: for root alone
  */
-struct pm_metric {
+struct pmet_metric {
 	const char *name;
-	const struct pm_def *def;
-	struct pm_variant *variants;
+	const struct pmet_def *def;
+	struct pmet_variant *variants;
 	const char *group;
 	unsigned int rank;
 	unsigned int order;
@@ -132,84 +132,84 @@ struct pm_metric {
 };
 
 /**
- * struct pm_alarm - an alarm
+ * struct pmet_alarm - an alarm
  * @raise: its formula
  * @clear: its clear formula; has no rank if there is none
  * @identity: stays the same until it is redefined
  * @level: the level of scope that it watches
  * @state: what it has seen, which passes from plan to plan
  */
-struct pm_alarm {
-	struct pm_metric raise;
-	struct pm_metric clear;
+struct pmet_alarm {
+	struct pmet_metric raise;
+	struct pmet_metric clear;
 	u64 identity;
 	unsigned int level;
-	struct pm_alarm_state *state;
+	struct pmet_alarm_state *state;
 };
 
 /* Metrics that the timer evaluates in one go, sharing what they name. */
-struct pm_job {
-	const struct pm_program *program;
-	const struct pm_input *inputs;
-	const struct pm_variant *const *outputs;
+struct pmet_job {
+	const struct pmet_program *program;
+	const struct pmet_input *inputs;
+	const struct pmet_variant *const *outputs;
 	unsigned int nr_outputs;
-	u32 set;	/* where all its counts are, or PM_NO_SET */
+	u32 set;	/* where all its counts are, or PMET_NO_SET */
 };
 
 /* What each CPU of one kind does. */
-struct pm_duty {
-	struct pm_cells cells;
-	struct pm_job *jobs;
+struct pmet_duty {
+	struct pmet_cells cells;
+	struct pmet_job *jobs;
 	unsigned int nr_jobs;
 	unsigned int nr_values;
 	unsigned int frame_size;
 };
 
 /* Sets that take turns on one PMU, or on one family of boxes. */
-struct pm_lane {
+struct pmet_lane {
 	u32 first_set;
 	u32 nr_sets;
 };
 
 /* An event's running total, on CPUs of some kinds or in the uncore. */
-struct pm_total {
-	const struct pm_event *event;
+struct pmet_total {
+	const struct pmet_event *event;
 	u32 kinds;
-	struct pm_kept_total *kept;
+	struct pmet_kept_total *kept;
 };
 
 /* A value file or a total: indexes of a scope, and of a measured metric or a total. */
-struct pm_row {
+struct pmet_row {
 	u32 scope;
 	u32 id;
 };
 
 /**
- * struct pm_refusal - an event that its PMU would not open
+ * struct pmet_refusal - an event that its PMU would not open
  * @next: in the plan
  * @site: where it was tried
  * @why: as the status of a metric gives it
  * @missed: a measured metric is unavailable for want of it
  */
-struct pm_refusal {
-	struct pm_refusal *next;
-	const struct pm_site *site;
+struct pmet_refusal {
+	struct pmet_refusal *next;
+	const struct pmet_site *site;
 	const char *why;
 	bool missed;
 };
 
 /**
- * struct pm_timing - a window, and the timer's ticks in it
+ * struct pmet_timing - a window, and the timer's ticks in it
  * @length_ms: the window
  * @ticks: slices of rotation, or reads of counters that could wrap; at least 1
  */
-struct pm_timing {
+struct pmet_timing {
 	unsigned int length_ms;
 	unsigned int ticks;
 };
 
 /**
- * struct pm_plan - see above
+ * struct pmet_plan - see above
  * @ref: the last put must be able to sleep
  * @arena: holds all of it but @config.defs
  * @config: a copy of what it was built from
@@ -247,76 +247,77 @@ struct pm_timing {
  * @wide_clients: or of each window that all CPUs have finished
  * @on_release: lets go of what the layers above have attached
  */
-struct pm_plan {
+struct pmet_plan {
 	struct kref ref;
-	struct pm_arena arena;
-	struct pm_config config;
-	struct pm_machine machine;
+	struct pmet_arena arena;
+	struct pmet_config config;
+	struct pmet_machine machine;
 	struct cpumask *sampled;
 
-	struct pm_metric *metrics;
+	struct pmet_metric *metrics;
 	unsigned int nr_metrics;
-	struct pm_metric **measured;
+	struct pmet_metric **measured;
 	unsigned int nr_measured;
-	struct pm_alarm *alarms;
+	struct pmet_alarm *alarms;
 	unsigned int nr_alarms;
 
-	struct pm_duty duties[PM_KINDS_MAX];
-	struct pm_cells uncore;
-	struct pm_lane *lanes;
+	struct pmet_duty duties[PMET_KINDS_MAX];
+	struct pmet_cells uncore;
+	struct pmet_lane *lanes;
 	unsigned int nr_lanes;
 	unsigned int nr_sets;
 	unsigned int nr_counters;
 	unsigned int turns;
-	struct pm_total *totals;
+	struct pmet_total *totals;
 	unsigned int nr_totals;
-	struct pm_refusal *refusals;
+	struct pmet_refusal *refusals;
 	bool in_doubt;
 
-	struct pm_row *rows;
+	struct pmet_row *rows;
 	unsigned int nr_rows;
-	struct pm_row *total_rows;
+	struct pmet_row *total_rows;
 	unsigned int nr_total_rows;
 	unsigned int nr_name_records;
 	unsigned int nr_label_records;
 	unsigned int frame_size;
 
-	struct pm_timing window;
-	struct pm_timing first_window;
+	struct pmet_timing window;
+	struct pmet_timing first_window;
 	u64 signature;
 	u64 rows_signature;
 
 	bool cpu_clients;
 	bool wide_clients;
-	void (*on_release[2])(struct pm_plan *plan);
+	void (*on_release[2])(struct pmet_plan *plan);
 };
 
-#define pm_for_each_variant(variant, plan, metric)				\
+#define pmet_for_each_variant(variant, plan, metric)				\
 	for ((variant) = (metric)->variants;					\
 	     (variant) < (metric)->variants + (plan)->machine.nr_kinds; (variant)++)
 
-#define pm_for_each_input(input, owner)						\
+#define pmet_for_each_input(input, owner)					\
 	for ((input) = (owner)->inputs;						\
 	     (owner)->program && (input) < (owner)->inputs + (owner)->program->nr_inputs; (input)++)
 
-static inline const struct pm_scope *pm_row_scope(const struct pm_plan *plan,
-						  const struct pm_row *row)
+static inline const struct pmet_scope *pmet_row_scope(const struct pmet_plan *plan,
+						      const struct pmet_row *row)
 {
 	return &plan->machine.topology.scopes[row->scope];
 }
 
-struct pm_plan *pm_plan_build(const struct pm_config *config, const struct list_head *holds,
-			      void (*make_room)(unsigned int cpu, const struct pm_pmu *pmu),
-			      struct pm_error *err);
-void pm_plan_on_release(struct pm_plan *plan, void (*action)(struct pm_plan *plan));
-struct pm_plan *pm_plan_get(struct pm_plan *plan);
-void pm_plan_put(struct pm_plan *plan);
+struct pmet_plan *pmet_plan_build(const struct pmet_config *config, const struct list_head *holds,
+				  void (*make_room)(unsigned int cpu, const struct pmet_pmu *pmu),
+				  struct pmet_error *err);
+void pmet_plan_on_release(struct pmet_plan *plan, void (*action)(struct pmet_plan *plan));
+struct pmet_plan *pmet_plan_get(struct pmet_plan *plan);
+void pmet_plan_put(struct pmet_plan *plan);
 
-struct pm_metric *pm_plan_metric(const struct pm_plan *plan, const char *name);
-const struct pm_alarm *pm_plan_alarm(const struct pm_plan *plan, const char *name);
-bool pm_plan_outdated(const struct pm_plan *plan, bool *worth_watching);
-bool pm_plan_is_owner(const struct pm_plan *plan, unsigned int cpu);
-const struct pm_variant *pm_metric_in(const struct pm_metric *metric, const struct pm_scope *scope);
-bool pm_alarm_in(const struct pm_alarm *alarm, const struct pm_scope *scope);
+struct pmet_metric *pmet_plan_metric(const struct pmet_plan *plan, const char *name);
+const struct pmet_alarm *pmet_plan_alarm(const struct pmet_plan *plan, const char *name);
+bool pmet_plan_outdated(const struct pmet_plan *plan, bool *worth_watching);
+bool pmet_plan_is_owner(const struct pmet_plan *plan, unsigned int cpu);
+const struct pmet_variant *pmet_metric_in(const struct pmet_metric *metric,
+					  const struct pmet_scope *scope);
+bool pmet_alarm_in(const struct pmet_alarm *alarm, const struct pmet_scope *scope);
 
 #endif

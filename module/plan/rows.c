@@ -8,9 +8,10 @@
  * there. CPUs that cannot count it are left out; the others must agree on the
  * formula, or their counts cannot be added up.
  */
-const struct pm_variant *pm_metric_in(const struct pm_metric *metric, const struct pm_scope *scope)
+const struct pmet_variant *pmet_metric_in(const struct pmet_metric *metric,
+					  const struct pmet_scope *scope)
 {
-	const struct pm_variant *found = NULL, *variant = metric->variants;
+	const struct pmet_variant *found = NULL, *variant = metric->variants;
 	u32 kinds;
 
 	for (kinds = scope->kinds; kinds; kinds >>= 1, variant++) {
@@ -25,21 +26,21 @@ const struct pm_variant *pm_metric_in(const struct pm_metric *metric, const stru
 	return found;
 }
 
-bool pm_alarm_in(const struct pm_alarm *alarm, const struct pm_scope *scope)
+bool pmet_alarm_in(const struct pmet_alarm *alarm, const struct pmet_scope *scope)
 {
-	return scope->level == alarm->level && pm_metric_in(&alarm->raise, scope) &&
-	       (!alarm->clear.rank || pm_metric_in(&alarm->clear, scope));
+	return scope->level == alarm->level && pmet_metric_in(&alarm->raise, scope) &&
+	       (!alarm->clear.rank || pmet_metric_in(&alarm->clear, scope));
 }
 
-static bool has_value(const struct pm_plan *plan, unsigned int id, const struct pm_scope *scope)
+static bool has_value(const struct pmet_plan *plan, unsigned int id, const struct pmet_scope *scope)
 {
-	return pm_metric_in(plan->measured[id], scope);
+	return pmet_metric_in(plan->measured[id], scope);
 }
 
 /* Each count is in one total only, so that totals can be summed. */
-static bool has_total(const struct pm_plan *plan, unsigned int id, const struct pm_scope *scope)
+static bool has_total(const struct pmet_plan *plan, unsigned int id, const struct pmet_scope *scope)
 {
-	const struct pm_total *total = &plan->totals[id];
+	const struct pmet_total *total = &plan->totals[id];
 
 	if (total->kinds)
 		return scope->level == PMETRICS_SCOPE_CPU && scope->kinds & total->kinds;
@@ -48,21 +49,22 @@ static bool has_total(const struct pm_plan *plan, unsigned int id, const struct 
 	return scope->level == PMETRICS_SCOPE_SYSTEM;
 }
 
-typedef bool has_row_fn(const struct pm_plan *plan, unsigned int id, const struct pm_scope *scope);
+typedef bool has_row_fn(const struct pmet_plan *plan, unsigned int id,
+			const struct pmet_scope *scope);
 
 /* Fills in @rows unless it is NULL. Stops counting once past the limit. */
-static unsigned int find_rows(const struct pm_plan *plan, struct pm_row *rows, unsigned int nr_ids,
-			      has_row_fn *has)
+static unsigned int find_rows(const struct pmet_plan *plan, struct pmet_row *rows,
+			      unsigned int nr_ids, has_row_fn *has)
 {
-	const struct pm_topology *topology = &plan->machine.topology;
+	const struct pmet_topology *topology = &plan->machine.topology;
 	unsigned int scope, id, n = 0;
 
-	for (scope = 0; scope < topology->first[PM_LEVELS] && n <= PM_ROWS_MAX; scope++) {
+	for (scope = 0; scope < topology->first[PMET_LEVELS] && n <= PMET_ROWS_MAX; scope++) {
 		for (id = 0; id < nr_ids; id++) {
 			if (!has(plan, id, &topology->scopes[scope]))
 				continue;
 			if (rows)
-				rows[n] = (struct pm_row){ scope, id };
+				rows[n] = (struct pmet_row){ scope, id };
 			n++;
 		}
 		cond_resched();
@@ -70,20 +72,20 @@ static unsigned int find_rows(const struct pm_plan *plan, struct pm_row *rows, u
 	return n;
 }
 
-static int list_rows(struct pm_build *build, struct pm_row **rows, unsigned int *n,
+static int list_rows(struct pmet_build *build, struct pmet_row **rows, unsigned int *n,
 		     unsigned int nr_ids, has_row_fn *has)
 {
-	struct pm_plan *plan = build->plan;
+	struct pmet_plan *plan = build->plan;
 
 	*n = find_rows(plan, NULL, nr_ids, has);
-	if (*n > PM_ROWS_MAX)
-		return pm_fail(build->err, -E2BIG, "there would be more than %u values",
-			       PM_ROWS_MAX);
-	*rows = pm_arena_alloc(&plan->arena, *n, sizeof(**rows));
+	if (*n > PMET_ROWS_MAX)
+		return pmet_fail(build->err, -E2BIG, "there would be more than %u values",
+				 PMET_ROWS_MAX);
+	*rows = pmet_arena_alloc(&plan->arena, *n, sizeof(**rows));
 	if (!*rows)
 		return -ENOMEM;
 	find_rows(plan, *rows, nr_ids, has);
-	plan->rows_signature = pm_hash(plan->rows_signature, *rows, *n * sizeof(**rows));
+	plan->rows_signature = pmet_hash(plan->rows_signature, *rows, *n * sizeof(**rows));
 	return 0;
 }
 
@@ -92,18 +94,18 @@ static unsigned int text_records(const char *text)
 	return DIV_ROUND_UP(strlen(text), PMETRICS_TEXT_BYTES);
 }
 
-int pm_list_rows(struct pm_build *build)
+int pmet_list_rows(struct pmet_build *build)
 {
-	struct pm_plan *plan = build->plan;
+	struct pmet_plan *plan = build->plan;
 	unsigned int i;
 	int ret;
 
-	plan->rows_signature = pm_hash(0, plan->machine.topology.first,
-				       sizeof(plan->machine.topology.first));
+	plan->rows_signature = pmet_hash(0, plan->machine.topology.first,
+					 sizeof(plan->machine.topology.first));
 	for (i = 0; i < plan->nr_measured; i++) {
-		const struct pm_def *def = plan->measured[i]->def;
+		const struct pmet_def *def = plan->measured[i]->def;
 
-		plan->rows_signature = pm_hash_str(plan->rows_signature, def->unit);
+		plan->rows_signature = pmet_hash_str(plan->rows_signature, def->unit);
 		plan->nr_name_records += text_records(def->name) + text_records(def->unit);
 	}
 	for (i = 0; i < plan->nr_totals; i++)

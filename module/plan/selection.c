@@ -27,61 +27,61 @@ struct request {
 	char *edit;
 };
 
-static bool pattern_matches(const char *pattern, const struct pm_def *def, bool ignore_case,
+static bool pattern_matches(const char *pattern, const struct pmet_def *def, bool ignore_case,
 			    const char **group)
 {
 	unsigned int i;
 
-	if (def->type != PM_DEF_METRIC)
+	if (def->type != PMET_DEF_METRIC)
 		return false;
 	for (i = 0; i < def->nr_groups; i++) {
 		*group = def->groups[i];
-		if (pm_glob_match(pattern, *group, ignore_case))
+		if (pmet_glob_match(pattern, *group, ignore_case))
 			return true;
 	}
 	*group = NULL;
-	return pm_glob_match(pattern, def->name, ignore_case);
+	return pmet_glob_match(pattern, def->name, ignore_case);
 }
 
-static bool matches_any(const char *pattern, const struct pm_defs *defs, bool ignore_case)
+static bool matches_any(const char *pattern, const struct pmet_defs *defs, bool ignore_case)
 {
 	const char *group;
 	unsigned int i;
 
-	for (i = 0; i < pm_defs_count(defs); i++)
-		if (pattern_matches(pattern, pm_defs_at(defs, i), ignore_case, &group))
+	for (i = 0; i < pmet_defs_count(defs); i++)
+		if (pattern_matches(pattern, pmet_defs_at(defs, i), ignore_case, &group))
 			return true;
 	return false;
 }
 
 /* Returns whether the term is worth keeping: it names something, or removes something. */
-static bool apply_term(const struct term *term, unsigned int rank, const struct pm_defs *defs,
-		       struct pm_choice *choices)
+static bool apply_term(const struct term *term, unsigned int rank, const struct pmet_defs *defs,
+		       struct pmet_choice *choices)
 {
 	bool ignore_case = !matches_any(term->pattern, defs, false), useful = false;
 	const char *group;
 	unsigned int i;
 
-	for (i = 0; i < pm_defs_count(defs); i++) {
-		if (!pattern_matches(term->pattern, pm_defs_at(defs, i), ignore_case, &group))
+	for (i = 0; i < pmet_defs_count(defs); i++) {
+		if (!pattern_matches(term->pattern, pmet_defs_at(defs, i), ignore_case, &group))
 			continue;
 		useful |= !term->removes || choices[i].rank;
 		if (term->removes)
 			choices[i].rank = 0;
 		else if (!choices[i].rank)
-			choices[i] = (struct pm_choice){ rank, group };
+			choices[i] = (struct pmet_choice){ rank, group };
 	}
 	cond_resched();
 	return useful;
 }
 
 /* Applies the terms in turn, and drops those that do nothing. */
-static struct pm_choice *apply_terms(struct request *request, const struct pm_defs *defs)
+static struct pmet_choice *apply_terms(struct request *request, const struct pmet_defs *defs)
 {
-	struct pm_choice *choices;
+	struct pmet_choice *choices;
 	unsigned int i, kept = 0;
 
-	choices = kvcalloc(pm_defs_count(defs) + 1, sizeof(*choices), GFP_KERNEL);
+	choices = kvcalloc(pmet_defs_count(defs) + 1, sizeof(*choices), GFP_KERNEL);
 	if (!choices)
 		return NULL;
 	for (i = 0; i < request->nr_terms; i++)
@@ -132,9 +132,9 @@ static int request_parse(struct request *request, const char *text, const char *
 }
 
 /* Returns a choice for each definition, to be freed with kvfree(), or NULL. */
-struct pm_choice *pm_selection_apply(const char *text, const struct pm_defs *defs)
+struct pmet_choice *pmet_selection_apply(const char *text, const struct pmet_defs *defs)
 {
-	struct pm_choice *choices;
+	struct pmet_choice *choices;
 	struct request request;
 
 	if (request_parse(&request, text, ""))
@@ -160,21 +160,21 @@ static void append_term(struct request *request, struct term term)
 	request->nr_terms = kept + 1;
 }
 
-static int check_term(const char *pattern, const struct pm_defs *defs, struct pm_error *err)
+static int check_term(const char *pattern, const struct pmet_defs *defs, struct pmet_error *err)
 {
-	struct pm_nearest nearest;
+	struct pmet_nearest nearest;
 
 	if (!*pattern)
-		return pm_fail(err, -EINVAL, "a name must follow + or - with no blank between");
+		return pmet_fail(err, -EINVAL, "a name must follow + or - with no blank between");
 	if (matches_any(pattern, defs, true))
 		return 0;
-	pm_fail(err, 0, "no metric or group matches '%.100s'", pattern);
-	nearest = pm_defs_search(defs, pattern, BIT(PM_DEF_METRIC) | PM_SEARCH_GROUPS, NULL);
-	pm_nearest_suggest(&nearest, err);
+	pmet_fail(err, 0, "no metric or group matches '%.100s'", pattern);
+	nearest = pmet_defs_search(defs, pattern, BIT(PMET_DEF_METRIC) | PMET_SEARCH_GROUPS, NULL);
+	pmet_nearest_suggest(&nearest, err);
 	return -ENOENT;
 }
 
-static char *print_request(const struct request *request, struct pm_error *err)
+static char *print_request(const struct request *request, struct pmet_error *err)
 {
 	char *text = kzalloc(REQUEST_MAX + 2, GFP_KERNEL);
 	unsigned int i;
@@ -188,13 +188,13 @@ static char *print_request(const struct request *request, struct pm_error *err)
 	if (len <= REQUEST_MAX)
 		return text;
 	kfree(text);
-	return ERR_PTR(pm_fail(err, -E2BIG,
-			       "the selection would pass %u bytes; use groups or globs",
-			       REQUEST_MAX));
+	return ERR_PTR(pmet_fail(err, -E2BIG,
+				 "the selection would pass %u bytes; use groups or globs",
+				 REQUEST_MAX));
 }
 
 /**
- * pm_selection_edit() - apply what a user wrote to "selected"
+ * pmet_selection_edit() - apply what a user wrote to "selected"
  * @text: the request so far
  * @edit: changes it if it starts with + or -, else replaces it; NULL just tidies
  * @defs: what may be named
@@ -202,10 +202,10 @@ static char *print_request(const struct request *request, struct pm_error *err)
  *
  * Return: the new request, to be freed with kfree(), or an ERR_PTR().
  */
-char *pm_selection_edit(const char *text, const char *edit, const struct pm_defs *defs,
-			struct pm_error *err)
+char *pmet_selection_edit(const char *text, const char *edit, const struct pmet_defs *defs,
+			  struct pmet_error *err)
 {
-	struct pm_choice *choices;
+	struct pmet_choice *choices;
 	struct request request;
 	char *rest, *word;
 	int ret;

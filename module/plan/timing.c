@@ -10,13 +10,13 @@
 #define FIRST_LIMIT_MS	200U	/* since a write waits for it */
 #define MS_PER_EXPIRY	1U	/* so that a full budget is a few percent of a CPU */
 
-static u64 count_reads(const struct pm_cells *cells, bool *polled)
+static u64 count_reads(const struct pmet_cells *cells, bool *polled)
 {
 	unsigned int i;
 	u64 reads = 0;
 
 	for (i = 0; i < cells->n; i++) {
-		if (cells->at[i].set == PM_NO_SET)
+		if (cells->at[i].set == PMET_NO_SET)
 			continue;
 		reads += cells->at[i].event->nr_boxes;
 		*polled |= cells->at[i].event->polled;
@@ -24,51 +24,52 @@ static u64 count_reads(const struct pm_cells *cells, bool *polled)
 	return reads;
 }
 
-static u64 evaluation_cost(const struct pm_duty *duty)
+static u64 evaluation_cost(const struct pmet_duty *duty)
 {
-	const struct pm_job *job;
+	const struct pmet_job *job;
 	unsigned int i;
 	u64 cost = 0;
 
 	for (job = duty->jobs; job < duty->jobs + duty->nr_jobs; job++) {
-		cost += job->program->cost + job->program->nr_inputs * PM_INPUT_COST;
+		cost += job->program->cost + job->program->nr_inputs * PMET_INPUT_COST;
 		for (i = 0; i < job->nr_outputs; i++)
-			cost += PM_VALUE_COST + job->outputs[i]->program->nr_inputs * PM_INPUT_COST;
+			cost += PMET_VALUE_COST +
+				job->outputs[i]->program->nr_inputs * PMET_INPUT_COST;
 	}
 	return cost;
 }
 
 /* What the watcher spends on an alarm's formula in all the scopes of a wider level. */
-static u64 watching_cost(const struct pm_plan *plan, const struct pm_metric *formula,
+static u64 watching_cost(const struct pmet_plan *plan, const struct pmet_metric *formula,
 			 unsigned int level)
 {
 	const unsigned int *nr_online = plan->machine.topology.nr_online;
-	const struct pm_variant *variant;
+	const struct pmet_variant *variant;
 	u64 cost = 0;
 
-	pm_for_each_variant(variant, plan, formula)
+	pmet_for_each_variant(variant, plan, formula)
 		if (variant->program && level != PMETRICS_SCOPE_CPU)
 			cost = max(cost, (u64)nr_online[level] * variant->program->cost +
-					 (u64)nr_online[PMETRICS_SCOPE_CPU] * PM_VALUE_COST *
+					 (u64)nr_online[PMETRICS_SCOPE_CPU] * PMET_VALUE_COST *
 					 (variant->program->nr_inputs + 1));
 	return cost;
 }
 
-int pm_time_windows(struct pm_build *build)
+int pmet_time_windows(struct pmet_build *build)
 {
-	struct pm_plan *plan = build->plan;
+	struct pmet_plan *plan = build->plan;
 	unsigned int kind, shortest, length, rounds;
 	u64 reads, uncore_reads, cost = 0;
-	const struct pm_alarm *alarm;
+	const struct pmet_alarm *alarm;
 	bool polled = false;
 
 	/* At worst one CPU owns every box. */
 	uncore_reads = count_reads(&plan->uncore, &polled);
 	for (kind = 0; kind < plan->machine.nr_kinds; kind++) {
 		reads = uncore_reads + count_reads(&plan->duties[kind].cells, &polled);
-		if (pm_check_counters(build, reads))
+		if (pmet_check_counters(build, reads))
 			return -E2BIG;
-		cost = max(cost, reads * PM_READ_COST + evaluation_cost(&plan->duties[kind]));
+		cost = max(cost, reads * PMET_READ_COST + evaluation_cost(&plan->duties[kind]));
 	}
 
 	for (alarm = plan->alarms; alarm < plan->alarms + plan->nr_alarms; alarm++)
@@ -76,17 +77,17 @@ int pm_time_windows(struct pm_build *build)
 			watching_cost(plan, &alarm->clear, alarm->level);
 
 	shortest = max_t(u64, plan->turns * MIN_SLICE_MS,
-			 div_u64(cost, PM_EXPIRY_BUDGET) * MS_PER_EXPIRY);
+			 div_u64(cost, PMET_EXPIRY_BUDGET) * MS_PER_EXPIRY);
 	length = max(plan->config.interval_ms, shortest);
 
 	rounds = plan->turns > 1 ? min(length / (plan->turns * MIN_SLICE_MS), MAX_ROUNDS) : 1;
 	if (polled)
 		rounds = max(rounds, DIV_ROUND_UP(length, plan->turns * POLL_MS));
-	plan->window = (struct pm_timing){ length, rounds * plan->turns };
+	plan->window = (struct pmet_timing){ length, rounds * plan->turns };
 
 	length = min(length, clamp(plan->turns * FIRST_SLICE_MS, FIRST_WINDOW_MS, FIRST_LIMIT_MS));
 	length = max(length, shortest);
 	rounds = polled ? DIV_ROUND_UP(length, plan->turns * POLL_MS) : 1;
-	plan->first_window = (struct pm_timing){ length, rounds * plan->turns };
+	plan->first_window = (struct pmet_timing){ length, rounds * plan->turns };
 	return 0;
 }

@@ -54,12 +54,12 @@ static const struct answer *recall_answer(u64 question)
 	return NULL;
 }
 
-static int remember_answer(const struct pm_trials *trials, const struct answer *answer)
+static int remember_answer(const struct pmet_trials *trials, const struct answer *answer)
 {
 	struct answer *copy;
 
 	/* If a CPU went away meanwhile the answer means nothing, and a new plan follows. */
-	if (answer->value == -ENOMEM || !pm_topology_is_current(&trials->machine->topology))
+	if (answer->value == -ENOMEM || !pmet_topology_is_current(&trials->machine->topology))
 		return answer->value;
 	copy = kmemdup(answer, sizeof(*answer), GFP_KERNEL);
 	if (!copy)
@@ -76,20 +76,20 @@ static void drop_answer(struct answer *answer)
 	nr_answers--;
 }
 
-static void forget_outdated(u64 lookout, enum pm_outdated which)
+static void forget_outdated(u64 lookout, enum pmet_outdated which)
 {
 	struct hlist_node *next;
 	struct answer *answer;
 	unsigned int bucket;
 
-	if (which == PM_NONE_OUTDATED)
+	if (which == PMET_NONE_OUTDATED)
 		return;
 	hash_for_each_safe(answers, bucket, next, answer, node)
-		if (answer->lookout == lookout && (answer->in_doubt || which == PM_ALL_OUTDATED))
+		if (answer->lookout == lookout && (answer->in_doubt || which == PMET_ALL_OUTDATED))
 			drop_answer(answer);
 }
 
-void pm_trials_forget(void)
+void pmet_trials_forget(void)
 {
 	struct hlist_node *next;
 	struct answer *answer;
@@ -100,56 +100,56 @@ void pm_trials_forget(void)
 }
 
 /* Gives back the lookouts too. */
-void pm_trials_stop(void)
+void pmet_trials_stop(void)
 {
-	pm_lookouts_sweep(0, forget_outdated);
+	pmet_lookouts_sweep(0, forget_outdated);
 }
 
 /* Before each plan. */
-void pm_trials_begin(struct pm_trials *trials)
+void pmet_trials_begin(struct pmet_trials *trials)
 {
 	plan_number = max(plan_number + 1, 1U);
 	unanswered = false;
 	if (nr_answers > ANSWERS_KEPT)
-		pm_trials_forget();
+		pmet_trials_forget();
 	/* A refusal may have had a passing cause, and asking again disturbs no one. */
 	if (!cpumask_empty(trials->sampled))
-		forget_outdated(0, PM_DOUBTS_OUTDATED);
+		forget_outdated(0, PMET_DOUBTS_OUTDATED);
 }
 
 /* After each. One that was not taken may have used up news that the running one needs. */
-void pm_trials_conclude(bool plan_was_taken)
+void pmet_trials_conclude(bool plan_was_taken)
 {
 	if (plan_was_taken)
-		pm_lookouts_sweep(plan_number, forget_outdated);
+		pmet_lookouts_sweep(plan_number, forget_outdated);
 	else
 		unanswered = true;
 }
 
 /* Could a new plan come out otherwise? Sets @worth_watching if that could be so later. */
-bool pm_trials_outdated(bool *worth_watching)
+bool pmet_trials_outdated(bool *worth_watching)
 {
-	return pm_lookouts_see_change(worth_watching) || unanswered;
+	return pmet_lookouts_see_change(worth_watching) || unanswered;
 }
 
 /*
  * How good a place for @site's trials @cpu is: 0 if it is none. An isolated CPU
  * is the last resort, even if that means one that is not sampled.
  */
-static unsigned int cpu_suitability(const struct pm_trials *trials, const struct pm_site *site,
+static unsigned int cpu_suitability(const struct pmet_trials *trials, const struct pmet_site *site,
 				    unsigned int cpu)
 {
 	bool sampled = cpumask_test_cpu(cpu, trials->sampled);
 
 	if (!cpumask_test_cpu(cpu, trials->machine->topology.online) ||
-	    !pm_pmu_covers(site->box->pmu, cpu) ||
-	    (site->event->class != PM_PMU_UNCORE && trials->machine->kind_of[cpu] != site->kind))
+	    !pmet_pmu_covers(site->box->pmu, cpu) ||
+	    (site->event->class != PMET_PMU_UNCORE && trials->machine->kind_of[cpu] != site->kind))
 		return 0;
-	return pm_cpu_is_isolated(cpu) ? sampled : 2 + sampled;
+	return pmet_cpu_is_isolated(cpu) ? sampled : 2 + sampled;
 }
 
 /* The best CPU for @site other than @except, or nr_cpu_ids if no sampled one will count it. */
-static unsigned int best_cpu(const struct pm_trials *trials, const struct pm_site *site,
+static unsigned int best_cpu(const struct pmet_trials *trials, const struct pmet_site *site,
 			     unsigned int except)
 {
 	unsigned int cpu, rating, best = nr_cpu_ids, best_rating = 0;
@@ -166,37 +166,37 @@ static unsigned int best_cpu(const struct pm_trials *trials, const struct pm_sit
 	return counted ? best : nr_cpu_ids;
 }
 
-static u64 pmu_key(const struct pm_trials *trials, const struct pm_site *site)
+static u64 pmu_key(const struct pmet_trials *trials, const struct pmet_site *site)
 {
-	u64 key = pm_hash_str(0, site->box->pmu->name);
+	u64 key = pmet_hash_str(0, site->box->pmu->name);
 
-	if (site->event->class == PM_PMU_UNCORE)
+	if (site->event->class == PMET_PMU_UNCORE)
 		return key;
-	return pm_hash_str(key, trials->machine->kinds[site->kind].target.cpuid);
+	return pmet_hash_str(key, trials->machine->kinds[site->kind].target.cpuid);
 }
 
-static int move_lookout(struct pm_lookout *lookout, const struct pm_site *site, unsigned int cpu,
-			bool only_if_quieter)
+static int move_lookout(struct pmet_lookout *lookout, const struct pmet_site *site,
+			unsigned int cpu, bool only_if_quieter)
 {
-	const struct pm_pmu *pmu = site->box->pmu;
-	struct pm_encoding cycles;
+	const struct pmet_pmu *pmu = site->box->pmu;
+	struct pmet_encoding cycles;
 	int ret = -ENOENT;
 
 	/* The site's own event may be one that the PMU refuses. */
 	if (lookout->core) {
-		pm_encode_hardware(&cycles, pmu, PERF_COUNT_HW_CPU_CYCLES);
-		ret = pm_lookout_move(lookout, pmu, &cycles, cpu, only_if_quieter);
+		pmet_encode_hardware(&cycles, pmu, PERF_COUNT_HW_CPU_CYCLES);
+		ret = pmet_lookout_move(lookout, pmu, &cycles, cpu, only_if_quieter);
 	}
 	if (ret && ret != -ENOMEM)
-		ret = pm_lookout_move(lookout, pmu, &site->box->encoding, cpu, only_if_quieter);
+		ret = pmet_lookout_move(lookout, pmu, &site->box->encoding, cpu, only_if_quieter);
 	return ret;
 }
 
 /* Someone who counts on the lookout's CPU alone must not decide the plan of them all. */
-static int step_aside(const struct pm_trials *trials, struct pm_lookout *lookout,
-		      const struct pm_site *site)
+static int step_aside(const struct pmet_trials *trials, struct pmet_lookout *lookout,
+		      const struct pmet_site *site)
 {
-	struct pm_others now = pm_counter_others(lookout->counter);
+	struct pmet_others now = pmet_counter_others(lookout->counter);
 	unsigned int cpu;
 
 	if (!lookout->core || (!now.flexible && now.pinned == lookout->others.pinned))
@@ -210,22 +210,24 @@ static int step_aside(const struct pm_trials *trials, struct pm_lookout *lookout
 }
 
 /* The lookout of @site's PMU. On its first use in a plan, it drops what is out of date. */
-static struct pm_lookout *post_lookout(const struct pm_trials *trials, const struct pm_site *site)
+static struct pmet_lookout *post_lookout(const struct pmet_trials *trials,
+					 const struct pmet_site *site)
 {
 	u64 key = pmu_key(trials, site);
-	struct pm_lookout *lookout = pm_lookout_find(key);
-	enum pm_outdated outdated;
-	struct pm_others now;
+	struct pmet_lookout *lookout = pmet_lookout_find(key);
+	enum pmet_outdated outdated;
+	struct pmet_others now;
 	int ret = 0;
 
 	if (!lookout)
-		lookout = pm_lookout_new(key, site->event->class == PM_PMU_CORE);
+		lookout = pmet_lookout_new(key, site->event->class == PMET_PMU_CORE);
 	if (!lookout)
 		return ERR_PTR(-ENOMEM);
 	if (lookout->plan == plan_number)
 		return lookout;
 
-	if (pm_lookout_is_dead(lookout) || (!lookout->core && lookout->counter->cpu != site->cpu) ||
+	if (pmet_lookout_is_dead(lookout) ||
+	    (!lookout->core && lookout->counter->cpu != site->cpu) ||
 	    cpu_suitability(trials, site, lookout->counter->cpu) < cpu_suitability(trials, site,
 										   site->cpu))
 		ret = move_lookout(lookout, site, site->cpu, false);
@@ -234,34 +236,34 @@ static struct pm_lookout *post_lookout(const struct pm_trials *trials, const str
 	if (ret)
 		return ERR_PTR(ret);
 
-	outdated = pm_lookout_compare(lookout, &now);
+	outdated = pmet_lookout_compare(lookout, &now);
 	forget_outdated(key, outdated);
-	lookout->in_doubt &= outdated == PM_NONE_OUTDATED;
+	lookout->in_doubt &= outdated == PMET_NONE_OUTDATED;
 	lookout->others = now;
 	lookout->plan = plan_number;
 	lookout->packed = false;
 	return lookout;
 }
 
-int pm_site_try_open(const struct pm_site *site)
+int pmet_site_try_open(const struct pmet_site *site)
 {
-	struct pm_counter *counter = pm_counter_open(site->box->pmu, &site->box->encoding,
-						     site->cpu);
+	struct pmet_counter *counter = pmet_counter_open(site->box->pmu, &site->box->encoding,
+							 site->cpu);
 
 	if (IS_ERR(counter))
 		return PTR_ERR(counter);
-	pm_counter_put(counter);
+	pmet_counter_put(counter);
 	return 0;
 }
 
-static int probe_box(struct pm_trials *trials, struct pm_site *site)
+static int probe_box(struct pmet_trials *trials, struct pmet_site *site)
 {
-	struct answer answer = { .question = pm_hash_u64(site->event->hash,
-							 pmu_key(trials, site)) };
+	struct answer answer = { .question = pmet_hash_u64(site->event->hash,
+							   pmu_key(trials, site)) };
 	const struct answer *known = recall_answer(answer.question);
 
 	site->cpu = best_cpu(trials, site, nr_cpu_ids);
-	if (site->cpu < nr_cpu_ids && site->event->class == PM_PMU_CORE &&
+	if (site->cpu < nr_cpu_ids && site->event->class == PMET_PMU_CORE &&
 	    post_lookout(trials, site) == ERR_PTR(-ENOMEM))
 		return -ENOMEM;
 	if (known)
@@ -269,13 +271,13 @@ static int probe_box(struct pm_trials *trials, struct pm_site *site)
 	if (site->cpu >= nr_cpu_ids)
 		return 0;
 
-	answer.value = pm_site_try_open(site);
+	answer.value = pmet_site_try_open(site);
 	answer.in_doubt = answer.value;
 	return remember_answer(trials, &answer);
 }
 
 /* Finds a box on which @site->event opens, or returns the last one's error. */
-int pm_trial_probe(struct pm_trials *trials, struct pm_site *site)
+int pmet_trial_probe(struct pmet_trials *trials, struct pmet_site *site)
 {
 	unsigned int i;
 	int ret = 0;
@@ -293,22 +295,23 @@ int pm_trial_probe(struct pm_trials *trials, struct pm_site *site)
 	return ret;
 }
 
-static void close_at(struct pm_trials *trials, unsigned int i)
+static void close_at(struct pmet_trials *trials, unsigned int i)
 {
-	pm_counter_put(trials->counters[i]);
+	pmet_counter_put(trials->counters[i]);
 	trials->nr_fillers -= !trials->sites[i];
 	trials->nr_open--;
 	trials->counters[i] = trials->counters[trials->nr_open];
 	trials->sites[i] = trials->sites[trials->nr_open];
 }
 
-void pm_trials_end(struct pm_trials *trials)
+void pmet_trials_end(struct pmet_trials *trials)
 {
 	while (trials->nr_open)
 		close_at(trials, trials->nr_open - 1);
 }
 
-static bool has_site(const struct pm_site *const *sites, unsigned int n, const struct pm_site *site)
+static bool has_site(const struct pmet_site *const *sites, unsigned int n,
+		     const struct pmet_site *site)
 {
 	while (n--)
 		if (sites[n] == site)
@@ -321,16 +324,16 @@ static bool has_site(const struct pm_site *const *sites, unsigned int n, const s
  * it are on the hardware. If not it is closed again, and this returns 0, or
  * -EAGAIN if others may have come or gone unseen. Or it does not open.
  */
-static int add_event(struct pm_trials *trials, const struct pm_lookout *lookout,
-		     const struct pm_site *site, const struct pm_encoding *filler)
+static int add_event(struct pmet_trials *trials, const struct pmet_lookout *lookout,
+		     const struct pmet_site *site, const struct pmet_encoding *filler)
 {
 	unsigned int cpu = lookout->core ? lookout->counter->cpu : site->cpu;
-	struct pm_others before, after;
-	struct pm_counter *counter;
+	struct pmet_others before, after;
+	struct pmet_counter *counter;
 	unsigned long switches;
 	bool unseen;
 
-	counter = pm_counter_open(site->box->pmu, filler ? filler : &site->box->encoding, cpu);
+	counter = pmet_counter_open(site->box->pmu, filler ? filler : &site->box->encoding, cpu);
 	if (IS_ERR(counter))
 		return counter == ERR_PTR(-ENOMEM) ? -ENOMEM : -ENOENT;
 	if (!trials->nr_open)
@@ -339,42 +342,42 @@ static int add_event(struct pm_trials *trials, const struct pm_lookout *lookout,
 	trials->sites[trials->nr_open++] = filler ? NULL : site;
 	trials->nr_fillers += !!filler;
 
-	before = pm_counter_others(lookout->counter);
+	before = pmet_counter_others(lookout->counter);
 	switches = current->nvcsw + current->nivcsw;
-	pm_counter_enable(counter);
-	if (pm_counters_scheduled(trials->counters, trials->nr_open))
+	pmet_counter_enable(counter);
+	if (pmet_counters_scheduled(trials->counters, trials->nr_open))
 		return 1;
 	unseen = switches != current->nvcsw + current->nivcsw;
-	after = pm_counter_others(lookout->counter);
+	after = pmet_counter_others(lookout->counter);
 
 	close_at(trials, trials->nr_open - 1);
-	if (unseen || !pm_others_equal(&before, &lookout->others) ||
-	    !pm_others_equal(&after, &lookout->others))
+	if (unseen || !pmet_others_equal(&before, &lookout->others) ||
+	    !pmet_others_equal(&after, &lookout->others))
 		return -EAGAIN;
 	return 0;
 }
 
 /* The first few stand for events that can have only some of the counters. */
-static int add_filler(struct pm_trials *trials, const struct pm_lookout *lookout,
-		      const struct pm_site *beside)
+static int add_filler(struct pmet_trials *trials, const struct pmet_lookout *lookout,
+		      const struct pmet_site *beside)
 {
-	const struct pm_event *scarce = lookout->core ? trials->scarce[beside->kind] : NULL;
-	struct pm_encoding encoding;
+	const struct pmet_event *scarce = lookout->core ? trials->scarce[beside->kind] : NULL;
+	struct pmet_encoding encoding;
 	int ret = -ENOENT;
 	unsigned int i;
 
 	if (scarce && trials->nr_fillers < SCARCE_MAX)
 		ret = add_event(trials, lookout, beside, &scarce->boxes->encoding);
 	for (i = 0; ret == -ENOENT && i < ARRAY_SIZE(fillers); i++) {
-		pm_encode_hardware(&encoding, beside->box->pmu, fillers[i]);
+		pmet_encode_hardware(&encoding, beside->box->pmu, fillers[i]);
 		ret = add_event(trials, lookout, beside, &encoding);
 	}
 	/* A PMU that knows no generic event gets one of ours again. */
 	return ret == -ENOENT ? add_event(trials, lookout, beside, &beside->box->encoding) : ret;
 }
 
-static int run_trial(struct pm_trials *trials, const struct pm_lookout *lookout,
-		     const struct pm_site *where, const struct pm_site *const *sites,
+static int run_trial(struct pmet_trials *trials, const struct pmet_lookout *lookout,
+		     const struct pmet_site *where, const struct pmet_site *const *sites,
 		     unsigned int n, unsigned int spare)
 {
 	bool refill = trials->nr_fillers > spare;	/* they are not all alike */
@@ -395,33 +398,33 @@ static int run_trial(struct pm_trials *trials, const struct pm_lookout *lookout,
 }
 
 /* For this plan the events do not fit, and another is made soon. */
-static int leave_unanswered(struct pm_trials *trials, int error)
+static int leave_unanswered(struct pmet_trials *trials, int error)
 {
 	if (error == -ENOMEM)
 		return error;
 	/* If one no longer opens, the next plan must find that out by itself. */
 	if (error != -EAGAIN)
-		forget_outdated(0, PM_ALL_OUTDATED);
+		forget_outdated(0, PMET_ALL_OUTDATED);
 	unanswered = true;
 	trials->in_doubt = true;
 	return 0;
 }
 
 /**
- * pm_trial_fits() - can these be counted at once?
- * @trials: call pm_trials_end() before turning to another PMU
+ * pmet_trial_fits() - can these be counted at once?
+ * @trials: call pmet_trials_end() before turning to another PMU
  * @where: a probed event of the PMU
  * @sites: likewise
- * @n: at most PM_SET_MAX
- * @spare: how many general counters must be left over; at most PM_RESERVE_MAX
+ * @n: at most PMET_SET_MAX
+ * @spare: how many general counters must be left over; at most PMET_RESERVE_MAX
  *
  * Return: 1, 0 or -ENOMEM. Where nothing will be counted, everything fits.
  */
-int pm_trial_fits(struct pm_trials *trials, const struct pm_site *where,
-		  const struct pm_site *const *sites, unsigned int n, unsigned int spare)
+int pmet_trial_fits(struct pmet_trials *trials, const struct pmet_site *where,
+		    const struct pmet_site *const *sites, unsigned int n, unsigned int spare)
 {
 	struct answer answer = { .lookout = pmu_key(trials, where), .value = -EAGAIN };
-	struct pm_lookout *lookout = pm_lookout_find(answer.lookout);
+	struct pmet_lookout *lookout = pmet_lookout_find(answer.lookout);
 	const struct answer *known;
 	unsigned int i;
 
@@ -429,7 +432,7 @@ int pm_trial_fits(struct pm_trials *trials, const struct pm_site *where,
 		return 1;
 
 	/* A sum, since the order does not matter. */
-	answer.question = pm_hash_u64(answer.lookout, spare);
+	answer.question = pmet_hash_u64(answer.lookout, spare);
 	for (i = 0; i < n; i++)
 		answer.question += sites[i]->event->hash;
 
@@ -450,7 +453,7 @@ int pm_trial_fits(struct pm_trials *trials, const struct pm_site *where,
 	if (answer.value < 0)
 		return leave_unanswered(trials, answer.value);
 
-	answer.in_doubt = !answer.value && pm_lookout_sees_rivals(lookout);
+	answer.in_doubt = !answer.value && pmet_lookout_sees_rivals(lookout);
 	lookout->in_doubt |= answer.in_doubt;
 	trials->in_doubt |= answer.in_doubt;
 	return remember_answer(trials, &answer);

@@ -1,29 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_PLAN_TRIAL_H
-#define PM_PLAN_TRIAL_H
+#ifndef PMET_PLAN_TRIAL_H
+#define PMET_PLAN_TRIAL_H
 
 #include "pmu/counter.h"
 #include "pmu/event.h"
 
-#define PM_SET_MAX	32
-#define PM_RESERVE_MAX	32
+#define PMET_SET_MAX	32
+#define PMET_RESERVE_MAX	32
 
 /**
- * struct pm_site - where an event is tried
+ * struct pmet_site - where an event is tried
  * @event: the event
  * @kind: the kind of core that counts it; any for an uncore event
  * @box: the first of its boxes on which it opens
  * @cpu: a CPU that has that box; nr_cpu_ids if no sampled one does
  */
-struct pm_site {
-	const struct pm_event *event;
+struct pmet_site {
+	const struct pmet_event *event;
 	unsigned int kind;
-	const struct pm_box *box;
+	const struct pmet_box *box;
 	unsigned int cpu;
 };
 
 /**
- * struct pm_trials - the trials of one plan
+ * struct pmet_trials - the trials of one plan
  * @machine: what they run on
  * @sampled: the CPUs that will count; empty while sampling is off
  * @make_room: called before a CPU's counters are used, to take ours off that PMU
@@ -34,29 +34,29 @@ struct pm_site {
  * @sites: what each counter counts; NULL for a filler
  * @counters: kept from one trial to the next, which mostly needs the same
  */
-struct pm_trials {
-	const struct pm_machine *machine;
+struct pmet_trials {
+	const struct pmet_machine *machine;
 	const struct cpumask *sampled;
-	void (*make_room)(unsigned int cpu, const struct pm_pmu *pmu);
-	const struct pm_event *scarce[PM_KINDS_MAX];
+	void (*make_room)(unsigned int cpu, const struct pmet_pmu *pmu);
+	const struct pmet_event *scarce[PMET_KINDS_MAX];
 	bool in_doubt;
 	unsigned int nr_open;
 	unsigned int nr_fillers;
-	const struct pm_site *sites[PM_SET_MAX + PM_RESERVE_MAX];
-	struct pm_counter *counters[PM_SET_MAX + PM_RESERVE_MAX];
+	const struct pmet_site *sites[PMET_SET_MAX + PMET_RESERVE_MAX];
+	struct pmet_counter *counters[PMET_SET_MAX + PMET_RESERVE_MAX];
 };
 
 /* All of these need the control lock. */
-void pm_trials_begin(struct pm_trials *trials);
-int pm_trial_probe(struct pm_trials *trials, struct pm_site *site);
-int pm_trial_fits(struct pm_trials *trials, const struct pm_site *where,
-		  const struct pm_site *const *sites, unsigned int n, unsigned int spare);
-void pm_trials_end(struct pm_trials *trials);
-void pm_trials_conclude(bool plan_was_taken);
+void pmet_trials_begin(struct pmet_trials *trials);
+int pmet_trial_probe(struct pmet_trials *trials, struct pmet_site *site);
+int pmet_trial_fits(struct pmet_trials *trials, const struct pmet_site *where,
+		    const struct pmet_site *const *sites, unsigned int n, unsigned int spare);
+void pmet_trials_end(struct pmet_trials *trials);
+void pmet_trials_conclude(bool plan_was_taken);
 
-int pm_site_try_open(const struct pm_site *site);
-bool pm_trials_outdated(bool *worth_watching);
-void pm_trials_forget(void);
-void pm_trials_stop(void);
+int pmet_site_try_open(const struct pmet_site *site);
+bool pmet_trials_outdated(bool *worth_watching);
+void pmet_trials_forget(void);
+void pmet_trials_stop(void);
 
 #endif

@@ -11,7 +11,7 @@
 #include <asm/tsc.h>
 
 /* Writes perf's cpuid string for @cpu, and returns whether that could be done. */
-bool pm_arch_cpuid(unsigned int cpu, bool may_interrupt, char *buf, size_t size)
+bool pmet_arch_cpuid(unsigned int cpu, bool may_interrupt, char *buf, size_t size)
 {
 	scnprintf(buf, size, "%s-%u-%X-%X", boot_cpu_data.x86_vendor_id, boot_cpu_data.x86,
 		  boot_cpu_data.x86_model, boot_cpu_data.x86_stepping);
@@ -19,14 +19,14 @@ bool pm_arch_cpuid(unsigned int cpu, bool may_interrupt, char *buf, size_t size)
 }
 
 /* KVM ignores the host and guest bits that an AMD guest writes. */
-bool pm_arch_filters_guests(void)
+bool pmet_arch_filters_guests(void)
 {
 	return !boot_cpu_has(X86_FEATURE_HYPERVISOR) ||
 	       (boot_cpu_data.x86_vendor != X86_VENDOR_AMD &&
 		boot_cpu_data.x86_vendor != X86_VENDOR_HYGON);
 }
 
-u64 pm_arch_tsc_hz(void)
+u64 pmet_arch_tsc_hz(void)
 {
 	return tsc_khz * 1000ULL;
 }
@@ -42,7 +42,7 @@ static void read_midr(void *midr)
 	*(u64 *)midr = read_cpuid_id();
 }
 
-bool pm_arch_cpuid(unsigned int cpu, bool may_interrupt, char *buf, size_t size)
+bool pmet_arch_cpuid(unsigned int cpu, bool may_interrupt, char *buf, size_t size)
 {
 	u64 midr;
 
@@ -54,7 +54,7 @@ bool pm_arch_cpuid(unsigned int cpu, bool may_interrupt, char *buf, size_t size)
 
 #else
 
-bool pm_arch_cpuid(unsigned int cpu, bool may_interrupt, char *buf, size_t size)
+bool pmet_arch_cpuid(unsigned int cpu, bool may_interrupt, char *buf, size_t size)
 {
 	return false;
 }
@@ -62,19 +62,19 @@ bool pm_arch_cpuid(unsigned int cpu, bool may_interrupt, char *buf, size_t size)
 #endif
 
 /* The 32-bit Arm driver accepts exclude_host, and counts the host all the same. */
-bool pm_arch_filters_guests(void)
+bool pmet_arch_filters_guests(void)
 {
 	return !IS_ENABLED(CONFIG_ARM);
 }
 
-u64 pm_arch_tsc_hz(void)
+u64 pmet_arch_tsc_hz(void)
 {
 	return 0;
 }
 
 #endif
 
-bool pm_arch_has_pmem(void)
+bool pmet_arch_has_pmem(void)
 {
 #ifdef CONFIG_ACPI
 	struct acpi_table_header *table;

@@ -19,7 +19,7 @@ DEFINE_STATIC_SRCU(driver_calls);
  * A PMU may have left since it was scanned, and another have been given its type.
  * Its own name pointer is no use: amdgpu's points into a stack.
  */
-static bool is_impostor(const struct pmu *found, const struct pm_pmu *meant)
+static bool is_impostor(const struct pmu *found, const struct pmet_pmu *meant)
 {
 	return found->type == meant->type &&
 	       (!found->dev || strcmp(dev_name(found->dev), meant->name));
@@ -31,26 +31,26 @@ static void mark_of_ours(struct perf_event *event, struct perf_sample_data *data
 {
 }
 
-static struct perf_event *create_event(const struct pm_pmu *pmu,
-				       const struct pm_encoding *encoding, unsigned int cpu)
+static struct perf_event *create_event(const struct pmet_pmu *pmu,
+				       const struct pmet_encoding *encoding, unsigned int cpu)
 {
 	/* Never pinned, so that the watchdog and guests come first. */
 	struct perf_event_attr attr = {
 		.size		= sizeof(attr),
 		.type		= encoding->type,
 		.disabled	= 1,
-		.exclude_user	= !!(encoding->exclude & PM_MOD_USER),
-		.exclude_kernel	= !!(encoding->exclude & PM_MOD_KERNEL),
-		.exclude_hv	= !!(encoding->exclude & PM_MOD_HV),
-		.exclude_guest	= !!(encoding->exclude & PM_MOD_GUEST),
-		.exclude_host	= !!(encoding->exclude & PM_MOD_HOST),
-		.exclude_idle	= !!(encoding->exclude & PM_MOD_NON_IDLE),
+		.exclude_user	= !!(encoding->exclude & PMET_MOD_USER),
+		.exclude_kernel	= !!(encoding->exclude & PMET_MOD_KERNEL),
+		.exclude_hv	= !!(encoding->exclude & PMET_MOD_HV),
+		.exclude_guest	= !!(encoding->exclude & PMET_MOD_GUEST),
+		.exclude_host	= !!(encoding->exclude & PMET_MOD_HOST),
+		.exclude_idle	= !!(encoding->exclude & PMET_MOD_NON_IDLE),
 	};
 	struct perf_event *event;
 	unsigned int i;
 
-	for (i = 0; i < PM_CONFIG_WORDS; i++) {
-		__u64 *word = pm_attr_config(&attr, i);
+	for (i = 0; i < PMET_CONFIG_WORDS; i++) {
+		__u64 *word = pmet_attr_config(&attr, i);
 
 		if (word)
 			*word = encoding->config[i];
@@ -66,9 +66,9 @@ static struct perf_event *create_event(const struct pm_pmu *pmu,
 }
 
 /* Not open yet. Its CPU alone writes to its cache line. */
-struct pm_counter *pm_counter_new(unsigned int cpu, u64 key)
+struct pmet_counter *pmet_counter_new(unsigned int cpu, u64 key)
 {
-	struct pm_counter *counter = kzalloc_node(sizeof(*counter), GFP_KERNEL, cpu_to_node(cpu));
+	struct pmet_counter *counter = kzalloc_node(sizeof(*counter), GFP_KERNEL, cpu_to_node(cpu));
 
 	if (!counter)
 		return NULL;
@@ -80,15 +80,15 @@ struct pm_counter *pm_counter_new(unsigned int cpu, u64 key)
 }
 
 /* Opens it, disabled. A timer may be reading it already. */
-int pm_counter_connect(struct pm_counter *counter, const struct pm_pmu *pmu,
-		       const struct pm_encoding *encoding)
+int pmet_counter_connect(struct pmet_counter *counter, const struct pmet_pmu *pmu,
+			 const struct pmet_encoding *encoding)
 {
 	struct perf_event *event = create_event(pmu, encoding, counter->cpu);
 
 	WRITE_ONCE(counter->error, PTR_ERR_OR_ZERO(event));
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	counter->unlimited = pmu->class == PM_PMU_LOCAL;
+	counter->unlimited = pmu->class == PMET_PMU_LOCAL;
 	mutex_lock(&counters_lock);
 	list_add(&counter->node, &open_counters);
 	smp_store_release(&counter->event, event);	/* pairs with each READ_ONCE() of it */
@@ -97,19 +97,19 @@ int pm_counter_connect(struct pm_counter *counter, const struct pm_pmu *pmu,
 }
 
 /* Returns one that is open, or an ERR_PTR(). */
-struct pm_counter *pm_counter_open(const struct pm_pmu *pmu, const struct pm_encoding *encoding,
-				   unsigned int cpu)
+struct pmet_counter *pmet_counter_open(const struct pmet_pmu *pmu,
+				       const struct pmet_encoding *encoding, unsigned int cpu)
 {
-	struct pm_counter *counter = pm_counter_new(cpu, 0);
-	int ret = counter ? pm_counter_connect(counter, pmu, encoding) : -ENOMEM;
+	struct pmet_counter *counter = pmet_counter_new(cpu, 0);
+	int ret = counter ? pmet_counter_connect(counter, pmu, encoding) : -ENOMEM;
 
 	if (!ret)
 		return counter;
-	pm_counter_put(counter);
+	pmet_counter_put(counter);
 	return ERR_PTR(ret);
 }
 
-void pm_counter_put(struct pm_counter *counter)
+void pmet_counter_put(struct pmet_counter *counter)
 {
 	struct perf_event *event;
 	int idx;
@@ -134,9 +134,9 @@ void pm_counter_put(struct pm_counter *counter)
 }
 
 /* An open event pins its driver's module, but not its PMU. Call this before that is freed. */
-void pm_counters_revoke(const struct pmu *pmu)
+void pmet_counters_revoke(const struct pmu *pmu)
 {
-	struct pm_counter *counter, *next;
+	struct pmet_counter *counter, *next;
 	LIST_HEAD(revoked);
 
 	mutex_lock(&counters_lock);
@@ -155,35 +155,35 @@ void pm_counters_revoke(const struct pmu *pmu)
 
 	list_for_each_entry_safe(counter, next, &revoked, node) {
 		list_del_init(&counter->node);
-		if (PM_CAN_RELEASE_WHILE_PMU_LEAVES)
+		if (PMET_CAN_RELEASE_WHILE_PMU_LEAVES)
 			perf_event_release_kernel(counter->revoked);
 	}
 	mutex_unlock(&counters_lock);
 }
 
 /* pmu_bus is not exported, but the software PMU's device is on it. Opening checks for one. */
-pm_bus_type *pm_counter_find_bus(void)
+pmet_bus_type *pmet_counter_find_bus(void)
 {
-	static const struct pm_pmu software = { .name = "software", .type = PERF_TYPE_SOFTWARE };
-	const struct pm_encoding dummy = {
+	static const struct pmet_pmu software = { .name = "software", .type = PERF_TYPE_SOFTWARE };
+	const struct pmet_encoding dummy = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = { PERF_COUNT_SW_DUMMY },
 	};
-	struct pm_counter *counter = ERR_PTR(-ENODEV);
-	pm_bus_type *bus;
+	struct pmet_counter *counter = ERR_PTR(-ENODEV);
+	pmet_bus_type *bus;
 	unsigned int cpu;
 
 	for_each_online_cpu(cpu)
-		if (counter == ERR_PTR(-ENODEV) && !pm_cpu_is_isolated(cpu))
-			counter = pm_counter_open(&software, &dummy, cpu);
+		if (counter == ERR_PTR(-ENODEV) && !pmet_cpu_is_isolated(cpu))
+			counter = pmet_counter_open(&software, &dummy, cpu);
 	if (IS_ERR(counter))
 		return ERR_CAST(counter);
 	bus = counter->event->pmu->dev->bus;
-	pm_counter_put(counter);
+	pmet_counter_put(counter);
 	return bus;
 }
 
-static void set_enabled(struct pm_counter *counter, bool enabled)
+static void set_enabled(struct pmet_counter *counter, bool enabled)
 {
 	struct perf_event *event;
 	int idx;
@@ -200,18 +200,18 @@ static void set_enabled(struct pm_counter *counter, bool enabled)
 	counter->enabled = event && enabled;
 }
 
-void pm_counter_enable(struct pm_counter *counter)
+void pmet_counter_enable(struct pmet_counter *counter)
 {
 	set_enabled(counter, true);
 }
 
-void pm_counter_disable(struct pm_counter *counter)
+void pmet_counter_disable(struct pmet_counter *counter)
 {
 	set_enabled(counter, false);
 }
 
 struct census {
-	struct pm_counter *const *counters;
+	struct pmet_counter *const *counters;
 	unsigned int left;	/* those that were not seen on the hardware */
 };
 
@@ -228,7 +228,7 @@ static void count_active(void *data)
 }
 
 /* Are all on the hardware at once? Asked on their CPU, so that perf is not midway. */
-bool pm_counters_scheduled(struct pm_counter *const *counters, unsigned int n)
+bool pmet_counters_scheduled(struct pmet_counter *const *counters, unsigned int n)
 {
 	struct census census = { .counters = counters, .left = n };
 
@@ -244,11 +244,11 @@ static u64 digest_event(const struct perf_event *event)
 		data_race(event->state) > PERF_EVENT_STATE_OFF,
 	};
 
-	return pm_hash(0, words, sizeof(words));
+	return pmet_hash(0, words, sizeof(words));
 }
 
 /* A task's events come after ours unless they are pinned, as a guest's are. */
-static void find_others(const struct perf_event *ours, struct pm_others *others)
+static void find_others(const struct perf_event *ours, struct pmet_others *others)
 {
 	struct perf_event_context *ctx = READ_ONCE(ours->ctx), *task_ctx;
 	struct perf_event *event;
@@ -268,9 +268,9 @@ static void find_others(const struct perf_event *ours, struct pm_others *others)
 }
 
 /* Who else counts on a counter's PMU and CPU. It interrupts no CPU. */
-struct pm_others pm_counter_others(const struct pm_counter *counter)
+struct pmet_others pmet_counter_others(const struct pmet_counter *counter)
 {
-	struct pm_others others = {};
+	struct pmet_others others = {};
 	struct perf_event *event;
 
 	rcu_read_lock();

@@ -6,11 +6,11 @@
 
 #include "pmu/encode.h"
 
-#define PRIVILEGE_LEVELS	(PM_MOD_USER | PM_MOD_KERNEL | PM_MOD_HV)
-#define WORLDS			(PM_MOD_GUEST | PM_MOD_HOST)
+#define PRIVILEGE_LEVELS	(PMET_MOD_USER | PMET_MOD_KERNEL | PMET_MOD_HV)
+#define WORLDS			(PMET_MOD_GUEST | PMET_MOD_HOST)
 #define ALIAS_TEXT_MAX		256
 
-static const char *const word_names[PM_CONFIG_WORDS] = {
+static const char *const word_names[PMET_CONFIG_WORDS] = {
 	"config", "config1", "config2", "config3", "config4",
 };
 
@@ -18,14 +18,14 @@ static const char *const word_names[PM_CONFIG_WORDS] = {
 static const char *const ignored_terms[] = { "period", "freq", "name", "metric-id" };
 
 struct encoder {
-	struct pm_encoding *encoding;
-	const struct pm_pmu *pmu;
-	const struct pm_event_spec *spec;
-	struct pm_error *why;
-	u64 fields[PM_CONFIG_WORDS];	/* the bits that fields have set */
+	struct pmet_encoding *encoding;
+	const struct pmet_pmu *pmu;
+	const struct pmet_event_spec *spec;
+	struct pmet_error *why;
+	u64 fields[PMET_CONFIG_WORDS];	/* the bits that fields have set */
 };
 
-static const char *find_file(const struct pm_pmu_file *file, const char *name, const char *suffix)
+static const char *find_file(const struct pmet_pmu_file *file, const char *name, const char *suffix)
 {
 	size_t len = strlen(name);
 
@@ -43,7 +43,7 @@ static int parse_format(const char *format, unsigned long *bits)
 
 	if (!*colon || bitmap_parselist(colon + 1, bits, 64))
 		return -EINVAL;
-	for (word = 0; word < PM_CONFIG_WORDS; word++)
+	for (word = 0; word < PMET_CONFIG_WORDS; word++)
 		if (str_has_prefix(format, word_names[word]) == colon - format)
 			return word;
 	return -EINVAL;
@@ -59,7 +59,7 @@ static int set_field(struct encoder *e, const char *name, u64 value)
 	int word;
 
 	if (!format) {
-		word = match_string(word_names, PM_CONFIG_WORDS, name);
+		word = match_string(word_names, PMET_CONFIG_WORDS, name);
 		if (word < 0)
 			return match_string(ignored_terms, ARRAY_SIZE(ignored_terms), name) < 0;
 		/* As in perf, a whole word adds to its fields. */
@@ -69,8 +69,8 @@ static int set_field(struct encoder *e, const char *name, u64 value)
 
 	word = parse_format(format, bits);
 	if (word < 0)
-		return pm_fail(e->why, -EINVAL, "%s has a format for %s that is not understood",
-			       e->pmu->name, name);
+		return pmet_fail(e->why, -EINVAL, "%s has a format for %s that is not understood",
+				 e->pmu->name, name);
 	for_each_set_bit(bit, bits, 64) {
 		e->encoding->config[word] &= ~BIT_ULL(bit);
 		e->fields[word] &= ~BIT_ULL(bit);
@@ -79,12 +79,12 @@ static int set_field(struct encoder *e, const char *name, u64 value)
 	}
 	e->encoding->config[word] |= e->fields[word];
 	if (rest)
-		return pm_fail(e->why, -ERANGE, "%s=%#llx in %s is too wide for %s (%s)", name,
-			       value, e->spec->label, e->pmu->name, format);
+		return pmet_fail(e->why, -ERANGE, "%s=%#llx in %s is too wide for %s (%s)", name,
+				 value, e->spec->label, e->pmu->name, format);
 	return 0;
 }
 
-static bool spec_sets(const struct pm_event_spec *spec, const char *name)
+static bool spec_sets(const struct pmet_event_spec *spec, const char *name)
 {
 	unsigned int i;
 
@@ -102,7 +102,7 @@ static int apply_alias(struct encoder *e, const char *alias, const char *text)
 	int ret;
 
 	if (gauge && strcmp(gauge, "0"))
-		return pm_fail(e->why, -EINVAL, "%s is a gauge, not a count", e->spec->label);
+		return pmet_fail(e->why, -EINVAL, "%s is a gauge, not a count", e->spec->label);
 
 	ret = strscpy(buf, text, sizeof(buf)) < 0;
 	while (!ret && (term = strsep(&rest, ","))) {
@@ -110,8 +110,8 @@ static int apply_alias(struct encoder *e, const char *alias, const char *text)
 		value = 1;
 		if (term && !strcmp(term, "?")) {
 			if (!spec_sets(e->spec, name))
-				return pm_fail(e->why, -EINVAL, "%s needs a value for %s",
-					       e->spec->label, name);
+				return pmet_fail(e->why, -EINVAL, "%s needs a value for %s",
+						 e->spec->label, name);
 		} else if (term && kstrtou64(term, 0, &value)) {
 			ret = 1;
 		} else {
@@ -119,22 +119,22 @@ static int apply_alias(struct encoder *e, const char *alias, const char *text)
 		}
 	}
 	if (ret > 0)
-		return pm_fail(e->why, -EINVAL, "%s defines %s in a way that is not understood",
-			       e->pmu->name, alias);
+		return pmet_fail(e->why, -EINVAL, "%s defines %s in a way that is not understood",
+				 e->pmu->name, alias);
 	return ret;
 }
 
 /* Without its PMU's type, a hybrid's generic event goes to the big cores. */
-static u64 addressed_to(const struct pm_pmu *pmu, u64 config)
+static u64 addressed_to(const struct pmet_pmu *pmu, u64 config)
 {
 	return pmu->extended_type && pmu->cpus ? config | (u64)pmu->type << PERF_PMU_TYPE_SHIFT :
 						 config;
 }
 
 /* Guests are left out of core events unless they are asked for. */
-static u32 default_exclude(const struct pm_pmu *pmu)
+static u32 default_exclude(const struct pmet_pmu *pmu)
 {
-	return pmu->class == PM_PMU_CORE && !pmu->no_exclude ? PM_MOD_GUEST : 0;
+	return pmu->class == PMET_PMU_CORE && !pmu->no_exclude ? PMET_MOD_GUEST : 0;
 }
 
 static bool apply_generic(struct encoder *e, const char *name)
@@ -143,8 +143,8 @@ static bool apply_generic(struct encoder *e, const char *name)
 	u64 config;
 	u32 type;
 
-	if (!pm_generic_event(name, &type, &config) || (type == PERF_TYPE_SOFTWARE) != software ||
-	    (!software && e->pmu->class != PM_PMU_CORE))
+	if (!pmet_generic_event(name, &type, &config) || (type == PERF_TYPE_SOFTWARE) != software ||
+	    (!software && e->pmu->class != PMET_PMU_CORE))
 		return false;
 
 	e->encoding->type = type;
@@ -153,32 +153,32 @@ static bool apply_generic(struct encoder *e, const char *name)
 }
 
 /* A generic event takes no terms, but the PMU may have it under another name: cpu-cycles. */
-static const struct pm_pmu_file *find_generic_alias(const struct pm_pmu *pmu, const char *name)
+static const struct pmet_pmu_file *find_generic_alias(const struct pmet_pmu *pmu, const char *name)
 {
-	const struct pm_pmu_file *alias;
+	const struct pmet_pmu_file *alias;
 	u64 config, its_config;
 	u32 type, its_type;
 
-	if (pmu->class != PM_PMU_CORE || !pm_generic_event(name, &type, &config))
+	if (pmu->class != PMET_PMU_CORE || !pmet_generic_event(name, &type, &config))
 		return NULL;
 	for (alias = pmu->aliases; alias; alias = alias->next)
-		if (pm_generic_event(alias->name, &its_type, &its_config) && its_type == type &&
+		if (pmet_generic_event(alias->name, &its_type, &its_config) && its_type == type &&
 		    its_config == config)
 			break;
 	return alias;
 }
 
-static int apply_term(struct encoder *e, const struct pm_term *term)
+static int apply_term(struct encoder *e, const struct pmet_term *term)
 {
 	int ret = set_field(e, term->name, term->bare ? 1 : term->value);
-	const struct pm_pmu_file *twin;
+	const struct pmet_pmu_file *twin;
 	const char *alias;
 
 	if (ret <= 0)
 		return ret;
 	if (!term->bare)
-		return pm_fail(e->why, -ENOENT, "%s has no field %s, which %s sets", e->pmu->name,
-			       term->name, e->spec->label);
+		return pmet_fail(e->why, -ENOENT, "%s has no field %s, which %s sets", e->pmu->name,
+				 term->name, e->spec->label);
 
 	alias = find_file(e->pmu->aliases, term->name, "");
 	if (alias)
@@ -190,32 +190,32 @@ static int apply_term(struct encoder *e, const struct pm_term *term)
 		return apply_alias(e, twin->name, twin->text);
 	if (term->name[0] == 'r' && !kstrtou64(term->name + 1, 16, &e->encoding->config[0]))
 		return 0;
-	return pm_fail(e->why, -ENOENT, "%s has no event %s", e->pmu->name, term->name);
+	return pmet_fail(e->why, -ENOENT, "%s has no event %s", e->pmu->name, term->name);
 }
 
 static int apply_modifiers(struct encoder *e)
 {
-	unsigned int written = e->spec->modifiers, exclude = written & PM_MOD_NON_IDLE;
+	unsigned int written = e->spec->modifiers, exclude = written & PMET_MOD_NON_IDLE;
 
 	if (written & PRIVILEGE_LEVELS)
 		exclude |= ~written & PRIVILEGE_LEVELS;
 	exclude |= written & WORLDS ? ~written & WORLDS : default_exclude(e->pmu);
 
 	if (e->pmu->no_exclude && exclude)
-		return pm_fail(e->why, -EOPNOTSUPP, "%s cannot filter as %s asks", e->pmu->name,
-			       e->spec->label);
+		return pmet_fail(e->why, -EOPNOTSUPP, "%s cannot filter as %s asks", e->pmu->name,
+				 e->spec->label);
 	e->encoding->exclude = exclude;
 	return 0;
 }
 
-int pm_encode(struct pm_encoding *encoding, const struct pm_pmu *pmu,
-	      const struct pm_event_spec *spec, struct pm_error *why)
+int pmet_encode(struct pmet_encoding *encoding, const struct pmet_pmu *pmu,
+		const struct pmet_event_spec *spec, struct pmet_error *why)
 {
 	struct encoder e = { .encoding = encoding, .pmu = pmu, .spec = spec, .why = why };
 	unsigned int i;
 	int ret = 0;
 
-	*encoding = (struct pm_encoding){ .type = pmu->type };
+	*encoding = (struct pmet_encoding){ .type = pmu->type };
 	if (!spec->pmu && spec->nr_terms == 1 && apply_generic(&e, spec->terms[0].name))
 		return apply_modifiers(&e);
 
@@ -227,9 +227,9 @@ int pm_encode(struct pm_encoding *encoding, const struct pm_pmu *pmu,
 }
 
 /* @id is a PERF_COUNT_HW_* event. */
-void pm_encode_hardware(struct pm_encoding *encoding, const struct pm_pmu *pmu, u64 id)
+void pmet_encode_hardware(struct pmet_encoding *encoding, const struct pmet_pmu *pmu, u64 id)
 {
-	*encoding = (struct pm_encoding){
+	*encoding = (struct pmet_encoding){
 		.type = PERF_TYPE_HARDWARE,
 		.exclude = default_exclude(pmu),
 		.config = { addressed_to(pmu, id) },
@@ -237,25 +237,26 @@ void pm_encode_hardware(struct pm_encoding *encoding, const struct pm_pmu *pmu, 
 }
 
 /* A generic event is one that the driver may or may not know. */
-bool pm_encoding_is_generic(const struct pm_encoding *encoding)
+bool pmet_encoding_is_generic(const struct pmet_encoding *encoding)
 {
 	return encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE;
 }
 
 /* Is it the event that a core PMU calls @name, by alias or as a generic one? */
-bool pm_encoding_is(const struct pm_encoding *encoding, const struct pm_pmu *pmu, const char *name)
+bool pmet_encoding_is(const struct pmet_encoding *encoding, const struct pmet_pmu *pmu,
+		      const char *name)
 {
-	const struct pm_term term = { .name = name, .bare = true };
-	const struct pm_event_spec spec = {
+	const struct pmet_term term = { .name = name, .bare = true };
+	const struct pmet_event_spec spec = {
 		.label = name,
-		.pmu = pm_encoding_is_generic(encoding) ? NULL : pmu->name,
+		.pmu = pmet_encoding_is_generic(encoding) ? NULL : pmu->name,
 		.terms = &term,
 		.nr_terms = 1,
 	};
-	struct pm_encoding named;
-	struct pm_error ignored;
+	struct pmet_encoding named;
+	struct pmet_error ignored;
 
-	return !pm_encode(&named, pmu, &spec, &ignored) && named.type == encoding->type &&
+	return !pmet_encode(&named, pmu, &spec, &ignored) && named.type == encoding->type &&
 	       !memcmp(named.config, encoding->config, sizeof(named.config));
 }
 
@@ -263,7 +264,7 @@ bool pm_encoding_is(const struct pm_encoding *encoding, const struct pm_pmu *pmu
  * What the event takes of an Intel core that "reserve" cannot keep free, since
  * there is only one of it, or two. NULL if it needs no more than a counter.
  */
-const char *pm_encoding_excludes(const struct pm_encoding *encoding, const struct pm_pmu *pmu)
+const char *pmet_encoding_excludes(const struct pmet_encoding *encoding, const struct pmet_pmu *pmu)
 {
 	static const u8 offcore_events[] = { 0x2a, 0x2b, 0xb7, 0xbb };
 	const char *offcore = "one of the two offcore response MSRs";
@@ -284,17 +285,17 @@ const char *pm_encoding_excludes(const struct pm_encoding *encoding, const struc
 }
 
 /* As perf would take it: "cpu/config=0xc1/uH". */
-size_t pm_encoding_print(char *buf, size_t size, const struct pm_encoding *encoding,
-			 const struct pm_pmu *pmu)
+size_t pmet_encoding_print(char *buf, size_t size, const struct pmet_encoding *encoding,
+			   const struct pmet_pmu *pmu)
 {
-	unsigned int i, shown = encoding->exclude & PM_MOD_NON_IDLE;
+	unsigned int i, shown = encoding->exclude & PMET_MOD_NON_IDLE;
 	const char *name = pmu->name;
 	size_t len;
 
-	if (pm_encoding_is_generic(encoding))
+	if (pmet_encoding_is_generic(encoding))
 		name = encoding->type == PERF_TYPE_HARDWARE ? "hardware" : "hw_cache";
 	len = scnprintf(buf, size, "%s/config=0x%llx", name, encoding->config[0]);
-	for (i = 1; i < PM_CONFIG_WORDS; i++)
+	for (i = 1; i < PMET_CONFIG_WORDS; i++)
 		if (encoding->config[i])
 			len += scnprintf(buf + len, size - len, ",%s=0x%llx", word_names[i],
 					 encoding->config[i]);
@@ -304,7 +305,8 @@ size_t pm_encoding_print(char *buf, size_t size, const struct pm_encoding *encod
 	if (encoding->exclude & WORLDS)
 		shown |= ~encoding->exclude & WORLDS;
 	return len + scnprintf(buf + len, size - len, "/%s%s%s%s%s%s",
-			       shown & PM_MOD_USER ? "u" : "", shown & PM_MOD_KERNEL ? "k" : "",
-			       shown & PM_MOD_GUEST ? "G" : "", shown & PM_MOD_HOST ? "H" : "",
-			       shown & PM_MOD_HV ? "h" : "", shown & PM_MOD_NON_IDLE ? "I" : "");
+			       shown & PMET_MOD_USER ? "u" : "", shown & PMET_MOD_KERNEL ? "k" : "",
+			       shown & PMET_MOD_GUEST ? "G" : "", shown & PMET_MOD_HOST ? "H" : "",
+			       shown & PMET_MOD_HV ? "h" : "",
+			       shown & PMET_MOD_NON_IDLE ? "I" : "");
 }

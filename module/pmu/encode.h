@@ -1,33 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_PMU_ENCODE_H
-#define PM_PMU_ENCODE_H
+#ifndef PMET_PMU_ENCODE_H
+#define PMET_PMU_ENCODE_H
 
 #include "lang/error.h"
 #include "lang/event.h"
 #include "pmu/pmu.h"
 
-#define PM_CONFIG_WORDS		5
-#define PM_ENCODING_TEXT_MAX	224
+#define PMET_CONFIG_WORDS	5
+#define PMET_ENCODING_TEXT_MAX	224
 
 /**
- * struct pm_encoding - the parts of a perf_event_attr that say what is counted
+ * struct pmet_encoding - the parts of a perf_event_attr that say what is counted
  * @type: the PMU, or a class of generic events
- * @exclude: PM_MOD_* bits for what is left out
+ * @exclude: PMET_MOD_* bits for what is left out
  * @config: config to config4
  */
-struct pm_encoding {
+struct pmet_encoding {
 	u32 type;
 	u32 exclude;
-	u64 config[PM_CONFIG_WORDS];
+	u64 config[PMET_CONFIG_WORDS];
 };
 
-int pm_encode(struct pm_encoding *encoding, const struct pm_pmu *pmu,
-	      const struct pm_event_spec *spec, struct pm_error *why);
-void pm_encode_hardware(struct pm_encoding *encoding, const struct pm_pmu *pmu, u64 id);
-bool pm_encoding_is_generic(const struct pm_encoding *encoding);
-bool pm_encoding_is(const struct pm_encoding *encoding, const struct pm_pmu *pmu, const char *name);
-const char *pm_encoding_excludes(const struct pm_encoding *encoding, const struct pm_pmu *pmu);
-size_t pm_encoding_print(char *buf, size_t size, const struct pm_encoding *encoding,
-			 const struct pm_pmu *pmu);
+int pmet_encode(struct pmet_encoding *encoding, const struct pmet_pmu *pmu,
+		const struct pmet_event_spec *spec, struct pmet_error *why);
+void pmet_encode_hardware(struct pmet_encoding *encoding, const struct pmet_pmu *pmu, u64 id);
+bool pmet_encoding_is_generic(const struct pmet_encoding *encoding);
+bool pmet_encoding_is(const struct pmet_encoding *encoding, const struct pmet_pmu *pmu,
+		      const char *name);
+const char *pmet_encoding_excludes(const struct pmet_encoding *encoding,
+				   const struct pmet_pmu *pmu);
+size_t pmet_encoding_print(char *buf, size_t size, const struct pmet_encoding *encoding,
+			   const struct pmet_pmu *pmu);
 
 #endif

@@ -11,7 +11,7 @@
 #define MIN_HEX_DIGITS	3	/* or amd_df would be box 0xdf of "amd" */
 
 /* The length of a PMU's name less its box number: "_3", "3" or "_21a00". */
-size_t pm_pmu_family_len(const char *name)
+size_t pmet_pmu_family_len(const char *name)
 {
 	const char *underscore = strrchr(name, '_');
 	size_t len = strlen(name), digits;
@@ -31,13 +31,13 @@ size_t pm_pmu_family_len(const char *name)
 
 static bool name_matches(const char *wanted, const char *name)
 {
-	size_t len = pm_pmu_family_len(name);
+	size_t len = pmet_pmu_family_len(name);
 
-	return pm_glob_match(wanted, name, true) ||
+	return pmet_glob_match(wanted, name, true) ||
 	       (strlen(wanted) == len && !strncasecmp(wanted, name, len));
 }
 
-static bool is_named(const struct pm_pmu *pmu, const char *wanted)
+static bool is_named(const struct pmet_pmu *pmu, const char *wanted)
 {
 	size_t prefix = str_has_prefix(pmu->name, UNCORE_PREFIX);
 
@@ -45,33 +45,33 @@ static bool is_named(const struct pm_pmu *pmu, const char *wanted)
 	       (prefix && name_matches(wanted, pmu->name + prefix));
 }
 
-static bool is_software(const struct pm_event_spec *spec)
+static bool is_software(const struct pmet_event_spec *spec)
 {
 	u64 config;
 	u32 type;
 
-	return !spec->pmu && pm_generic_event(spec->terms[0].name, &type, &config) &&
+	return !spec->pmu && pmet_generic_event(spec->terms[0].name, &type, &config) &&
 	       type == PERF_TYPE_SOFTWARE;
 }
 
-static bool wants_core_pmu(const struct pm_event_spec *spec)
+static bool wants_core_pmu(const struct pmet_event_spec *spec)
 {
 	return spec->pmu ? !strcasecmp(spec->pmu, "cpu") : !is_software(spec);
 }
 
-static const char *pmu_name_of(const struct pm_event_spec *spec)
+static const char *pmu_name_of(const struct pmet_event_spec *spec)
 {
 	return spec->pmu ? spec->pmu : "software";
 }
 
 /* The next PMU, from @pmu on, that has a part in the event. */
-static const struct pm_pmu *next_box(const struct pm_pmu *pmu, const struct pm_kind *kind,
-				     const struct pm_event_spec *spec)
+static const struct pmet_pmu *next_box(const struct pmet_pmu *pmu, const struct pmet_kind *kind,
+				       const struct pmet_event_spec *spec)
 {
 	bool core = wants_core_pmu(spec);
 
 	for (; pmu; pmu = pmu->next) {
-		if (pmu->class == PM_PMU_CORE && pmu != kind->pmu)
+		if (pmu->class == PMET_PMU_CORE && pmu != kind->pmu)
 			continue;
 		if (core ? pmu == kind->pmu : is_named(pmu, pmu_name_of(spec)))
 			break;
@@ -79,31 +79,31 @@ static const struct pm_pmu *next_box(const struct pm_pmu *pmu, const struct pm_k
 	return pmu;
 }
 
-static bool each_holds_owner(const struct pm_topology *topology, unsigned int level,
+static bool each_holds_owner(const struct pmet_topology *topology, unsigned int level,
 			     const struct cpumask *owners)
 {
-	const struct pm_scope *scope;
+	const struct pmet_scope *scope;
 
-	pm_for_each_scope_in(scope, topology, level, level)
+	pmet_for_each_scope_in(scope, topology, level, level)
 		if (scope->online && !cpumask_intersects(scope->cpus, owners))
 			return false;
 	return true;
 }
 
-static int find_owners(struct pm_event *event, const struct pm_topology *topology,
-		       struct pm_arena *arena, struct pm_error *why)
+static int find_owners(struct pmet_event *event, const struct pmet_topology *topology,
+		       struct pmet_arena *arena, struct pmet_error *why)
 {
 	const unsigned int *nr_online = topology->nr_online;
 	unsigned int i, level;
 
-	event->owners = pm_cpumask_alloc(arena);
+	event->owners = pmet_cpumask_alloc(arena);
 	if (!event->owners)
 		return -ENOMEM;
 	for (i = 0; i < event->nr_boxes; i++) {
-		const struct pm_pmu *pmu = event->boxes[i].pmu;
+		const struct pmet_pmu *pmu = event->boxes[i].pmu;
 
 		if (cpumask_empty(pmu->cpus))
-			return pm_fail(why, -ENODEV, "no CPU owns %s", pmu->name);
+			return pmet_fail(why, -ENODEV, "no CPU owns %s", pmu->name);
 		cpumask_or(event->owners, event->owners, pmu->cpus);
 	}
 
@@ -121,64 +121,64 @@ static int find_owners(struct pm_event *event, const struct pm_topology *topolog
 }
 
 /* Equal for boxes that count the same. */
-u64 pm_box_key(const struct pm_box *box)
+u64 pmet_box_key(const struct pmet_box *box)
 {
-	return pm_hash(pm_hash_str(0, box->pmu->name), &box->encoding, sizeof(box->encoding));
+	return pmet_hash(pmet_hash_str(0, box->pmu->name), &box->encoding, sizeof(box->encoding));
 }
 
 /* Has an event of a core PMU counted as @twin is, with the modifiers that it had. */
-void pm_event_recode(struct pm_event *event, const struct pm_encoding *twin)
+void pmet_event_recode(struct pmet_event *event, const struct pmet_encoding *twin)
 {
 	u32 exclude = event->boxes->encoding.exclude;
 
 	event->boxes->encoding = *twin;
 	event->boxes->encoding.exclude = exclude;
-	event->hash = pm_hash_u64(0, pm_box_key(event->boxes));
+	event->hash = pmet_hash_u64(0, pmet_box_key(event->boxes));
 }
 
-static int add_box(struct pm_event *event, const struct pm_pmu *pmu,
-		   const struct pm_event_spec *spec, struct pm_error *why)
+static int add_box(struct pmet_event *event, const struct pmet_pmu *pmu,
+		   const struct pmet_event_spec *spec, struct pmet_error *why)
 {
-	struct pm_box *box = &event->boxes[event->nr_boxes++];
+	struct pmet_box *box = &event->boxes[event->nr_boxes++];
 	int ret;
 
 	box->pmu = pmu;
 	event->class = event->boxes[0].pmu->class;
 	if (pmu->class != event->class)
-		return pm_fail(why, -EINVAL, "%s names PMUs that cannot be added up: %s and %s",
-			       spec->label, event->boxes[0].pmu->name, pmu->name);
-	ret = pm_encode(&box->encoding, pmu, spec, why);
+		return pmet_fail(why, -EINVAL, "%s names PMUs that cannot be added up: %s and %s",
+				 spec->label, event->boxes[0].pmu->name, pmu->name);
+	ret = pmet_encode(&box->encoding, pmu, spec, why);
 	if (ret)
 		return ret;
 
-	event->hash = pm_hash_u64(event->hash, pm_box_key(box));
-	event->settling |= pmu->settling && pmu->class == PM_PMU_UNCORE;
+	event->hash = pmet_hash_u64(event->hash, pmet_box_key(box));
+	event->settling |= pmu->settling && pmu->class == PMET_PMU_UNCORE;
 	event->energy |= pmu->energy;
 	/* The local ones, such as msr, are 64 bits wide. */
-	event->polled |= pmu->no_interrupt && pmu->class != PM_PMU_LOCAL;
+	event->polled |= pmu->no_interrupt && pmu->class != PMET_PMU_LOCAL;
 	return 0;
 }
 
 /* Fills a zeroed @event as CPUs of @kind see @spec. */
-int pm_event_find(struct pm_event *event, const struct pm_machine *machine,
-		  const struct pm_kind *kind, const struct pm_event_spec *spec,
-		  struct pm_arena *arena, struct pm_error *why)
+int pmet_event_find(struct pmet_event *event, const struct pmet_machine *machine,
+		    const struct pmet_kind *kind, const struct pmet_event_spec *spec,
+		    struct pmet_arena *arena, struct pmet_error *why)
 {
-	const struct pm_pmu *first = next_box(machine->pmus, kind, spec), *pmu;
+	const struct pmet_pmu *first = next_box(machine->pmus, kind, spec), *pmu;
 	unsigned int n = 0;
 	int ret;
 
 	if (!first && wants_core_pmu(spec))
-		return pm_fail(why, -ENODEV,
-			       "no core PMU to count %s: the kernel has no driver for one, or this is a VM without one",
-			       spec->label);
+		return pmet_fail(why, -ENODEV,
+				 "no core PMU to count %s: the kernel has no driver for one, or this is a VM without one",
+				 spec->label);
 	if (!first)
-		return pm_fail(why, -ENODEV, "no PMU named %s", pmu_name_of(spec));
+		return pmet_fail(why, -ENODEV, "no PMU named %s", pmu_name_of(spec));
 
 	for (pmu = first; pmu; pmu = next_box(pmu->next, kind, spec))
 		n++;
-	event->label = pm_arena_strdup(arena, spec->label);
-	event->boxes = pm_arena_alloc(arena, n, sizeof(*event->boxes));
+	event->label = pmet_arena_strdup(arena, spec->label);
+	event->boxes = pmet_arena_alloc(arena, n, sizeof(*event->boxes));
 	if (!event->label || !event->boxes)
 		return -ENOMEM;
 
@@ -188,7 +188,7 @@ int pm_event_find(struct pm_event *event, const struct pm_machine *machine,
 			return ret;
 	}
 
-	if (event->class == PM_PMU_UNCORE)
+	if (event->class == PMET_PMU_UNCORE)
 		return find_owners(event, &machine->topology, arena, why);
 	event->levels = GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU);
 	return 0;

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_PMU_EVENT_H
-#define PM_PMU_EVENT_H
+#ifndef PMET_PMU_EVENT_H
+#define PMET_PMU_EVENT_H
 
 #include "pmu/encode.h"
 #include "pmu/machine.h"
 
 /* One of the PMUs that count an event, and how it is asked to. */
-struct pm_box {
-	const struct pm_pmu *pmu;
-	struct pm_encoding encoding;
+struct pmet_box {
+	const struct pmet_pmu *pmu;
+	struct pmet_encoding encoding;
 };
 
 /**
- * struct pm_event - an event of a formula, found on this machine
+ * struct pmet_event - an event of a formula, found on this machine
  * @label: as the formula spells it
  * @hash: equal for events that count the same thing on the same PMUs
  * @boxes: its count is the sum over these
@@ -25,12 +25,12 @@ struct pm_box {
  * @polled: a counter could wrap unseen unless it is read often
  * @settling: its boxes are still arriving, so their sum could be too low
  */
-struct pm_event {
+struct pmet_event {
 	const char *label;
 	u64 hash;
-	struct pm_box *boxes;
+	struct pmet_box *boxes;
 	unsigned int nr_boxes;
-	enum pm_pmu_class class;
+	enum pmet_pmu_class class;
 	struct cpumask *owners;
 	u8 levels;
 	u8 spans;
@@ -39,11 +39,11 @@ struct pm_event {
 	bool settling;
 };
 
-int pm_event_find(struct pm_event *event, const struct pm_machine *machine,
-		  const struct pm_kind *kind, const struct pm_event_spec *spec,
-		  struct pm_arena *arena, struct pm_error *why);
-u64 pm_box_key(const struct pm_box *box);
-void pm_event_recode(struct pm_event *event, const struct pm_encoding *twin);
-size_t pm_pmu_family_len(const char *name);
+int pmet_event_find(struct pmet_event *event, const struct pmet_machine *machine,
+		    const struct pmet_kind *kind, const struct pmet_event_spec *spec,
+		    struct pmet_arena *arena, struct pmet_error *why);
+u64 pmet_box_key(const struct pmet_box *box);
+void pmet_event_recode(struct pmet_event *event, const struct pmet_encoding *twin);
+size_t pmet_pmu_family_len(const char *name);
 
 #endif

@@ -10,7 +10,7 @@
 
 /* What a CPU was when last online. Covered by the control lock. */
 struct identity {
-	char cpuid[PM_CPUID_MAX];
+	char cpuid[PMET_CPUID_MAX];
 	u32 pmu_type;
 	bool has_cpuid;
 	bool seen;
@@ -19,31 +19,31 @@ struct identity {
 static struct identity *identities;
 static const char *forced_cpuid;
 
-static const struct pm_pmu *core_pmu_of(const struct pm_machine *machine, unsigned int cpu)
+static const struct pmet_pmu *core_pmu_of(const struct pmet_machine *machine, unsigned int cpu)
 {
 	bool online = cpumask_test_cpu(cpu, machine->topology.online);
-	const struct pm_pmu *pmu;
+	const struct pmet_pmu *pmu;
 
 	for (pmu = machine->pmus; pmu; pmu = pmu->next) {
-		if (pmu->class != PM_PMU_CORE)
+		if (pmu->class != PMET_PMU_CORE)
 			continue;
 		/* A hybrid's PMUs list only the CPUs that are online. */
-		if (pm_pmu_covers(pmu, cpu) || (!online && pmu->type == identities[cpu].pmu_type))
+		if (pmet_pmu_covers(pmu, cpu) || (!online && pmu->type == identities[cpu].pmu_type))
 			return pmu;
 	}
 	return NULL;
 }
 
-static void identify_cpu(const struct pm_machine *machine, unsigned int cpu, bool may_interrupt)
+static void identify_cpu(const struct pmet_machine *machine, unsigned int cpu, bool may_interrupt)
 {
-	const struct pm_pmu *pmu = core_pmu_of(machine, cpu);
+	const struct pmet_pmu *pmu = core_pmu_of(machine, cpu);
 	struct identity *identity = &identities[cpu];
 
 	identity->seen = true;
 	identity->pmu_type = pmu ? pmu->type : PERF_TYPE_HARDWARE;
 	if (!identity->has_cpuid && !forced_cpuid)
-		identity->has_cpuid = pm_arch_cpuid(cpu, may_interrupt, identity->cpuid,
-						    sizeof(identity->cpuid));
+		identity->has_cpuid = pmet_arch_cpuid(cpu, may_interrupt, identity->cpuid,
+						      sizeof(identity->cpuid));
 }
 
 /* An isolated CPU that was not asked goes by one that has the same PMU. */
@@ -62,18 +62,19 @@ static const char *cpuid_of(unsigned int cpu)
 	return "";
 }
 
-static u8 find_kind(struct pm_machine *machine, unsigned int cpu, const struct pm_target *common)
+static u8 find_kind(struct pmet_machine *machine, unsigned int cpu,
+		    const struct pmet_target *common)
 {
-	const struct pm_pmu *pmu = core_pmu_of(machine, cpu);
+	const struct pmet_pmu *pmu = core_pmu_of(machine, cpu);
 	const char *cpuid = cpuid_of(cpu);
-	struct pm_kind *kind;
+	struct pmet_kind *kind;
 	unsigned int i;
 
 	for (i = 0; i < machine->nr_kinds; i++)
 		if (machine->kinds[i].pmu == pmu && !strcmp(machine->kinds[i].target.cpuid, cpuid))
 			return i;
-	if (i == PM_KINDS_MAX)
-		return PM_NO_KIND;
+	if (i == PMET_KINDS_MAX)
+		return PMET_NO_KIND;
 
 	kind = &machine->kinds[i];
 	kind->pmu = pmu;
@@ -83,16 +84,16 @@ static u8 find_kind(struct pm_machine *machine, unsigned int cpu, const struct p
 	return machine->nr_kinds++;
 }
 
-static int list_identifiers(const struct pm_machine *machine, struct pm_target *target,
-			    struct pm_arena *arena)
+static int list_identifiers(const struct pmet_machine *machine, struct pmet_target *target,
+			    struct pmet_arena *arena)
 {
-	const struct pm_pmu *pmu;
+	const struct pmet_pmu *pmu;
 	const char **identifiers;
 	unsigned int n = 0;
 
 	for (pmu = machine->pmus; pmu; pmu = pmu->next)
 		n += !!pmu->identifier;
-	identifiers = pm_arena_alloc(arena, n, sizeof(*identifiers));
+	identifiers = pmet_arena_alloc(arena, n, sizeof(*identifiers));
 	if (!identifiers)
 		return -ENOMEM;
 	for (pmu = machine->pmus; pmu; pmu = pmu->next)
@@ -102,13 +103,13 @@ static int list_identifiers(const struct pm_machine *machine, struct pm_target *
 	return 0;
 }
 
-static int sort_into_kinds(struct pm_machine *machine, struct pm_arena *arena)
+static int sort_into_kinds(struct pmet_machine *machine, struct pmet_arena *arena)
 {
-	struct pm_target common = {};
-	struct pm_scope *scope;
+	struct pmet_target common = {};
+	struct pmet_scope *scope;
 	unsigned int cpu;
 
-	machine->kind_of = pm_arena_alloc(arena, nr_cpu_ids, sizeof(*machine->kind_of));
+	machine->kind_of = pmet_arena_alloc(arena, nr_cpu_ids, sizeof(*machine->kind_of));
 	if (!machine->kind_of || list_identifiers(machine, &common, arena))
 		return -ENOMEM;
 
@@ -117,13 +118,13 @@ static int sort_into_kinds(struct pm_machine *machine, struct pm_arena *arena)
 			machine->kind_of[cpu] = find_kind(machine, cpu, &common);
 	for_each_possible_cpu(cpu)
 		if (!identities[cpu].seen && machine->nr_kinds > 1)
-			machine->kind_of[cpu] = PM_NO_KIND;
+			machine->kind_of[cpu] = PMET_NO_KIND;
 
-	pm_for_each_scope_in(scope, &machine->topology, 0, PMETRICS_SCOPE_SYSTEM) {
+	pmet_for_each_scope_in(scope, &machine->topology, 0, PMETRICS_SCOPE_SYSTEM) {
 		if (!scope->cpus)
 			continue;
 		for_each_cpu(cpu, scope->cpus)
-			if (machine->kind_of[cpu] != PM_NO_KIND)
+			if (machine->kind_of[cpu] != PMET_NO_KIND)
 				scope->kinds |= BIT(machine->kind_of[cpu]);
 	}
 	return 0;
@@ -133,31 +134,31 @@ static int sort_into_kinds(struct pm_machine *machine, struct pm_arena *arena)
  * An uncore's owners must go with the CPUs, or a package could drop out of a sum
  * unnoticed. The PMUs' files may take the hotplug lock, so it cannot be held.
  */
-static int scan_cpus_and_pmus(struct pm_machine *machine, struct pm_arena *arena)
+static int scan_cpus_and_pmus(struct pmet_machine *machine, struct pmet_arena *arena)
 {
 	bool consistent;
 	int ret;
 
 	do {
-		machine->topology = (struct pm_topology){};
+		machine->topology = (struct pmet_topology){};
 		cpus_read_lock();
-		ret = pm_topology_scan(&machine->topology, arena);
+		ret = pmet_topology_scan(&machine->topology, arena);
 		machine->smt_on = sched_smt_active();
 		cpus_read_unlock();
 
 		if (!ret)
-			ret = pm_registry_scan(arena, &machine->pmus);
+			ret = pmet_registry_scan(arena, &machine->pmus);
 
 		cpus_read_lock();
-		consistent = pm_topology_is_current(&machine->topology);
+		consistent = pmet_topology_is_current(&machine->topology);
 		cpus_read_unlock();
 	} while (!ret && !consistent);
 	return ret;
 }
 
 /* Fills a zeroed @machine. It interrupts no isolated CPU that is not in @sampled. */
-int pm_machine_scan(struct pm_machine *machine, const struct cpumask *sampled,
-		    struct pm_arena *arena)
+int pmet_machine_scan(struct pmet_machine *machine, const struct cpumask *sampled,
+		      struct pmet_arena *arena)
 {
 	unsigned int cpu;
 	int ret;
@@ -168,60 +169,60 @@ int pm_machine_scan(struct pm_machine *machine, const struct cpumask *sampled,
 		return ret;
 
 	for_each_cpu(cpu, machine->topology.online)
-		identify_cpu(machine, cpu, !pm_cpu_is_isolated(cpu) ||
+		identify_cpu(machine, cpu, !pmet_cpu_is_isolated(cpu) ||
 			     cpumask_test_cpu(cpu, sampled));
 	return sort_into_kinds(machine, arena);
 }
 
-int pm_machine_literal(const struct pm_machine *machine, const struct pm_kind *kind,
-		       enum pm_literal literal, u64 *value, struct pm_error *why)
+int pmet_machine_literal(const struct pmet_machine *machine, const struct pmet_kind *kind,
+			 enum pmet_literal literal, u64 *value, struct pmet_error *why)
 {
 	const unsigned int *nr_online = machine->topology.nr_online;
 
 	switch (literal) {
-	case PM_LIT_SMT_ON:
+	case PMET_LIT_SMT_ON:
 		*value = machine->smt_on;
 		return 0;
-	case PM_LIT_CORE_WIDE:	/* as for perf stat -a */
+	case PMET_LIT_CORE_WIDE:	/* as for perf stat -a */
 		*value = 1;
 		return 0;
-	case PM_LIT_TARGET_CPU:	/* CPUs are counted, and never a task */
+	case PMET_LIT_TARGET_CPU:	/* CPUs are counted, and never a task */
 		*value = 1;
 		return 0;
-	case PM_LIT_NUM_CPUS:
+	case PMET_LIT_NUM_CPUS:
 		*value = cpumask_last(cpu_present_mask) + 1;
 		return 0;
-	case PM_LIT_NUM_CPUS_ONLINE:
+	case PMET_LIT_NUM_CPUS_ONLINE:
 		*value = nr_online[PMETRICS_SCOPE_CPU];
 		return 0;
-	case PM_LIT_NUM_CORES:
+	case PMET_LIT_NUM_CORES:
 		*value = nr_online[PMETRICS_SCOPE_CORE];
 		return 0;
-	case PM_LIT_NUM_DIES:
+	case PMET_LIT_NUM_DIES:
 		*value = nr_online[PMETRICS_SCOPE_DIE];
 		return 0;
-	case PM_LIT_NUM_PACKAGES:
+	case PMET_LIT_NUM_PACKAGES:
 		*value = nr_online[PMETRICS_SCOPE_PACKAGE];
 		return 0;
-	case PM_LIT_HAS_PMEM:
-		*value = pm_arch_has_pmem();
+	case PMET_LIT_HAS_PMEM:
+		*value = pmet_arch_has_pmem();
 		return 0;
-	case PM_LIT_GUEST_FILTER:
-		*value = pm_arch_filters_guests();
+	case PMET_LIT_GUEST_FILTER:
+		*value = pmet_arch_filters_guests();
 		return 0;
-	case PM_LIT_SLOTS:
+	case PMET_LIT_SLOTS:
 		*value = kind->pmu ? kind->pmu->slots : 0;
-		return *value ? 0 : pm_fail(why, -ENOENT, "the core PMU does not give #slots");
-	case PM_LIT_SYSTEM_TSC_FREQ:
-		*value = pm_arch_tsc_hz();
-		return *value ? 0 : pm_fail(why, -ENOENT, "#system_tsc_freq is not known here");
+		return *value ? 0 : pmet_fail(why, -ENOENT, "the core PMU does not give #slots");
+	case PMET_LIT_SYSTEM_TSC_FREQ:
+		*value = pmet_arch_tsc_hz();
+		return *value ? 0 : pmet_fail(why, -ENOENT, "#system_tsc_freq is not known here");
 	default:
-		return pm_fail(why, -ENOENT, "a literal is not known here");
+		return pmet_fail(why, -ENOENT, "a literal is not known here");
 	}
 }
 
 /* @cpuid, unless NULL, stands for every CPU's, and must last until the exit. */
-int pm_machine_init(const char *cpuid)
+int pmet_machine_init(const char *cpuid)
 {
 	int ret;
 
@@ -229,14 +230,14 @@ int pm_machine_init(const char *cpuid)
 	identities = kvcalloc(nr_cpu_ids, sizeof(*identities), GFP_KERNEL);
 	if (!identities)
 		return -ENOMEM;
-	ret = pm_topology_init();
+	ret = pmet_topology_init();
 	if (ret)
 		kvfree(identities);
 	return ret;
 }
 
-void pm_machine_exit(void)
+void pmet_machine_exit(void)
 {
-	pm_topology_exit();
+	pmet_topology_exit();
 	kvfree(identities);
 }

@@ -1,48 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_PMU_MACHINE_H
-#define PM_PMU_MACHINE_H
+#ifndef PMET_PMU_MACHINE_H
+#define PMET_PMU_MACHINE_H
 
 #include "lang/compile.h"
 #include "pmu/registry.h"
 #include "pmu/topology.h"
 
-#define PM_KINDS_MAX	16
-#define PM_NO_KIND	U8_MAX
-#define PM_CPUID_MAX	48
+#define PMET_KINDS_MAX	16
+#define PMET_NO_KIND	U8_MAX
+#define PMET_CPUID_MAX	48
 
 /**
- * struct pm_kind - the CPUs that have one core PMU and one cpuid
+ * struct pmet_kind - the CPUs that have one core PMU and one cpuid
  * @pmu: that PMU, or NULL if they have none
  * @target: what "for" lines are matched against
  */
-struct pm_kind {
-	const struct pm_pmu *pmu;
-	struct pm_target target;
+struct pmet_kind {
+	const struct pmet_pmu *pmu;
+	struct pmet_target target;
 };
 
 /**
- * struct pm_machine - all that a plan depends on, at one moment
+ * struct pmet_machine - all that a plan depends on, at one moment
  * @topology: the CPUs
  * @pmus: the PMUs
  * @kinds: in order of their first CPU
  * @nr_kinds: at least 1
- * @kind_of: for each CPU; PM_NO_KIND if it was never online and could be any
+ * @kind_of: for each CPU; PMET_NO_KIND if it was never online and could be any
  * @smt_on: some core has two threads online
  */
-struct pm_machine {
-	struct pm_topology topology;
-	const struct pm_pmu *pmus;
-	struct pm_kind kinds[PM_KINDS_MAX];
+struct pmet_machine {
+	struct pmet_topology topology;
+	const struct pmet_pmu *pmus;
+	struct pmet_kind kinds[PMET_KINDS_MAX];
 	unsigned int nr_kinds;
 	u8 *kind_of;
 	bool smt_on;
 };
 
-int pm_machine_init(const char *cpuid);
-void pm_machine_exit(void);
-int pm_machine_scan(struct pm_machine *machine, const struct cpumask *sampled,
-		    struct pm_arena *arena);
-int pm_machine_literal(const struct pm_machine *machine, const struct pm_kind *kind,
-		       enum pm_literal literal, u64 *value, struct pm_error *why);
+int pmet_machine_init(const char *cpuid);
+void pmet_machine_exit(void);
+int pmet_machine_scan(struct pmet_machine *machine, const struct cpumask *sampled,
+		      struct pmet_arena *arena);
+int pmet_machine_literal(const struct pmet_machine *machine, const struct pmet_kind *kind,
+			 enum pmet_literal literal, u64 *value, struct pmet_error *why);
 
 #endif

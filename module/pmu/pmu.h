@@ -1,24 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_PMU_PMU_H
-#define PM_PMU_PMU_H
+#ifndef PMET_PMU_PMU_H
+#define PMET_PMU_PMU_H
 
 #include <linux/cpumask.h>
 
 /* A file of a PMU's format/ or events/ directory, less its newline. */
-struct pm_pmu_file {
-	const struct pm_pmu_file *next;
+struct pmet_pmu_file {
+	const struct pmet_pmu_file *next;
 	const char *name;
 	const char *text;
 };
 
-enum pm_pmu_class {
-	PM_PMU_CORE,	/* a CPU's own counters, which others need too */
-	PM_PMU_LOCAL,	/* per CPU and with no limit: software, msr */
-	PM_PMU_UNCORE,	/* shared by CPUs, and read on an owner */
+enum pmet_pmu_class {
+	PMET_PMU_CORE,	/* a CPU's own counters, which others need too */
+	PMET_PMU_LOCAL,	/* per CPU and with no limit: software, msr */
+	PMET_PMU_UNCORE,	/* shared by CPUs, and read on an owner */
 };
 
 /**
- * struct pm_pmu - a copy of what the kernel says of a PMU; it may outlive the PMU
+ * struct pmet_pmu - a copy of what the kernel says of a PMU; it may outlive the PMU
  * @next: in order of registration
  * @name: as in /sys/bus/event_source/devices
  * @identifier: an SoC's name for its revision, or NULL
@@ -34,16 +34,16 @@ enum pm_pmu_class {
  * @energy: it counts Joules, which are for root alone
  * @settling: it has only just come, and more of its family may follow
  */
-struct pm_pmu {
-	const struct pm_pmu *next;
+struct pmet_pmu {
+	const struct pmet_pmu *next;
 	const char *name;
 	const char *identifier;
 	const struct cpumask *cpus;
-	const struct pm_pmu_file *formats;
-	const struct pm_pmu_file *aliases;
+	const struct pmet_pmu_file *formats;
+	const struct pmet_pmu_file *aliases;
 	u64 slots;
 	u32 type;
-	enum pm_pmu_class class;
+	enum pmet_pmu_class class;
 	bool no_exclude;
 	bool no_interrupt;
 	bool extended_type;
@@ -51,7 +51,7 @@ struct pm_pmu {
 	bool settling;
 };
 
-static inline bool pm_pmu_covers(const struct pm_pmu *pmu, unsigned int cpu)
+static inline bool pmet_pmu_covers(const struct pmet_pmu *pmu, unsigned int cpu)
 {
 	return !pmu->cpus || cpumask_test_cpu(cpu, pmu->cpus);
 }

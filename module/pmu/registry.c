@@ -22,7 +22,7 @@ static DEFINE_SPINLOCK(in_hand_lock);
 static struct device *in_hand;
 static unsigned int nr_removals;
 
-static pm_bus_type *pmu_bus;
+static pmet_bus_type *pmu_bus;
 static void (*report_change)(bool removed);
 
 /* By type, the PMUs whose families are taken to be complete. No machine has this many. */
@@ -36,8 +36,8 @@ static unsigned int settled_bit(struct device *dev)
 }
 
 struct scan {
-	struct pm_arena *arena;
-	const struct pm_pmu **tail;
+	struct pmet_arena *arena;
+	const struct pmet_pmu **tail;
 	struct device *dev;
 	char *page;
 	unsigned int nr_removals;
@@ -54,7 +54,7 @@ static void *noting_failure(struct scan *scan, void *allocation)
 
 static const char *keep_text(struct scan *scan, const char *text)
 {
-	return text ? noting_failure(scan, pm_arena_strdup(scan->arena, text)) : NULL;
+	return text ? noting_failure(scan, pmet_arena_strdup(scan->arena, text)) : NULL;
 }
 
 /* Returns text that lasts until the next call, or NULL if there is no such file. */
@@ -84,9 +84,9 @@ static const char *read_file(struct scan *scan, const char *dir, const char *nam
 
 /* The groups only suggest names: which of them are visible is for sysfs to say. */
 static void read_directory(struct scan *scan, const struct attribute_group *const *groups,
-			   const char *dir, const struct pm_pmu_file **files)
+			   const char *dir, const struct pmet_pmu_file **files)
 {
-	struct pm_pmu_file *file;
+	struct pmet_pmu_file *file;
 	const char *name, *text;
 	unsigned int i;
 
@@ -98,7 +98,8 @@ static void read_directory(struct scan *scan, const struct attribute_group *cons
 			text = read_file(scan, dir, name);
 			if (!text)
 				continue;
-			file = noting_failure(scan, pm_arena_alloc(scan->arena, 1, sizeof(*file)));
+			file = noting_failure(scan,
+					      pmet_arena_alloc(scan->arena, 1, sizeof(*file)));
 			if (!file)
 				return;
 			file->name = keep_text(scan, name);
@@ -116,31 +117,31 @@ static const struct cpumask *read_cpus(struct scan *scan, const char *name)
 
 	if (!text)
 		return NULL;
-	cpus = noting_failure(scan, pm_cpumask_alloc(scan->arena));
+	cpus = noting_failure(scan, pmet_cpumask_alloc(scan->arena));
 	if (cpus && cpulist_parse(text, cpus))
 		cpumask_clear(cpus);
 	return cpus;
 }
 
-static void classify_pmu(struct scan *scan, struct pm_pmu *pmu)
+static void classify_pmu(struct scan *scan, struct pmet_pmu *pmu)
 {
 	pmu->cpus = read_cpus(scan, "cpus");
 	if (pmu->cpus || pmu->type == PERF_TYPE_RAW || !strcmp(dev_name(scan->dev), "cpu")) {
-		pmu->class = PM_PMU_CORE;
+		pmu->class = PMET_PMU_CORE;
 		return;
 	}
 	pmu->cpus = read_cpus(scan, "cpumask");
-	pmu->class = pmu->cpus ? PM_PMU_UNCORE : PM_PMU_LOCAL;
+	pmu->class = pmu->cpus ? PMET_PMU_UNCORE : PMET_PMU_LOCAL;
 }
 
 static int copy_pmu(struct device *dev, struct scan *scan)
 {
 	const struct pmu *source = dev_get_drvdata(dev);
-	const struct pm_pmu_file *alias;
-	struct pm_pmu *pmu;
+	const struct pmet_pmu_file *alias;
+	struct pmet_pmu *pmu;
 	const char *slots;
 
-	pmu = pm_arena_alloc(scan->arena, 1, sizeof(*pmu));
+	pmu = pmet_arena_alloc(scan->arena, 1, sizeof(*pmu));
 	if (!pmu)
 		return -ENOMEM;
 
@@ -197,7 +198,7 @@ static int visit_pmu(struct device *dev, void *scan)
 	return ret;
 }
 
-int pm_registry_scan(struct pm_arena *arena, const struct pm_pmu **pmus)
+int pmet_registry_scan(struct pmet_arena *arena, const struct pmet_pmu **pmus)
 {
 	struct scan scan = { .arena = arena };
 	int ret;
@@ -213,13 +214,13 @@ int pm_registry_scan(struct pm_arena *arena, const struct pm_pmu **pmus)
 		ret = bus_for_each_dev(pmu_bus, NULL, &scan, visit_pmu);
 	} while (ret == -EAGAIN);
 	if (ret && scan.settle)
-		pm_registry_settle();
+		pmet_registry_settle();
 	free_page((unsigned long)scan.page);
 	return ret;
 }
 
 /* The PMUs of the next scan are all that there will be, unless another comes first. */
-void pm_registry_settle(void)
+void pmet_registry_settle(void)
 {
 	atomic_set(&settle_at_next_scan, 1);
 }
@@ -237,7 +238,7 @@ static int bus_event(struct notifier_block *block, unsigned long action, void *d
 		spin_unlock(&in_hand_lock);
 		wait_var_event(&in_hand, READ_ONCE(in_hand) != dev);
 		clear_bit(settled_bit(dev), settled);
-		pm_counters_revoke(dev_get_drvdata(dev));
+		pmet_counters_revoke(dev_get_drvdata(dev));
 		report_change(true);
 		break;
 	}
@@ -247,9 +248,9 @@ static int bus_event(struct notifier_block *block, unsigned long action, void *d
 static struct notifier_block bus_notifier = { .notifier_call = bus_event };
 
 /* @changed is called, with perf's locks held, when a PMU comes or goes. */
-int pm_registry_init(void (*changed)(bool removed))
+int pmet_registry_init(void (*changed)(bool removed))
 {
-	pm_bus_type *bus = pm_counter_find_bus();
+	pmet_bus_type *bus = pmet_counter_find_bus();
 
 	if (IS_ERR(bus))
 		return PTR_ERR(bus);
@@ -258,7 +259,7 @@ int pm_registry_init(void (*changed)(bool removed))
 	return bus_register_notifier(pmu_bus, &bus_notifier);
 }
 
-void pm_registry_exit(void)
+void pmet_registry_exit(void)
 {
 	bus_unregister_notifier(pmu_bus, &bus_notifier);
 }

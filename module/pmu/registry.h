@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_PMU_REGISTRY_H
-#define PM_PMU_REGISTRY_H
+#ifndef PMET_PMU_REGISTRY_H
+#define PMET_PMU_REGISTRY_H
 
 #include "lang/arena.h"
 #include "pmu/pmu.h"
 
-int pm_registry_init(void (*changed)(bool removed));
-void pm_registry_exit(void);
-void pm_registry_settle(void);
-int pm_registry_scan(struct pm_arena *arena, const struct pm_pmu **pmus);
+int pmet_registry_init(void (*changed)(bool removed));
+void pmet_registry_exit(void);
+void pmet_registry_settle(void);
+int pmet_registry_scan(struct pmet_arena *arena, const struct pmet_pmu **pmus);
 
 #endif

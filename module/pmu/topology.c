@@ -20,31 +20,31 @@
 struct place {
 	unsigned int epoch;
 	bool seen;
-	u16 id[PM_LEVELS];
-	u64 hardware_id[PM_LEVELS];
+	u16 id[PMET_LEVELS];
+	u64 hardware_id[PMET_LEVELS];
 };
 
 /* Scans are serialised by the control lock, and exclude hotplug. */
 static struct place *places;
-static unsigned int nr_ids[PM_LEVELS];
+static unsigned int nr_ids[PMET_LEVELS];
 static unsigned int changes;
 
-const char *pm_level_name(unsigned int level)
+const char *pmet_level_name(unsigned int level)
 {
 	static const char *const names[] = { "cpu", "core", "die", "package", "system" };
 
 	return names[level];
 }
 
-const char *pm_scope_name(char buf[PM_SCOPE_NAME_MAX], unsigned int level, unsigned int id)
+const char *pmet_scope_name(char buf[PMET_SCOPE_NAME_MAX], unsigned int level, unsigned int id)
 {
 	if (level == PMETRICS_SCOPE_SYSTEM)
-		return pm_level_name(level);
-	scnprintf(buf, PM_SCOPE_NAME_MAX, "%s%u", pm_level_name(level), id);
+		return pmet_level_name(level);
+	scnprintf(buf, PMET_SCOPE_NAME_MAX, "%s%u", pmet_level_name(level), id);
 	return buf;
 }
 
-bool pm_cpu_is_isolated(unsigned int cpu)
+bool pmet_cpu_is_isolated(unsigned int cpu)
 {
 	bool housekeeping;
 
@@ -110,7 +110,7 @@ static void locate_cpu(unsigned int cpu)
 	place->seen = true;
 }
 
-static int fill_scope(struct pm_scope *scope, struct pm_arena *arena)
+static int fill_scope(struct pmet_scope *scope, struct pmet_arena *arena)
 {
 	struct cpumask *cpus;
 	unsigned int cpu;
@@ -121,7 +121,7 @@ static int fill_scope(struct pm_scope *scope, struct pm_arena *arena)
 		return 0;
 	}
 
-	cpus = pm_cpumask_alloc(arena);
+	cpus = pmet_cpumask_alloc(arena);
 	if (!cpus)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
@@ -131,12 +131,12 @@ static int fill_scope(struct pm_scope *scope, struct pm_arena *arena)
 	return 0;
 }
 
-static void mark_offline(struct pm_topology *topology, const struct pm_scope *offline)
+static void mark_offline(struct pmet_topology *topology, const struct pmet_scope *offline)
 {
 	const struct place *place = &places[cpumask_first(offline->cpus)];
 	unsigned int level;
 
-	for (level = offline->level; level < PM_LEVELS; level++)
+	for (level = offline->level; level < PMET_LEVELS; level++)
 		topology->scopes[topology->first[level] + place->id[level]].offline_levels |=
 			BIT(offline->level);
 }
@@ -157,26 +157,26 @@ static bool is_in_unseen_package(unsigned int cpu)
 }
 
 /* Needs cpus_read_lock(), which a module has no way to assert. */
-int pm_topology_scan(struct pm_topology *topology, struct pm_arena *arena)
+int pmet_topology_scan(struct pmet_topology *topology, struct pmet_arena *arena)
 {
 	unsigned int cpu, level;
-	struct pm_scope *scope;
+	struct pmet_scope *scope;
 
 	for_each_online_cpu(cpu)
 		if (!places[cpu].seen)
 			locate_cpu(cpu);
-	for (level = 0; level < PM_LEVELS; level++)
+	for (level = 0; level < PMET_LEVELS; level++)
 		topology->first[level + 1] = topology->first[level] + nr_ids[level];
 
 	topology->changes = changes;
-	topology->online = pm_cpumask_alloc(arena);
-	topology->scopes = pm_arena_alloc(arena, topology->first[PM_LEVELS], sizeof(*scope));
+	topology->online = pmet_cpumask_alloc(arena);
+	topology->scopes = pmet_arena_alloc(arena, topology->first[PMET_LEVELS], sizeof(*scope));
 	if (!topology->online || !topology->scopes)
 		return -ENOMEM;
 	cpumask_copy(topology->online, cpu_online_mask);
 
-	for (level = 0; level < PM_LEVELS; level++) {
-		pm_for_each_scope_in(scope, topology, level, level) {
+	for (level = 0; level < PMET_LEVELS; level++) {
+		pmet_for_each_scope_in(scope, topology, level, level) {
 			scope->level = level;
 			scope->id = scope - topology->scopes - topology->first[level];
 			if (fill_scope(scope, arena))
@@ -196,25 +196,25 @@ int pm_topology_scan(struct pm_topology *topology, struct pm_arena *arena)
 	return 0;
 }
 
-bool pm_topology_is_current(const struct pm_topology *topology)
+bool pmet_topology_is_current(const struct pmet_topology *topology)
 {
 	return topology->changes == READ_ONCE(changes);
 }
 
 /* For the hotplug callbacks, which never run together. */
-void pm_topology_cpu_changed(unsigned int cpu)
+void pmet_topology_cpu_changed(unsigned int cpu)
 {
 	WRITE_ONCE(places[cpu].epoch, places[cpu].epoch + 1);
 	WRITE_ONCE(changes, changes + 1);
 }
 
 /* An event that was opened in an earlier epoch of its CPU is dead. */
-unsigned int pm_cpu_epoch(unsigned int cpu)
+unsigned int pmet_cpu_epoch(unsigned int cpu)
 {
 	return READ_ONCE(places[cpu].epoch);
 }
 
-int pm_topology_init(void)
+int pmet_topology_init(void)
 {
 	nr_ids[PMETRICS_SCOPE_CPU] = nr_cpu_ids;
 	nr_ids[PMETRICS_SCOPE_SYSTEM] = 1;
@@ -222,7 +222,7 @@ int pm_topology_init(void)
 	return places ? 0 : -ENOMEM;
 }
 
-void pm_topology_exit(void)
+void pmet_topology_exit(void)
 {
 	kvfree(places);
 }

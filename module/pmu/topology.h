@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_PMU_TOPOLOGY_H
-#define PM_PMU_TOPOLOGY_H
+#ifndef PMET_PMU_TOPOLOGY_H
+#define PMET_PMU_TOPOLOGY_H
 
 #include <linux/cpumask.h>
 
 #include "../uapi/pmetrics.h"
 #include "lang/arena.h"
 
-#define PM_LEVELS		(PMETRICS_SCOPE_SYSTEM + 1)
-#define PM_SCOPE_NAME_MAX	sizeof("package65535")
+#define PMET_LEVELS		(PMETRICS_SCOPE_SYSTEM + 1)
+#define PMET_SCOPE_NAME_MAX	sizeof("package65535")
 
 /**
- * struct pm_scope - a CPU, a core, a die, a package or the system
+ * struct pmet_scope - a CPU, a core, a die, a package or the system
  * @cpus: all that were ever seen in it; NULL for a CPU that is not present
  * @kinds: a bit for each kind of core among them
  * @id: its number within the level
@@ -19,7 +19,7 @@
  * @online: one of its CPUs is
  * @offline_levels: a bit for each level of which it holds a wholly offline scope
  */
-struct pm_scope {
+struct pmet_scope {
 	const struct cpumask *cpus;
 	u32 kinds;
 	u16 id;
@@ -29,29 +29,29 @@ struct pm_scope {
 };
 
 /**
- * struct pm_topology - the CPUs at one moment
+ * struct pmet_topology - the CPUs at one moment
  * @scopes: by level, then by number
  * @first: where each level starts in @scopes; the last entry is their number
  * @nr_online: scopes of each level that have a CPU online
  * @online: the CPUs that were
  * @changes: how many hotplug events came before that moment
  */
-struct pm_topology {
-	struct pm_scope *scopes;
-	unsigned int first[PM_LEVELS + 1];
-	unsigned int nr_online[PM_LEVELS];
+struct pmet_topology {
+	struct pmet_scope *scopes;
+	unsigned int first[PMET_LEVELS + 1];
+	unsigned int nr_online[PMET_LEVELS];
 	struct cpumask *online;
 	unsigned int changes;
 };
 
-#define pm_for_each_scope_in(scope, topology, from, to)				\
+#define pmet_for_each_scope_in(scope, topology, from, to)			\
 	for ((scope) = &(topology)->scopes[(topology)->first[from]];		\
 	     (scope) < &(topology)->scopes[(topology)->first[(to) + 1]]; (scope)++)
 
-static inline const struct pm_scope *pm_scope_at(const struct pm_topology *topology,
-						 unsigned int level, unsigned int id)
+static inline const struct pmet_scope *pmet_scope_at(const struct pmet_topology *topology,
+						     unsigned int level, unsigned int id)
 {
-	const struct pm_scope *scope;
+	const struct pmet_scope *scope;
 
 	if (id >= topology->first[level + 1] - topology->first[level])
 		return NULL;
@@ -59,19 +59,19 @@ static inline const struct pm_scope *pm_scope_at(const struct pm_topology *topol
 	return scope->cpus ? scope : NULL;
 }
 
-static inline struct cpumask *pm_cpumask_alloc(struct pm_arena *arena)
+static inline struct cpumask *pmet_cpumask_alloc(struct pmet_arena *arena)
 {
-	return pm_arena_alloc(arena, 1, cpumask_size());
+	return pmet_arena_alloc(arena, 1, cpumask_size());
 }
 
-int pm_topology_init(void);
-void pm_topology_exit(void);
-int pm_topology_scan(struct pm_topology *topology, struct pm_arena *arena);
-bool pm_topology_is_current(const struct pm_topology *topology);
-void pm_topology_cpu_changed(unsigned int cpu);
-unsigned int pm_cpu_epoch(unsigned int cpu);
-bool pm_cpu_is_isolated(unsigned int cpu);
-const char *pm_level_name(unsigned int level);
-const char *pm_scope_name(char buf[PM_SCOPE_NAME_MAX], unsigned int level, unsigned int id);
+int pmet_topology_init(void);
+void pmet_topology_exit(void);
+int pmet_topology_scan(struct pmet_topology *topology, struct pmet_arena *arena);
+bool pmet_topology_is_current(const struct pmet_topology *topology);
+void pmet_topology_cpu_changed(unsigned int cpu);
+unsigned int pmet_cpu_epoch(unsigned int cpu);
+bool pmet_cpu_is_isolated(unsigned int cpu);
+const char *pmet_level_name(unsigned int level);
+const char *pmet_scope_name(char buf[PMET_SCOPE_NAME_MAX], unsigned int level, unsigned int id);
 
 #endif

@@ -5,14 +5,14 @@
 #include "pmu/encode.c"
 #include "pmu/event.c"
 
-static const struct pm_pmu_file formats[] = {
+static const struct pmet_pmu_file formats[] = {
 	{ &formats[1], "event", "config:0-7,32-35" },
 	{ &formats[2], "umask", "config:8-15" },
 	{ &formats[3], "edge", "config:18" },
 	{ NULL, "ldlat", "config1:0-15" },
 };
 
-static const struct pm_pmu_file aliases[] = {
+static const struct pmet_pmu_file aliases[] = {
 	{ &aliases[1], "loads", "event=0xcd,umask=0x1,ldlat=3" },
 	{ &aliases[2], "port", "event=0x10,umask=?" },
 	{ &aliases[3], "margin", "event=0x7" },
@@ -20,25 +20,25 @@ static const struct pm_pmu_file aliases[] = {
 	{ NULL, "cpu-cycles", "event=0x3c" },
 };
 
-static const struct pm_pmu core = {
-	.name = "cpu", .type = PERF_TYPE_RAW, .class = PM_PMU_CORE,
+static const struct pmet_pmu core = {
+	.name = "cpu", .type = PERF_TYPE_RAW, .class = PMET_PMU_CORE,
 	.formats = formats, .aliases = aliases,
 };
 
-static const struct pm_pmu atom = {
-	.name = "cpu_atom", .type = 10, .class = PM_PMU_CORE,
+static const struct pmet_pmu atom = {
+	.name = "cpu_atom", .type = 10, .class = PMET_PMU_CORE,
 	.cpus = cpu_possible_mask, .extended_type = true,
 };
 
-static const struct pm_pmu unfiltered = {
-	.name = "old", .type = 8, .class = PM_PMU_CORE, .formats = formats, .no_exclude = true,
+static const struct pmet_pmu unfiltered = {
+	.name = "old", .type = 8, .class = PMET_PMU_CORE, .formats = formats, .no_exclude = true,
 };
 
 #define BARE(name)	{ name, 0, true }
 
 static const struct encode_row {
-	const struct pm_pmu *pmu;
-	struct pm_term terms[2];
+	const struct pmet_pmu *pmu;
+	struct pmet_term terms[2];
 	unsigned int modifiers;
 	const char *out;	/* the encoding, or the refusal */
 } encode_rows[] = {
@@ -51,15 +51,15 @@ static const struct encode_row {
 	{ &core, { { "event", 0xc0 }, { "config", 0x200 } }, 0, "cpu/config=0x2c0/H" },
 	{ &core, { { "config1", 1 }, { "config1", 2 } }, 0, "cpu/config=0x0,config1=0x2/H" },
 	{ &core, { BARE("r1a8") }, 0, "cpu/config=0x1a8/H" },
-	{ &core, { BARE("instructions") }, PM_MOD_USER, "hardware/config=0x1/uH" },
-	{ &core, { BARE("cycles") }, PM_MOD_GUEST, "hardware/config=0x0/G" },
-	{ &core, { BARE("cycles") }, PM_MOD_GUEST | PM_MOD_HOST, "hardware/config=0x0/" },
-	{ &core, { BARE("cycles") }, PM_MOD_KERNEL | PM_MOD_HOST | PM_MOD_HV,
+	{ &core, { BARE("instructions") }, PMET_MOD_USER, "hardware/config=0x1/uH" },
+	{ &core, { BARE("cycles") }, PMET_MOD_GUEST, "hardware/config=0x0/G" },
+	{ &core, { BARE("cycles") }, PMET_MOD_GUEST | PMET_MOD_HOST, "hardware/config=0x0/" },
+	{ &core, { BARE("cycles") }, PMET_MOD_KERNEL | PMET_MOD_HOST | PMET_MOD_HV,
 	  "hardware/config=0x0/kHh" },
 	{ &core, { BARE("cycles"), BARE("edge") }, 0, "cpu/config=0x4003c/H" },
 	{ &atom, { BARE("instructions") }, 0, "hardware/config=0xa00000001/H" },
 	{ &unfiltered, { { "event", 1 } }, 0, "old/config=0x1/" },
-	{ &unfiltered, { { "event", 1 } }, PM_MOD_USER, "old cannot filter as e asks" },
+	{ &unfiltered, { { "event", 1 } }, PMET_MOD_USER, "old cannot filter as e asks" },
 	{ &core, { { "umask", 0x100 } }, 0, "umask=0x100 in e is too wide for cpu (config:8-15)" },
 	{ &core, { { "cmask", 1 } }, 0, "cpu has no field cmask, which e sets" },
 	{ &core, { BARE("stores") }, 0, "cpu has no event stores" },
@@ -77,18 +77,18 @@ KUNIT_ARRAY_PARAM(encode_rows, encode_rows, describe_encode_row);
 static void events_are_encoded_or_refused(struct kunit *test)
 {
 	const struct encode_row *row = test->param_value;
-	const struct pm_event_spec spec = {
+	const struct pmet_event_spec spec = {
 		.label = "e",
 		.pmu = row->pmu->name,
 		.terms = row->terms,
 		.nr_terms = row->terms[1].name ? 2 : 1,
 		.modifiers = row->modifiers,
 	};
-	struct pm_encoding encoding;
-	struct pm_error out;
+	struct pmet_encoding encoding;
+	struct pmet_error out;
 
-	if (!pm_encode(&encoding, row->pmu, &spec, &out))
-		pm_encoding_print(out.text, sizeof(out.text), &encoding, row->pmu);
+	if (!pmet_encode(&encoding, row->pmu, &spec, &out))
+		pmet_encoding_print(out.text, sizeof(out.text), &encoding, row->pmu);
 	KUNIT_EXPECT_STREQ(test, out.text, row->out);
 }
 
@@ -112,7 +112,7 @@ static void a_name_matches_its_boxes_and_no_others(struct kunit *test)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(rows); i++) {
-		const struct pm_pmu pmu = { .name = rows[i].name };
+		const struct pmet_pmu pmu = { .name = rows[i].name };
 
 		KUNIT_EXPECT_EQ_MSG(test, is_named(&pmu, rows[i].wanted), rows[i].matches,
 				    "%s against %s", rows[i].wanted, rows[i].name);

@@ -8,13 +8,13 @@
 
 /* The i-th event that is bound counts 1000 * (i + 1), and the PMU "none" is missing. */
 struct machine {
-	struct pm_env env;
-	struct pm_defs *defs;
-	struct pm_compiler *compiler;
-	struct pm_arena arena;
-	struct pm_error err;
-	struct pm_error bound;	/* the events, in perf's syntax, with PM_MOD_* in hex */
-	char value[PM_NUM_TEXT_MAX];
+	struct pmet_env env;
+	struct pmet_defs *defs;
+	struct pmet_compiler *compiler;
+	struct pmet_arena arena;
+	struct pmet_error err;
+	struct pmet_error bound;	/* the events, in perf's syntax, with PMET_MOD_* in hex */
+	char value[PMET_NUM_TEXT_MAX];
 	int nr_bound;
 };
 
@@ -22,30 +22,31 @@ struct row {
 	const char *in, *out;
 };
 
-static int literal(struct pm_env *env, enum pm_literal which, u64 *value, struct pm_error *why)
+static int literal(struct pmet_env *env, enum pmet_literal which, u64 *value,
+		   struct pmet_error *why)
 {
-	*value = which == PM_LIT_SMT_ON ? 1 : which == PM_LIT_NUM_CPUS ? 8 : 0;
-	return which == PM_LIT_SLOTS ? pm_fail(why, -ENOENT, "no slots") : 0;
+	*value = which == PMET_LIT_SMT_ON ? 1 : which == PMET_LIT_NUM_CPUS ? 8 : 0;
+	return which == PMET_LIT_SLOTS ? pmet_fail(why, -ENOENT, "no slots") : 0;
 }
 
-static int event(struct pm_env *env, const struct pm_event_spec *spec, struct pm_error *why)
+static int event(struct pmet_env *env, const struct pmet_event_spec *spec, struct pmet_error *why)
 {
 	struct machine *m = container_of(env, struct machine, env);
 	unsigned int i;
 
 	if (spec->pmu && !strcmp(spec->pmu, "none"))
-		return pm_fail(why, -ENODEV, "no PMU named none");
-	pm_error_append(&m->bound, "%s%s/", m->nr_bound ? " " : "", spec->pmu ?: "");
+		return pmet_fail(why, -ENODEV, "no PMU named none");
+	pmet_error_append(&m->bound, "%s%s/", m->nr_bound ? " " : "", spec->pmu ?: "");
 	for (i = 0; i < spec->nr_terms; i++) {
-		pm_error_append(&m->bound, "%s%s", i ? "," : "", spec->terms[i].name);
+		pmet_error_append(&m->bound, "%s%s", i ? "," : "", spec->terms[i].name);
 		if (!spec->terms[i].bare)
-			pm_error_append(&m->bound, "=0x%llx", spec->terms[i].value);
+			pmet_error_append(&m->bound, "=0x%llx", spec->terms[i].value);
 	}
-	pm_error_append(&m->bound, "/%x", spec->modifiers);
+	pmet_error_append(&m->bound, "/%x", spec->modifiers);
 	return m->nr_bound++;
 }
 
-static unsigned int source_count(struct pm_env *env, int id)
+static unsigned int source_count(struct pmet_env *env, int id)
 {
 	return 3;
 }
@@ -57,7 +58,7 @@ static int machine_init(struct kunit *test)
 
 	if (!m)
 		return -ENOMEM;
-	m->env = (struct pm_env){
+	m->env = (struct pmet_env){
 		.target = { "GenuineIntel-6-97-2", "cpu_atom", identifiers, 1 },
 		.literal = literal, .event = event, .source_count = source_count,
 	};
@@ -69,46 +70,46 @@ static void machine_exit(struct kunit *test)
 {
 	struct machine *m = test->priv;
 
-	pm_compiler_free(m->compiler);
-	pm_defs_put(m->defs);
-	pm_arena_free(&m->arena);
+	pmet_compiler_free(m->compiler);
+	pmet_defs_put(m->defs);
+	pmet_arena_free(&m->arena);
 }
 
 /* This and the next two return "", or else the error. */
-static const char *take(struct machine *m, struct pm_defs *defs)
+static const char *take(struct machine *m, struct pmet_defs *defs)
 {
 	if (IS_ERR(defs))
 		return m->err.text;
-	pm_compiler_free(m->compiler);
-	pm_defs_put(m->defs);
+	pmet_compiler_free(m->compiler);
+	pmet_defs_put(m->defs);
 	m->defs = defs;
-	m->compiler = pm_compiler_new(defs, &m->env);
-	return pm_defs_check(defs, &m->env.target, &m->err) ? m->err.text : "";
+	m->compiler = pmet_compiler_new(defs, &m->env);
+	return pmet_defs_check(defs, &m->env.target, &m->err) ? m->err.text : "";
 }
 
 static const char *define(struct machine *m, const char *text)
 {
-	return take(m, pm_defs_add(m->defs, text, strlen(text), &m->err));
+	return take(m, pmet_defs_add(m->defs, text, strlen(text), &m->err));
 }
 
 static const char *undefine(struct machine *m, const char *names)
 {
-	return take(m, pm_defs_remove(m->defs, names, &m->err));
+	return take(m, pmet_defs_remove(m->defs, names, &m->err));
 }
 
-static int compile(struct kunit *test, enum pm_def_type type, const char *name, bool clear)
+static int compile(struct kunit *test, enum pmet_def_type type, const char *name, bool clear)
 {
 	struct machine *m = test->priv;
-	const struct pm_def *def = pm_defs_find(m->defs, type, name, &m->env.target);
+	const struct pmet_def *def = pmet_defs_find(m->defs, type, name, &m->env.target);
 
 	KUNIT_ASSERT_NOT_NULL(test, def);
-	return pm_compile(m->compiler, def, clear, &m->err);
+	return pmet_compile(m->compiler, def, clear, &m->err);
 }
 
-static const struct pm_program *link_one(struct kunit *test, int node)
+static const struct pmet_program *link_one(struct kunit *test, int node)
 {
 	struct machine *m = test->priv;
-	const struct pm_program *program = pm_link(m->compiler, &node, 1, &m->arena);
+	const struct pmet_program *program = pmet_link(m->compiler, &node, 1, &m->arena);
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, program);
 	return program;
@@ -118,9 +119,9 @@ static const struct pm_program *link_one(struct kunit *test, int node)
 static const char *value_of(struct kunit *test, int node)
 {
 	struct machine *m = test->priv;
-	const struct pm_program *program;
+	const struct pmet_program *program;
 	unsigned int i, pc = 0;
-	struct pm_num *frame;
+	struct pmet_num *frame;
 	int budget;
 
 	if (node < 0)
@@ -128,20 +129,20 @@ static const char *value_of(struct kunit *test, int node)
 	program = link_one(test, node);
 	frame = kunit_kcalloc(test, program->frame_size, sizeof(*frame), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, frame);
-	pm_num_set_ns(&frame[PM_FRAME_DURATION], NSEC_PER_SEC / 2);
-	pm_num_set_ns(&frame[PM_FRAME_CPU_TIME], 2 * NSEC_PER_SEC);
+	pmet_num_set_ns(&frame[PMET_FRAME_DURATION], NSEC_PER_SEC / 2);
+	pmet_num_set_ns(&frame[PMET_FRAME_CPU_TIME], 2 * NSEC_PER_SEC);
 	for (i = 0; i < program->nr_inputs; i++)
-		pm_num_set_u64(&frame[PM_FRAME_INPUTS + i], 1000 * (program->inputs[i] + 1));
+		pmet_num_set_u64(&frame[PMET_FRAME_INPUTS + i], 1000 * (program->inputs[i] + 1));
 	do {
 		budget = 1;
-	} while (!pm_program_run(program, frame, &pc, &budget));
-	pm_num_format(m->value, &frame[program->outputs[0]]);
+	} while (!pmet_program_run(program, frame, &pc, &budget));
+	pmet_num_format(m->value, &frame[program->outputs[0]]);
 	return m->value;
 }
 
 static const char *evaluate(struct kunit *test, const char *name)
 {
-	return value_of(test, compile(test, PM_DEF_METRIC, name, false));
+	return value_of(test, compile(test, PMET_DEF_METRIC, name, false));
 }
 
 static void define_m(struct kunit *test, const char *formula)
@@ -230,7 +231,7 @@ static void only_live_events_are_bound_and_once(struct kunit *test)
 	KUNIT_ASSERT_STREQ(test, define(m, "event cycles-t = cpu/cycles-t/"), "");
 	KUNIT_ASSERT_STREQ(test, define(m, "event again = uops:k"), "");
 	define_m(test, row->in);
-	KUNIT_EXPECT_GE(test, compile(test, PM_DEF_METRIC, "m", false), 0);
+	KUNIT_EXPECT_GE(test, compile(test, PMET_DEF_METRIC, "m", false), 0);
 	KUNIT_EXPECT_STREQ(test, m->bound.text, row->out);
 }
 
@@ -314,23 +315,23 @@ static void arm_cpuids_match_as_in_perf(struct kunit *test)
 	define_m(test, "1; for cpuid=0x00000000410fd490; metric m = 2");
 	KUNIT_EXPECT_STREQ(test, evaluate(test, "m"), "2.000000");
 
-	KUNIT_EXPECT_TRUE(test, pm_cpuid_is("0x00000000411fd492", "0x410fd493"));
-	KUNIT_EXPECT_TRUE(test, pm_cpuid_is("0x00000000410fd493", "0x410fd493"));
-	KUNIT_EXPECT_FALSE(test, pm_cpuid_is("0x00000000410fd492", "0x410fd493"));
-	KUNIT_EXPECT_FALSE(test, pm_cpuid_is("0x00000000410fd4f3", "0x410fd490"));
+	KUNIT_EXPECT_TRUE(test, pmet_cpuid_is("0x00000000411fd492", "0x410fd493"));
+	KUNIT_EXPECT_TRUE(test, pmet_cpuid_is("0x00000000410fd493", "0x410fd493"));
+	KUNIT_EXPECT_FALSE(test, pmet_cpuid_is("0x00000000410fd492", "0x410fd493"));
+	KUNIT_EXPECT_FALSE(test, pmet_cpuid_is("0x00000000410fd4f3", "0x410fd490"));
 }
 
 static void an_alarm_sees_the_value_after_the_factor(struct kunit *test)
 {
-	const struct pm_def *def;
+	const struct pmet_def *def;
 	struct machine *m = test->priv;
 
 	define_m(test, "0.5; unit 100%; alarm m = m; clear m + 1; scope die; windows 3; freeze");
-	KUNIT_EXPECT_STREQ(test, value_of(test, compile(test, PM_DEF_ALARM, "m", false)),
+	KUNIT_EXPECT_STREQ(test, value_of(test, compile(test, PMET_DEF_ALARM, "m", false)),
 			   "50.000000");
-	KUNIT_EXPECT_STREQ(test, value_of(test, compile(test, PM_DEF_ALARM, "m", true)),
+	KUNIT_EXPECT_STREQ(test, value_of(test, compile(test, PMET_DEF_ALARM, "m", true)),
 			   "51.000000");
-	def = pm_defs_find(m->defs, PM_DEF_ALARM, "m", NULL);
+	def = pmet_defs_find(m->defs, PMET_DEF_ALARM, "m", NULL);
 	KUNIT_EXPECT_EQ(test, def->scope, 2);
 	KUNIT_EXPECT_EQ(test, def->windows, 3);
 	KUNIT_EXPECT_TRUE(test, def->freeze);
@@ -342,22 +343,22 @@ static void a_named_metric_is_evaluated_once(struct kunit *test)
 	int node;
 
 	define_m(test, "a + a + (b & 0) + (1 if 1 else b); metric a = cs / 4; metric b = faults");
-	node = compile(test, PM_DEF_METRIC, "m", false);
+	node = compile(test, PMET_DEF_METRIC, "m", false);
 	KUNIT_ASSERT_STREQ(test, value_of(test, node), "501.000000");
 	KUNIT_EXPECT_EQ(test, link_one(test, node)->nr_insns, 4);
 	KUNIT_EXPECT_EQ(test, link_one(test, node)->nr_inputs, 1);
-	KUNIT_EXPECT_STREQ(test, pm_node_reference(m->compiler, node, 0)->name, "a");
-	KUNIT_EXPECT_NULL(test, pm_node_reference(m->compiler, node, 1));
+	KUNIT_EXPECT_STREQ(test, pmet_node_reference(m->compiler, node, 0)->name, "a");
+	KUNIT_EXPECT_NULL(test, pmet_node_reference(m->compiler, node, 1));
 }
 
 static void equal_formulas_have_equal_images(struct kunit *test)
 {
-	const struct pm_program *a, *b, *c;
+	const struct pmet_program *a, *b, *c;
 
 	define_m(test, "cs / 2; metric b = faults / (1 + 1); metric c = cs / 3");
-	a = link_one(test, compile(test, PM_DEF_METRIC, "m", false));
-	b = link_one(test, compile(test, PM_DEF_METRIC, "b", false));
-	c = link_one(test, compile(test, PM_DEF_METRIC, "c", false));
+	a = link_one(test, compile(test, PMET_DEF_METRIC, "m", false));
+	b = link_one(test, compile(test, PMET_DEF_METRIC, "b", false));
+	c = link_one(test, compile(test, PMET_DEF_METRIC, "c", false));
 	KUNIT_ASSERT_EQ(test, a->image_size, b->image_size);
 	KUNIT_ASSERT_EQ(test, a->image_size, c->image_size);
 	KUNIT_EXPECT_MEMEQ(test, a->image, b->image, a->image_size);
@@ -369,10 +370,10 @@ static void attributes_survive_windows_line_ends(struct kunit *test)
 	static const char text[] =
 		"\xef\xbb\xbfmetric\tm\t=\t1\r\n\r\n\tunit 1e3 per op \r\n groups a,b c\r\n description \303\251; x";
 	struct machine *m = test->priv;
-	const struct pm_def *def;
+	const struct pmet_def *def;
 
 	KUNIT_ASSERT_STREQ(test, define(m, text), "");
-	def = pm_defs_at(m->defs, 0);
+	def = pmet_defs_at(m->defs, 0);
 	KUNIT_EXPECT_STREQ(test, def->formula, "1");
 	KUNIT_EXPECT_STREQ(test, def->unit, "per op");
 	KUNIT_EXPECT_STREQ(test, def->description, "\303\251; x");
@@ -385,16 +386,16 @@ static void what_is_needed_cannot_be_undefined(struct kunit *test)
 	struct machine *m = test->priv;
 
 	define_m(test, "base; groups memory; metric base = cpu@uops@; event uops = cpu/event=1/");
-	KUNIT_EXPECT_STREQ(test, pm_defs_search(m->defs, "memroy", ~0, NULL).best, "memory");
+	KUNIT_EXPECT_STREQ(test, pmet_defs_search(m->defs, "memroy", ~0, NULL).best, "memory");
 	KUNIT_EXPECT_STREQ(test, undefine(m, "base"), "cannot undefine base: metric m needs it");
 	KUNIT_EXPECT_STREQ(test, undefine(m, "UOPS"), "cannot undefine uops: metric base needs it");
 	KUNIT_EXPECT_STREQ(test, undefine(m, "bse"), "'bse' is not defined; did you mean 'base'?");
 	KUNIT_EXPECT_STREQ(test, undefine(m, "base, m\n"), "");
-	KUNIT_EXPECT_EQ(test, pm_defs_count(m->defs), 1);
+	KUNIT_EXPECT_EQ(test, pmet_defs_count(m->defs), 1);
 }
 
-#define BEGINS(text)	pm_text_begins(text, sizeof(text) - 1)
-#define ENDS(text)	(!pm_text_depth(text, sizeof(text) - 1, &(struct pm_nesting){}, NULL))
+#define BEGINS(text)	pmet_text_begins(text, sizeof(text) - 1)
+#define ENDS(text)	(!pmet_text_depth(text, sizeof(text) - 1, &(struct pmet_nesting){}, NULL))
 
 static void begin_and_end_frame_a_text(struct kunit *test)
 {
@@ -433,22 +434,22 @@ static void generic_names_have_the_kernels_numbers(struct kunit *test)
 	u32 type;
 
 	for (i = 0; i < ARRAY_SIZE(rows); i++) {
-		KUNIT_ASSERT_TRUE(test, pm_generic_event(rows[i].name, &type, &config));
+		KUNIT_ASSERT_TRUE(test, pmet_generic_event(rows[i].name, &type, &config));
 		KUNIT_EXPECT_EQ_MSG(test, type, rows[i].type, "%s", rows[i].name);
 		KUNIT_EXPECT_EQ_MSG(test, config, rows[i].config, "%s", rows[i].name);
 	}
-	KUNIT_EXPECT_FALSE(test, pm_generic_event("LLC-loads-stores", &type, &config));
-	KUNIT_EXPECT_FALSE(test, pm_generic_event("node", &type, &config));
+	KUNIT_EXPECT_FALSE(test, pmet_generic_event("LLC-loads-stores", &type, &config));
+	KUNIT_EXPECT_FALSE(test, pmet_generic_event("node", &type, &config));
 }
 
 static void globs_match_all_of_a_text(struct kunit *test)
 {
-	KUNIT_EXPECT_TRUE(test, pm_glob_match("hisi_*_ddrc*", "hisi_sccl1_ddrc0", false));
-	KUNIT_EXPECT_TRUE(test, pm_glob_match("*ab?[]x-]", "aababb]", false));
-	KUNIT_EXPECT_TRUE(test, pm_glob_match("TMA_[A-F]*", "tma_core", true));
-	KUNIT_EXPECT_TRUE(test, pm_glob_match("a[", "a[", false));
-	KUNIT_EXPECT_FALSE(test, pm_glob_match("TMA*", "tma", false));
-	KUNIT_EXPECT_FALSE(test, pm_glob_match("*a", "ab", false));
+	KUNIT_EXPECT_TRUE(test, pmet_glob_match("hisi_*_ddrc*", "hisi_sccl1_ddrc0", false));
+	KUNIT_EXPECT_TRUE(test, pmet_glob_match("*ab?[]x-]", "aababb]", false));
+	KUNIT_EXPECT_TRUE(test, pmet_glob_match("TMA_[A-F]*", "tma_core", true));
+	KUNIT_EXPECT_TRUE(test, pmet_glob_match("a[", "a[", false));
+	KUNIT_EXPECT_FALSE(test, pmet_glob_match("TMA*", "tma", false));
+	KUNIT_EXPECT_FALSE(test, pmet_glob_match("*a", "ab", false));
 }
 
 static struct kunit_case lang_cases[] = {

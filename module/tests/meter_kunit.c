@@ -8,9 +8,9 @@
 
 struct rig {
 	struct perf_event event;
-	struct pm_counter counter;
-	struct pm_meter meter;
-	struct pm_subtotal total;
+	struct pmet_counter counter;
+	struct pmet_meter meter;
+	struct pmet_subtotal total;
 	u64 late_ns;
 };
 
@@ -21,7 +21,7 @@ static int rig_init(struct kunit *test)
 	if (!rig)
 		return -ENOMEM;
 	rig->counter.event = &rig->event;
-	rig->meter = (struct pm_meter){
+	rig->meter = (struct pmet_meter){
 		.counter = &rig->counter,
 		.total = &rig->total,
 		.rate_shift = 11,
@@ -34,19 +34,19 @@ static int rig_init(struct kunit *test)
 }
 
 /* A window in which the counter moves by @events while it runs for @running_ns. */
-static struct pm_count window(struct kunit *test, u64 length_ns, s64 events, u64 running_ns)
+static struct pmet_count window(struct kunit *test, u64 length_ns, s64 events, u64 running_ns)
 {
-	struct pm_meter *meter = &((struct rig *)test->priv)->meter;
-	const struct pm_progress progress = {
+	struct pmet_meter *meter = &((struct rig *)test->priv)->meter;
+	const struct pmet_progress progress = {
 		meter->last.count + events, meter->last.running_ns + running_ns,
 		meter->last.clock_ns + length_ns,
 	};
-	struct pm_count count;
+	struct pmet_count count;
 
 	advance_meter(meter, &progress, meter->last_ns + length_ns);
 	meter->last = progress;
 	meter->last_ns += length_ns;
-	pm_meters_harvest(meter, 1, length_ns, ((struct rig *)test->priv)->late_ns, &count);
+	pmet_meters_harvest(meter, 1, length_ns, ((struct rig *)test->priv)->late_ns, &count);
 	return count;
 }
 
@@ -57,12 +57,12 @@ static u64 total(struct kunit *test)
 
 static void each_count_is_scaled_by_its_own_time(struct kunit *test)
 {
-	struct pm_count a = window(test, 100 * MS, 1000000, 25 * MS);
-	struct pm_count b = window(test, 100 * MS, 1000000, 50 * MS);
+	struct pmet_count a = window(test, 100 * MS, 1000000, 25 * MS);
+	struct pmet_count b = window(test, 100 * MS, 1000000, 50 * MS);
 
 	KUNIT_EXPECT_EQ(test, a.value, 4000000);
 	KUNIT_EXPECT_EQ(test, b.value, 2000000);
-	pm_quality_add(&b.quality, a.quality);
+	pmet_quality_add(&b.quality, a.quality);
 	KUNIT_EXPECT_EQ(test, b.quality.coverage, 2500);
 	KUNIT_EXPECT_TRUE(test, b.quality.disturbed);
 }
@@ -83,7 +83,7 @@ static void a_total_is_the_sum_of_scaled_windows(struct kunit *test)
 static void never_running_differs_from_counting_nothing(struct kunit *test)
 {
 	struct rig *rig = test->priv;
-	struct pm_count zero;
+	struct pmet_count zero;
 
 	KUNIT_EXPECT_EQ(test, window(test, 100 * MS, 0, 0).quality.coverage, 0);
 	KUNIT_EXPECT_FALSE(test, rig->total.counted);
@@ -96,19 +96,19 @@ static void never_running_differs_from_counting_nothing(struct kunit *test)
 
 static void time_that_perfs_clock_skips_is_not_scaled_for(struct kunit *test)
 {
-	struct pm_meter *meter = &((struct rig *)test->priv)->meter;
+	struct pmet_meter *meter = &((struct rig *)test->priv)->meter;
 
-	advance_meter(meter, &(struct pm_progress){ 1000, 60 * MS, 1 + 60 * MS }, 100 * MS);
+	advance_meter(meter, &(struct pmet_progress){ 1000, 60 * MS, 1 + 60 * MS }, 100 * MS);
 	KUNIT_EXPECT_EQ(test, meter->window.running_ns, 100 * MS);
 	meter->window.running_ns = 0;
-	advance_meter(meter, &(struct pm_progress){ 1000, 15 * MS, 1 + 60 * MS }, 100 * MS);
+	advance_meter(meter, &(struct pmet_progress){ 1000, 15 * MS, 1 + 60 * MS }, 100 * MS);
 	KUNIT_EXPECT_EQ(test, meter->window.running_ns, 25 * MS);
 }
 
 static void a_step_back_or_a_leap_spoils_one_window(struct kunit *test)
 {
 	static const s64 steps[] = { -1000, BIT_ULL(48), BIT_ULL(48) - 1000 };
-	struct pm_count count;
+	struct pmet_count count;
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(steps); i++) {
@@ -123,7 +123,7 @@ static void a_step_back_or_a_leap_spoils_one_window(struct kunit *test)
 static void a_count_that_is_read_late_does_not_cover_the_window(struct kunit *test)
 {
 	struct rig *rig = test->priv;
-	struct pm_count count;
+	struct pmet_count count;
 
 	rig->late_ns = 3 * MS;
 	count = window(test, 100 * MS, 1000, 100 * MS);

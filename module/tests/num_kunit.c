@@ -9,37 +9,37 @@
 
 static const struct operation {
 	const char *claim;
-	enum pm_op op;
-	struct pm_num a, b, result;
+	enum pmet_op op;
+	struct pmet_num a, b, result;
 } operations[] = {
-	{ "a carry crosses both limbs", PM_OP_ADD,
+	{ "a carry crosses both limbs", PMET_OP_ADD,
 	  { U64_MAX, U64_MAX }, { 1 }, { 0, 0, 1 } },
-	{ "a borrow crosses both limbs", PM_OP_SUB,
+	{ "a borrow crosses both limbs", PMET_OP_SUB,
 	  { 0 }, { 1 }, { U64_MAX, U64_MAX, -1 } },
-	{ "a sum overflows", PM_OP_ADD,
-	  { 0, 0, S64_MAX }, { 0, 0, 1 }, { 0, 0, PM_NUM_OVERFLOW } },
-	{ "a difference never becomes NaN", PM_OP_SUB,
-	  { 0, 0, S64_MIN + 3 }, { 0, 0, 3 }, { 0, 0, PM_NUM_OVERFLOW } },
-	{ "a product of counts needs the top limb", PM_OP_MUL,
+	{ "a sum overflows", PMET_OP_ADD,
+	  { 0, 0, S64_MAX }, { 0, 0, 1 }, { 0, 0, PMET_NUM_OVERFLOW } },
+	{ "a difference never becomes NaN", PMET_OP_SUB,
+	  { 0, 0, S64_MIN + 3 }, { 0, 0, 3 }, { 0, 0, PMET_NUM_OVERFLOW } },
+	{ "a product of counts needs the top limb", PMET_OP_MUL,
 	  { 0, U64_MAX }, { 0, 4 }, { 0, U64_MAX - 3, 3 } },
-	{ "a product overflows", PM_OP_MUL,
-	  { 0, U64_MAX }, { 0, U64_MAX }, { 0, 0, PM_NUM_OVERFLOW } },
-	{ "-1.5 times 0.5 is -0.75", PM_OP_MUL,
+	{ "a product overflows", PMET_OP_MUL,
+	  { 0, U64_MAX }, { 0, U64_MAX }, { 0, 0, PMET_NUM_OVERFLOW } },
+	{ "-1.5 times 0.5 is -0.75", PMET_OP_MUL,
 	  { HALF, U64_MAX - 1, -1 }, { HALF }, { HALF / 2, U64_MAX, -1 } },
-	{ "a third is rounded down", PM_OP_DIV,
+	{ "a third is rounded down", PMET_OP_DIV,
 	  { 0, 1 }, { 0, 3 }, { 0x5555555555555555 } },
-	{ "two thirds are rounded up", PM_OP_DIV,
+	{ "two thirds are rounded up", PMET_OP_DIV,
 	  { 0, 2 }, { 0, 3 }, { 0xaaaaaaaaaaaaaaab } },
-	{ "a divisor may pass 32 bits", PM_OP_DIV,
+	{ "a divisor may pass 32 bits", PMET_OP_DIV,
 	  { 0, 2ULL << 40 }, { 0, 3ULL << 40 }, { 0xaaaaaaaaaaaaaaab } },
-	{ "a divisor may use every limb", PM_OP_DIV,
+	{ "a divisor may use every limb", PMET_OP_DIV,
 	  { 3, 3, 3 }, { 2, 2, 2 }, { HALF, 1 } },
-	{ "a quotient overflows", PM_OP_DIV,
-	  { 0, HALF }, { 1 }, { 0, 0, PM_NUM_OVERFLOW } },
-	{ "a remainder may be wide", PM_OP_MOD,
+	{ "a quotient overflows", PMET_OP_DIV,
+	  { 0, HALF }, { 1 }, { 0, 0, PMET_NUM_OVERFLOW } },
+	{ "a remainder may be wide", PMET_OP_MOD,
 	  { HALF, 7, 5 }, { 1, 1, 2 }, { 0, 5, 1 } },
-	{ "min passes an overflow on", PM_OP_MIN,
-	  { 0, 0, PM_NUM_OVERFLOW }, { 0, 1 }, { 0, 0, PM_NUM_OVERFLOW } },
+	{ "min passes an overflow on", PMET_OP_MIN,
+	  { 0, 0, PMET_NUM_OVERFLOW }, { 0, 1 }, { 0, 0, PMET_NUM_OVERFLOW } },
 };
 
 KUNIT_ARRAY_PARAM_DESC(operation, operations, claim);
@@ -47,9 +47,9 @@ KUNIT_ARRAY_PARAM_DESC(operation, operations, claim);
 static void operations_are_exact(struct kunit *test)
 {
 	const struct operation *row = test->param_value;
-	struct pm_num result = row->a;
+	struct pmet_num result = row->a;
 
-	pm_num_apply(&result, &result, &row->b, row->op);
+	pmet_num_apply(&result, &result, &row->b, row->op);
 	KUNIT_EXPECT_MEMEQ(test, &result, &row->result, sizeof(result));
 }
 
@@ -78,30 +78,30 @@ static void values_have_six_significant_digits(struct kunit *test)
 	const struct rendering *row = test->param_value;
 	const char *end = row->in + strlen(row->in);
 	bool negative = row->in[0] == '-';
-	char text[PM_NUM_TEXT_MAX];
-	struct pm_num n;
+	char text[PMET_NUM_TEXT_MAX];
+	struct pmet_num n;
 
-	KUNIT_ASSERT_PTR_EQ(test, pm_num_parse(&n, row->in + negative, end), end);
+	KUNIT_ASSERT_PTR_EQ(test, pmet_num_parse(&n, row->in + negative, end), end);
 	if (negative)
-		pm_num_apply(&n, &(struct pm_num){ 0 }, &n, PM_OP_SUB);
-	KUNIT_EXPECT_EQ(test, pm_num_format(text, &n), strlen(row->out));
+		pmet_num_apply(&n, &(struct pmet_num){ 0 }, &n, PMET_OP_SUB);
+	KUNIT_EXPECT_EQ(test, pmet_num_format(text, &n), strlen(row->out));
 	KUNIT_EXPECT_STREQ(test, text, row->out);
 }
 
 static void scaling_does_not_overflow(struct kunit *test)
 {
-	KUNIT_EXPECT_EQ(test, pm_mul_div(4000000000, 10000000000, 5000000000), 8000000000);
-	KUNIT_EXPECT_EQ(test, pm_mul_div(U64_MAX, U64_MAX - 1, U64_MAX), U64_MAX - 1);
-	KUNIT_EXPECT_EQ(test, pm_mul_div(5, 1, 3), 2);
-	KUNIT_EXPECT_EQ(test, pm_mul_div(U64_MAX, 3, 2), U64_MAX);
-	KUNIT_EXPECT_EQ(test, pm_mul_div(1, 1, 0), U64_MAX);
+	KUNIT_EXPECT_EQ(test, pmet_mul_div(4000000000, 10000000000, 5000000000), 8000000000);
+	KUNIT_EXPECT_EQ(test, pmet_mul_div(U64_MAX, U64_MAX - 1, U64_MAX), U64_MAX - 1);
+	KUNIT_EXPECT_EQ(test, pmet_mul_div(5, 1, 3), 2);
+	KUNIT_EXPECT_EQ(test, pmet_mul_div(U64_MAX, 3, 2), U64_MAX);
+	KUNIT_EXPECT_EQ(test, pmet_mul_div(1, 1, 0), U64_MAX);
 }
 
 static void nanoseconds_become_seconds(struct kunit *test)
 {
-	struct pm_num n, expected = { HALF / 2, 60 };
+	struct pmet_num n, expected = { HALF / 2, 60 };
 
-	pm_num_set_ns(&n, 60250000000);
+	pmet_num_set_ns(&n, 60250000000);
 	KUNIT_EXPECT_MEMEQ(test, &n, &expected, sizeof(n));
 }
 

@@ -3,11 +3,11 @@
 #include <kunit/test.h>
 
 /* The other suites may bring the real ones. */
-#define pm_pack			pack_under_test
-#define pm_trial_fits		fits_made_up_pmu
-#define pm_trials_end		end_made_up_trials
-#define pm_pmu_family_len	made_up_family_len
-#define pm_encoding_is		made_up_encoding_is
+#define pmet_pack		pack_under_test
+#define pmet_trial_fits		fits_made_up_pmu
+#define pmet_trials_end		end_made_up_trials
+#define pmet_pmu_family_len	made_up_family_len
+#define pmet_encoding_is	made_up_encoding_is
 
 #include "plan/pack.c"
 
@@ -42,8 +42,8 @@ static const struct pack_row {
 
 static const struct pack_row *machine;
 
-int pm_trial_fits(struct pm_trials *trials, const struct pm_site *where,
-		  const struct pm_site *const *sites, unsigned int n, unsigned int spare)
+int pmet_trial_fits(struct pmet_trials *trials, const struct pmet_site *where,
+		    const struct pmet_site *const *sites, unsigned int n, unsigned int spare)
 {
 	unsigned int general = spare, constrained = 0;
 	char name;
@@ -56,33 +56,34 @@ int pm_trial_fits(struct pm_trials *trials, const struct pm_site *where,
 	return general <= machine->general && constrained <= 1;
 }
 
-void pm_trials_end(struct pm_trials *trials)
+void pmet_trials_end(struct pmet_trials *trials)
 {
 }
 
-size_t pm_pmu_family_len(const char *name)
+size_t pmet_pmu_family_len(const char *name)
 {
 	return strlen(name);
 }
 
-bool pm_encoding_is(const struct pm_encoding *encoding, const struct pm_pmu *pmu, const char *name)
+bool pmet_encoding_is(const struct pmet_encoding *encoding, const struct pmet_pmu *pmu,
+		      const char *name)
 {
 	return encoding->config[0] == name[0];
 }
 
 struct pack_rig {
-	struct pm_build build;
-	struct pm_plan plan;
-	struct pm_pmu pmu;
-	struct pm_event_draft events[26];
-	struct pm_box boxes[26];
-	struct pm_metric *queue[METRICS_MAX];
+	struct pmet_build build;
+	struct pmet_plan plan;
+	struct pmet_pmu pmu;
+	struct pmet_event_draft events[26];
+	struct pmet_box boxes[26];
+	struct pmet_metric *queue[METRICS_MAX];
 	struct {
-		struct pm_metric metric;
-		struct pm_def def;
-		struct pm_variant variant;
-		struct pm_program program;
-		struct pm_input inputs[4];
+		struct pmet_metric metric;
+		struct pmet_def def;
+		struct pmet_variant variant;
+		struct pmet_program program;
+		struct pmet_input inputs[4];
 	} metrics[METRICS_MAX];
 };
 
@@ -91,19 +92,21 @@ static const char *add_metric(struct pack_rig *rig, const char *text)
 	static const char *const groups[] = { "group" };
 	typeof(rig->metrics[0]) *new = &rig->metrics[rig->build.nr_queued];
 
-	new->def = (struct pm_def){ .groups = groups, .nr_groups = *text == '+' };
-	new->variant = (struct pm_variant){ .program = &new->program, .inputs = new->inputs };
-	new->metric = (struct pm_metric){ .def = &new->def, .variants = &new->variant };
+	new->def = (struct pmet_def){ .groups = groups, .nr_groups = *text == '+' };
+	new->variant = (struct pmet_variant){ .program = &new->program, .inputs = new->inputs };
+	new->metric = (struct pmet_metric){ .def = &new->def, .variants = &new->variant };
 	rig->queue[rig->build.nr_queued++] = &new->metric;
 
 	for (text += *text == '+'; *text && *text != ' '; text++) {
-		struct pm_event_draft *draft = &rig->events[*text - 'a'];
-		struct pm_box *box = &rig->boxes[*text - 'a'];
+		struct pmet_event_draft *draft = &rig->events[*text - 'a'];
+		struct pmet_box *box = &rig->boxes[*text - 'a'];
 
-		*box = (struct pm_box){ .pmu = &rig->pmu, .encoding.config = { *text } };
-		draft->event = (struct pm_event){ .label = text, .boxes = box, .class = PM_PMU_CORE };
+		*box = (struct pmet_box){ .pmu = &rig->pmu, .encoding.config = { *text } };
+		draft->event = (struct pmet_event){ .label = text, .boxes = box,
+						    .class = PMET_PMU_CORE };
 		draft->site.event = &draft->event;
-		new->inputs[new->program.nr_inputs++] = (struct pm_input){ &draft->event, PM_NO_SET };
+		new->inputs[new->program.nr_inputs++] =
+			(struct pmet_input){ &draft->event, PMET_NO_SET };
 	}
 	return skip_spaces(text);
 }
@@ -111,7 +114,7 @@ static const char *add_metric(struct pack_rig *rig, const char *text)
 static void events_get_these_sets(struct kunit *test)
 {
 	struct pack_rig *rig = kunit_kzalloc(test, sizeof(*rig), GFP_KERNEL);
-	const struct pm_input *input;
+	const struct pmet_input *input;
 	char sets[64], *next = sets;
 	const char *text;
 	unsigned int i;
@@ -126,16 +129,16 @@ static void events_get_these_sets(struct kunit *test)
 	for (text = machine->metrics; *text;)
 		text = add_metric(rig, text);
 
-	KUNIT_EXPECT_EQ(test, pm_pack(&rig->build), 0);
+	KUNIT_EXPECT_EQ(test, pmet_pack(&rig->build), 0);
 	for (i = 0; i < rig->build.nr_queued; i++) {
-		pm_for_each_input(input, &rig->metrics[i].variant)
-			*next++ = input->set == PM_NO_SET ? '-' : '0' + input->set;
+		pmet_for_each_input(input, &rig->metrics[i].variant)
+			*next++ = input->set == PMET_NO_SET ? '-' : '0' + input->set;
 		*next++ = ' ';
 	}
 	next[-1] = '\0';
 	KUNIT_EXPECT_STREQ(test, sets, machine->sets);
-	pm_arena_free(&rig->build.scratch);
-	pm_arena_free(&rig->plan.arena);
+	pmet_arena_free(&rig->build.scratch);
+	pmet_arena_free(&rig->plan.arena);
 }
 
 static void describe_pack_row(const struct pack_row *row, char *description)

@@ -2,11 +2,11 @@
 /* Which windows a ring holds, and what a reader sees at each step of the writer. */
 #include <kunit/test.h>
 
-#define pm_plan_is_owner	no_cpu_is_an_owner
+#define pmet_plan_is_owner	no_cpu_is_an_owner
 
 #include "core/ring.c"
 
-bool pm_plan_is_owner(const struct pm_plan *plan, unsigned int cpu)
+bool pmet_plan_is_owner(const struct pmet_plan *plan, unsigned int cpu)
 {
 	return false;
 }
@@ -16,43 +16,43 @@ bool pm_plan_is_owner(const struct pm_plan *plan, unsigned int cpu)
 
 static int ring_init(struct kunit *test)
 {
-	struct pm_ring *ring = kunit_kzalloc(test, sizeof(*ring), GFP_KERNEL);
+	struct pmet_ring *ring = kunit_kzalloc(test, sizeof(*ring), GFP_KERNEL);
 
 	if (!ring)
 		return -ENOMEM;
 	ring->depth = DEPTH;
-	ring->slot_size = sizeof(struct pm_slot) + NR_VALUES * sizeof(struct pm_value);
-	ring->slots = kunit_kcalloc(test, 1, pm_ring_bytes(DEPTH, ring->slot_size), GFP_KERNEL);
-	atomic64_set(&pm_frozen, 0);
+	ring->slot_size = sizeof(struct pmet_slot) + NR_VALUES * sizeof(struct pmet_value);
+	ring->slots = kunit_kcalloc(test, 1, pmet_ring_bytes(DEPTH, ring->slot_size), GFP_KERNEL);
+	atomic64_set(&pmet_frozen, 0);
 	test->priv = ring;
 	return ring->slots ? 0 : -ENOMEM;
 }
 
 /* Each slot gets its window's number at both ends, so that an overlap shows. */
-static void write_windows(struct pm_ring *ring, u64 first, u64 last)
+static void write_windows(struct pmet_ring *ring, u64 first, u64 last)
 {
-	struct pm_slot *slot;
+	struct pmet_slot *slot;
 	u64 window;
 
 	for (window = first; window <= last; window++) {
-		slot = pm_ring_begin(ring, window);
+		slot = pmet_ring_begin(ring, window);
 		slot->end_ns = window;
 		slot->values[NR_VALUES - 1].num.lo = window;
-		pm_ring_publish(ring, slot, window);
+		pmet_ring_publish(ring, slot, window);
 	}
 }
 
 static void expect_held(struct kunit *test, u64 first, u64 last)
 {
-	const struct pm_slot *slot;
+	const struct pmet_slot *slot;
 	u64 window;
 
 	for (window = first; window <= last; window++) {
-		slot = pm_ring_find(test->priv, window);
+		slot = pmet_ring_find(test->priv, window);
 		KUNIT_ASSERT_NOT_NULL_MSG(test, slot, "window %llu", window);
 		KUNIT_EXPECT_EQ(test, slot->end_ns, window);
 		KUNIT_EXPECT_EQ(test, slot->values[NR_VALUES - 1].num.lo, window);
-		KUNIT_EXPECT_TRUE(test, pm_slot_intact(slot, window));
+		KUNIT_EXPECT_TRUE(test, pmet_slot_intact(slot, window));
 	}
 }
 
@@ -61,7 +61,7 @@ static void expect_absent(struct kunit *test, u64 first, u64 last)
 	u64 window;
 
 	for (window = first; window <= last; window++)
-		KUNIT_EXPECT_NULL_MSG(test, pm_ring_find(test->priv, window), "window %llu",
+		KUNIT_EXPECT_NULL_MSG(test, pmet_ring_find(test->priv, window), "window %llu",
 				      window);
 }
 
@@ -72,17 +72,17 @@ static void a_new_ring_holds_nothing_not_even_window_0(struct kunit *test)
 
 static void a_window_shows_only_once_it_is_published(struct kunit *test)
 {
-	struct pm_ring *ring = test->priv;
-	struct pm_slot *slot;
+	struct pmet_ring *ring = test->priv;
+	struct pmet_slot *slot;
 
 	write_windows(ring, 1, 1);
-	slot = pm_ring_begin(ring, 2);
+	slot = pmet_ring_begin(ring, 2);
 	expect_absent(test, 2, 2);
-	KUNIT_EXPECT_EQ(test, pm_ring_latest(ring), 1);
+	KUNIT_EXPECT_EQ(test, pmet_ring_latest(ring), 1);
 
-	pm_ring_publish(ring, slot, 2);
-	KUNIT_EXPECT_TRUE(test, pm_ring_find(ring, 2) == slot);
-	KUNIT_EXPECT_EQ(test, pm_ring_latest(ring), 2);
+	pmet_ring_publish(ring, slot, 2);
+	KUNIT_EXPECT_TRUE(test, pmet_ring_find(ring, 2) == slot);
+	KUNIT_EXPECT_EQ(test, pmet_ring_latest(ring), 2);
 }
 
 static const struct lap {
@@ -112,25 +112,25 @@ static void it_holds_as_many_windows_as_it_is_deep(struct kunit *test)
 	expect_absent(test, lap->first - 1, lap->oldest - 1);
 	expect_held(test, lap->oldest, lap->last);
 	expect_absent(test, lap->last + 1, lap->last + DEPTH);
-	KUNIT_EXPECT_EQ(test, pm_ring_latest(test->priv), lap->last);
+	KUNIT_EXPECT_EQ(test, pmet_ring_latest(test->priv), lap->last);
 }
 
 static void a_reader_learns_that_its_slot_was_overwritten(struct kunit *test)
 {
-	struct pm_ring *ring = test->priv;
-	const struct pm_slot *held;
-	struct pm_slot *slot;
+	struct pmet_ring *ring = test->priv;
+	const struct pmet_slot *held;
+	struct pmet_slot *slot;
 
 	write_windows(ring, 1, DEPTH);
-	held = pm_ring_find(ring, 1);
+	held = pmet_ring_find(ring, 1);
 	KUNIT_ASSERT_NOT_NULL(test, held);
 
-	slot = pm_ring_begin(ring, DEPTH + 1);
-	KUNIT_EXPECT_FALSE(test, pm_slot_intact(held, 1));
+	slot = pmet_ring_begin(ring, DEPTH + 1);
+	KUNIT_EXPECT_FALSE(test, pmet_slot_intact(held, 1));
 	expect_absent(test, 1, 1);
 
-	pm_ring_publish(ring, slot, DEPTH + 1);
-	KUNIT_EXPECT_FALSE(test, pm_slot_intact(held, 1));
+	pmet_ring_publish(ring, slot, DEPTH + 1);
+	KUNIT_EXPECT_FALSE(test, pmet_slot_intact(held, 1));
 	expect_held(test, 2, DEPTH);
 }
 
@@ -147,63 +147,63 @@ static void a_frozen_history_stays_while_new_windows_go_round(struct kunit *test
 	u64 window;
 
 	write_windows(test->priv, 1, 20);
-	atomic64_set(&pm_frozen, 20);
-	write_windows(test->priv, 21, 20 + PM_SPARE_SLOTS - 1);
-	for (window = 20 + PM_SPARE_SLOTS; window < 20 + 3 * DEPTH; window++) {
+	atomic64_set(&pmet_frozen, 20);
+	write_windows(test->priv, 21, 20 + PMET_SPARE_SLOTS - 1);
+	for (window = 20 + PMET_SPARE_SLOTS; window < 20 + 3 * DEPTH; window++) {
 		write_windows(test->priv, window, window);
 		expect_held(test, 21 - DEPTH, 20);
-		expect_absent(test, 21, window - PM_SPARE_SLOTS);
-		expect_held(test, window - PM_SPARE_SLOTS + 1, window);
-		KUNIT_EXPECT_EQ(test, pm_ring_latest(test->priv), window);
+		expect_absent(test, 21, window - PMET_SPARE_SLOTS);
+		expect_held(test, window - PMET_SPARE_SLOTS + 1, window);
+		KUNIT_EXPECT_EQ(test, pmet_ring_latest(test->priv), window);
 	}
 }
 
 static void a_cpu_that_lags_still_adds_the_frozen_window(struct kunit *test)
 {
 	write_windows(test->priv, 1, 18);
-	atomic64_set(&pm_frozen, 20);
+	atomic64_set(&pmet_frozen, 20);
 	write_windows(test->priv, 19, 40);
 	expect_held(test, 21 - DEPTH, 20);
 }
 
 static void a_window_stays_where_it_was_begun(struct kunit *test)
 {
-	struct pm_ring *ring = test->priv;
-	struct pm_slot *slot = pm_ring_begin(ring, 21);
+	struct pmet_ring *ring = test->priv;
+	struct pmet_slot *slot = pmet_ring_begin(ring, 21);
 
-	atomic64_set(&pm_frozen, 20);
-	pm_ring_publish(ring, slot, 21);
-	KUNIT_EXPECT_TRUE(test, pm_ring_find(ring, 21) == slot);
+	atomic64_set(&pmet_frozen, 20);
+	pmet_ring_publish(ring, slot, 21);
+	KUNIT_EXPECT_TRUE(test, pmet_ring_find(ring, 21) == slot);
 
-	slot = pm_ring_begin(ring, 22);
-	atomic64_set(&pm_frozen, 0);
-	pm_ring_publish(ring, slot, 22);
-	KUNIT_EXPECT_TRUE(test, pm_ring_find(ring, 22) == slot);
+	slot = pmet_ring_begin(ring, 22);
+	atomic64_set(&pmet_frozen, 0);
+	pmet_ring_publish(ring, slot, 22);
+	KUNIT_EXPECT_TRUE(test, pmet_ring_find(ring, 22) == slot);
 }
 
 static void after_a_thaw_the_history_fills_again(struct kunit *test)
 {
 	write_windows(test->priv, 1, 20);
-	atomic64_set(&pm_frozen, 20);
+	atomic64_set(&pmet_frozen, 20);
 	write_windows(test->priv, 21, 50);
-	atomic64_set(&pm_frozen, 0);
+	atomic64_set(&pmet_frozen, 0);
 
 	write_windows(test->priv, 51, 50 + DEPTH);
-	expect_absent(test, 1, 50 - PM_SPARE_SLOTS);
-	expect_held(test, 51 - PM_SPARE_SLOTS, 50 + DEPTH);
+	expect_absent(test, 1, 50 - PMET_SPARE_SLOTS);
+	expect_held(test, 51 - PMET_SPARE_SLOTS, 50 + DEPTH);
 }
 
 static void a_copy_holds_just_the_windows_asked_for(struct kunit *test)
 {
-	struct pm_ring *copy;
+	struct pmet_ring *copy;
 
 	write_windows(test->priv, 1, 20);
-	copy = pm_ring_copy(test->priv, 16, 20);
+	copy = pmet_ring_copy(test->priv, 16, 20);
 	KUNIT_ASSERT_NOT_NULL(test, copy);
 	test->priv = copy;
 	expect_absent(test, 1, 15);
 	expect_held(test, 16, 20);
-	pm_ring_put(copy);
+	pmet_ring_put(copy);
 }
 
 static struct kunit_case ring_cases[] = {

@@ -38,19 +38,19 @@ static void describe_edit_row(const struct edit_row *row, char *text)
 
 KUNIT_ARRAY_PARAM(edit_rows, edit_rows, describe_edit_row);
 
-static void expect_chosen(struct kunit *test, const char *request, const struct pm_defs *defs,
+static void expect_chosen(struct kunit *test, const char *request, const struct pmet_defs *defs,
 			  const char *expected)
 {
-	struct pm_choice *choices = pm_selection_apply(request, defs);
+	struct pmet_choice *choices = pmet_selection_apply(request, defs);
 	char chosen[64] = "";
 	unsigned int i;
 	size_t len = 0;
 
 	KUNIT_ASSERT_NOT_NULL(test, choices);
-	for (i = 0; i < pm_defs_count(defs); i++)
+	for (i = 0; i < pmet_defs_count(defs); i++)
 		if (choices[i].rank)
 			len += scnprintf(chosen + len, sizeof(chosen) - len, "%s ",
-					 pm_defs_at(defs, i)->name);
+					 pmet_defs_at(defs, i)->name);
 	KUNIT_EXPECT_STREQ(test, chosen, expected);
 	kvfree(choices);
 }
@@ -58,18 +58,18 @@ static void expect_chosen(struct kunit *test, const char *request, const struct 
 static void edits_give_a_tidy_request(struct kunit *test)
 {
 	const struct edit_row *row = test->param_value;
-	struct pm_error err;
-	struct pm_defs *defs = pm_defs_add(NULL, definitions, strlen(definitions), &err);
+	struct pmet_error err;
+	struct pmet_defs *defs = pmet_defs_add(NULL, definitions, strlen(definitions), &err);
 	char *request;
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, defs);
-	request = pm_selection_edit(row->before, row->edit, defs, &err);
+	request = pmet_selection_edit(row->before, row->edit, defs, &err);
 	KUNIT_EXPECT_STREQ(test, IS_ERR(request) ? err.text : request, row->after);
 	if (!IS_ERR(request)) {
 		expect_chosen(test, request, defs, row->chosen ?: "a refusal");
 		kfree(request);
 	}
-	pm_defs_put(defs);
+	pmet_defs_put(defs);
 }
 
 static struct kunit_case selection_cases[] = {

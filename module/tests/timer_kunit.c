@@ -21,31 +21,32 @@
 #define MANY		1000
 #define NR_JOBS		2
 
-#define METERS_PER_EXPIRY	roundup(DIV_ROUND_UP(PM_EXPIRY_BUDGET, PM_READ_COST), PM_METER_BATCH)
+#define METERS_PER_EXPIRY \
+	roundup(DIV_ROUND_UP(PMET_EXPIRY_BUDGET, PMET_READ_COST), PMET_METER_BATCH)
 
 /*
  * A test may change what it likes before start(). Each job gives each of its
  * outputs the sum of its input and, once for each instruction, that input again.
  */
 static struct rig {
-	struct pm_plan plan;
-	struct pm_duty duty;
-	struct pm_cpu cpu;
-	struct pm_cpu_plan cpu_plan, next;
-	struct pm_ring ring, next_ring;
-	struct pm_meter meters[MANY];
-	struct pm_def def;
-	struct pm_job jobs[NR_JOBS];
-	struct pm_input input;
-	struct pm_program program;
-	struct pm_insn insns[MANY];
-	struct pm_num frame[PM_FRAME_INPUTS + 2];
+	struct pmet_plan plan;
+	struct pmet_duty duty;
+	struct pmet_cpu cpu;
+	struct pmet_cpu_plan cpu_plan, next;
+	struct pmet_ring ring, next_ring;
+	struct pmet_meter meters[MANY];
+	struct pmet_def def;
+	struct pmet_job jobs[NR_JOBS];
+	struct pmet_input input;
+	struct pmet_program program;
+	struct pmet_insn insns[MANY];
+	struct pmet_num frame[PMET_FRAME_INPUTS + 2];
 	u32 results[MANY];
-	struct pm_variant variants[MANY];
-	const struct pm_variant *outputs[MANY];
+	struct pmet_variant variants[MANY];
+	const struct pmet_variant *outputs[MANY];
 
 	unsigned int nr_outputs;	/* of each job */
-	struct pm_quality quality;
+	struct pmet_quality quality;
 	s64 stall_ns;			/* what the next batch takes to read */
 	unsigned int client_steps;	/* what the client has to do for each window */
 
@@ -54,30 +55,30 @@ static struct rig {
 	u64 announced, period_ns;
 } *rig;
 
-static u64 fake_read(unsigned int n, enum pm_meter_action action, u64 *done_ns)
+static u64 fake_read(unsigned int n, enum pmet_meter_action action, u64 *done_ns)
 {
 	u64 began = rig->now + SKEW;
 
-	rig->reads += action == PM_METERS_READ ? n : 0;
+	rig->reads += action == PMET_METERS_READ ? n : 0;
 	rig->now += rig->stall_ns;
 	rig->stall_ns = 0;
 	*done_ns = rig->now + SKEW;
 	return began;
 }
 
-static void fake_counts(const struct pm_meter *meters, unsigned int n, struct pm_count *counts)
+static void fake_counts(const struct pmet_meter *meters, unsigned int n, struct pmet_count *counts)
 {
 	while (counts && n--)
-		counts[meters + n - rig->meters] = (struct pm_count){ COUNT, rig->quality };
+		counts[meters + n - rig->meters] = (struct pmet_count){ COUNT, rig->quality };
 }
 
-static void fake_harvest(const struct pm_meter *meters, unsigned int n, struct pm_count *counts)
+static void fake_harvest(const struct pmet_meter *meters, unsigned int n, struct pmet_count *counts)
 {
 	rig->harvests += n;
 	fake_counts(meters, n, counts);
 }
 
-static bool fake_client_step(struct pm_closed *closed, int *budget)
+static bool fake_client_step(struct pmet_closed *closed, int *budget)
 {
 	for (; closed->cursor < rig->client_steps && *budget > 0; closed->cursor++, rig->steps++)
 		*budget -= INSN_COST;
@@ -90,26 +91,27 @@ static bool fake_client_step(struct pm_closed *closed, int *budget)
 	return true;
 }
 
-static const struct pm_client fake_client = { .cpu_window = fake_client_step };
-const struct pm_client *const pm_clients[] = { &fake_client, NULL };
-atomic_t pm_listeners;
+static const struct pmet_client fake_client = { .cpu_window = fake_client_step };
+const struct pmet_client *const pmet_clients[] = { &fake_client, NULL };
+atomic_t pmet_listeners;
 
 #define ktime_get()				(rig->now)
 #define local_clock()				((u64)(rig->now + SKEW))
 #define hrtimer_start(timer, when, ...)		hrtimer_set_expires(timer, when)
 #define queue_work_on(...)			(rig->turns++)
-#define pm_meters_read(meters, ...)		fake_read(__VA_ARGS__)
-#define pm_meters_inherit(meters, ...)		((void)(meters))
-#define pm_meters_carry(meters, n, ns, counts)	fake_counts(meters, n, counts)
-#define pm_meters_harvest(meters, n, ns, late, counts)	fake_harvest(meters, n, counts)
-#define pm_watch_window(ring)			(rig->announced = pm_ring_latest(ring))
+#define pmet_meters_read(meters, ...)		fake_read(__VA_ARGS__)
+#define pmet_meters_inherit(meters, ...)	((void)(meters))
+#define pmet_meters_carry(meters, n, ns, counts)	fake_counts(meters, n, counts)
+#define pmet_meters_harvest(meters, n, ns, late, counts)	fake_harvest(meters, n, counts)
+#define pmet_watch_window(ring)			(rig->announced = pmet_ring_latest(ring))
 
 #include "core/schedule.c"
 #include "core/timer.c"
 
 static int rig_init(struct kunit *test)
 {
-	const u32 in = PM_FRAME_INPUTS * sizeof(struct pm_num), out = in + sizeof(struct pm_num);
+	const u32 in = PMET_FRAME_INPUTS * sizeof(struct pmet_num);
+	const u32 out = in + sizeof(struct pmet_num);
 	unsigned int i;
 
 	rig = kvzalloc(sizeof(*rig), GFP_KERNEL);
@@ -117,16 +119,17 @@ static int rig_init(struct kunit *test)
 		return -ENOMEM;
 
 	for (i = 0; i < MANY; i++) {
-		rig->insns[i] = (struct pm_insn){ PM_OP_ADD, INSN_COST, out, { i ? out : in, in } };
-		rig->results[i] = PM_FRAME_INPUTS + 1;
-		rig->variants[i] = (struct pm_variant){
+		rig->insns[i] =
+			(struct pmet_insn){ PMET_OP_ADD, INSN_COST, out, { i ? out : in, in } };
+		rig->results[i] = PMET_FRAME_INPUTS + 1;
+		rig->variants[i] = (struct pmet_variant){
 			.def = &rig->def, .program = &rig->program, .inputs = &rig->input,
 			.value = i, .levels = BIT(PMETRICS_SCOPE_CPU), .together = true,
 		};
 		rig->outputs[i] = &rig->variants[i];
 	}
-	rig->def.type = PM_DEF_METRIC;
-	rig->program = (struct pm_program){
+	rig->def.type = PMET_DEF_METRIC;
+	rig->program = (struct pmet_program){
 		.nr_inputs = 1, .outputs = rig->results, .insns = rig->insns, .nr_insns = 1,
 	};
 	rig->duty.jobs = rig->jobs;
@@ -136,14 +139,14 @@ static int rig_init(struct kunit *test)
 	rig->plan.first_window.length_ms = (END - START) / MS;
 	rig->plan.window.length_ms = PERIOD / MS;
 	rig->nr_outputs = 1;
-	rig->quality = PM_PERFECT;
+	rig->quality = PMET_PERFECT;
 	rig->now = START;
 	rig->ring.depth = 8;
-	rig->cpu_plan = (struct pm_cpu_plan){
+	rig->cpu_plan = (struct pmet_cpu_plan){
 		.plan = &rig->plan, .duty = &rig->duty, .ring = &rig->ring, .meters = rig->meters,
 		.nr_meters = 1, .frame = rig->frame, .tick_ns = PERIOD,
 	};
-	atomic64_set(&pm_frozen, 0);
+	atomic64_set(&pmet_frozen, 0);
 	return 0;
 }
 
@@ -168,20 +171,21 @@ static void fire(void)
 	fire_late(0);
 }
 
-static void fill_ring(struct kunit *test, struct pm_ring *ring, u64 first_window)
+static void fill_ring(struct kunit *test, struct pmet_ring *ring, u64 first_window)
 {
 	ring->nr_values = rig->duty.nr_values;
-	ring->slot_size = sizeof(struct pm_slot) + ring->nr_values * sizeof(struct pm_value) +
-			  rig->cpu_plan.nr_meters * sizeof(struct pm_count);
-	ring->slots = kunit_kzalloc(test, pm_ring_bytes(ring->depth, ring->slot_size), GFP_KERNEL);
+	ring->slot_size = sizeof(struct pmet_slot) + ring->nr_values * sizeof(struct pmet_value) +
+			  rig->cpu_plan.nr_meters * sizeof(struct pmet_count);
+	ring->slots = kunit_kzalloc(test, pmet_ring_bytes(ring->depth, ring->slot_size),
+				    GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, ring->slots);
 	atomic64_set(&ring->latest, first_window - 1);
 }
 
 static void begin_counting(u64 window)
 {
-	pm_timer_follow(&rig->cpu, &rig->cpu_plan, window, rig->now);
-	pm_timer_arm(&rig->cpu);
+	pmet_timer_follow(&rig->cpu, &rig->cpu_plan, window, rig->now);
+	pmet_timer_arm(&rig->cpu);
 	while (!rig->cpu.active)
 		timer_expired(&rig->cpu.timer);
 }
@@ -191,20 +195,20 @@ static void start(struct kunit *test)
 	unsigned int i;
 
 	for (i = 0; i < rig->duty.nr_jobs; i++)
-		rig->jobs[i] = (struct pm_job){
+		rig->jobs[i] = (struct pmet_job){
 			&rig->program, &rig->input, &rig->outputs[i * rig->nr_outputs],
-			rig->nr_outputs, PM_NO_SET,
+			rig->nr_outputs, PMET_NO_SET,
 		};
 	rig->duty.nr_values = rig->duty.nr_jobs * rig->nr_outputs;
 	fill_ring(test, &rig->ring, FIRST);
-	pm_schedule_start(&rig->cpu_plan.schedule, &rig->plan, FIRST, START,
-			  END - rig->plan.window.length_ms * MS);
+	pmet_schedule_start(&rig->cpu_plan.schedule, &rig->plan, FIRST, START,
+			    END - rig->plan.window.length_ms * MS);
 	begin_counting(FIRST);
 }
 
 static u64 latest(void)
 {
-	return pm_ring_latest(&rig->ring);
+	return pmet_ring_latest(&rig->ring);
 }
 
 /* Returns how many expiries it took to publish the next window. */
@@ -220,19 +224,19 @@ static unsigned int fire_until_done(struct kunit *test)
 	return expiries;
 }
 
-static const struct pm_slot *slot_of(struct kunit *test, u64 window)
+static const struct pmet_slot *slot_of(struct kunit *test, u64 window)
 {
-	const struct pm_slot *slot = pm_ring_find(&rig->ring, window);
+	const struct pmet_slot *slot = pmet_ring_find(&rig->ring, window);
 
 	if (!slot && rig->next_ring.slots)
-		slot = pm_ring_find(&rig->next_ring, window);
+		slot = pmet_ring_find(&rig->next_ring, window);
 	KUNIT_ASSERT_NOT_NULL_MSG(test, slot, "window %llu", window);
 	return slot;
 }
 
 static void expect_window(struct kunit *test, u64 window, ktime_t from, ktime_t to)
 {
-	const struct pm_slot *slot = slot_of(test, window);
+	const struct pmet_slot *slot = slot_of(test, window);
 	unsigned int i;
 
 	KUNIT_EXPECT_EQ(test, slot->gap, 0);
@@ -247,7 +251,7 @@ static void expect_window(struct kunit *test, u64 window, ktime_t from, ktime_t 
 /* The @n windows from @window on have no counts, and end when they were due. */
 static void expect_gap(struct kunit *test, u64 window, unsigned int n, enum pmetrics_reason why)
 {
-	const struct pm_slot *slot;
+	const struct pmet_slot *slot;
 
 	for (; n; n--, window++) {
 		slot = slot_of(test, window);
@@ -327,7 +331,7 @@ static void marking_a_long_absence_is_bounded(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig->cpu.cost.missed, 5000);
 	expect_window(test, window, START, END + 5000 * PERIOD);
 	expect_gap(test, window - MAX_MARKED, MAX_MARKED, PMETRICS_REASON_MISSED);
-	KUNIT_EXPECT_NULL(test, pm_ring_find(&rig->ring, window - MAX_MARKED - 1));
+	KUNIT_EXPECT_NULL(test, pmet_ring_find(&rig->ring, window - MAX_MARKED - 1));
 }
 
 static void a_start_just_before_the_end_makes_no_sliver(struct kunit *test)
@@ -346,7 +350,7 @@ static void return_after(struct kunit *test, unsigned int n)
 	fire();
 	rig->now = END + n * PERIOD - PERIOD / 2;
 	rig->cpu.active = NULL;
-	pm_timer_mark_absence(&rig->cpu_plan, FIRST + n);
+	pmet_timer_mark_absence(&rig->cpu_plan, FIRST + n);
 	begin_counting(FIRST + n);
 	fire();
 	expect_window(test, FIRST + n, END + n * PERIOD - PERIOD / 2, END + n * PERIOD);
@@ -361,7 +365,7 @@ static void a_restart_marks_the_windows_between(struct kunit *test)
 
 static void a_restart_marks_a_history_that_froze_long_ago(struct kunit *test)
 {
-	atomic64_set(&pm_frozen, FIRST + 3);
+	atomic64_set(&pmet_frozen, FIRST + 3);
 	return_after(test, 100);
 	expect_window(test, FIRST, START, END);
 	expect_gap(test, FIRST + 1, 3, PMETRICS_REASON_OFFLINE);
@@ -459,16 +463,16 @@ static void reading_is_split_and_sets_wait_for_it(struct kunit *test)
 
 static void a_slow_batch_ends_the_expiry(struct kunit *test)
 {
-	rig->cpu_plan.nr_meters = 2 * PM_METER_BATCH;
+	rig->cpu_plan.nr_meters = 2 * PMET_METER_BATCH;
 	start(test);
 	rig->stall_ns = 2 * MS + 1;
 	fire();
-	KUNIT_EXPECT_EQ(test, rig->reads, PM_METER_BATCH);
+	KUNIT_EXPECT_EQ(test, rig->reads, PMET_METER_BATCH);
 	KUNIT_EXPECT_EQ(test, fire_until_done(test), 1);
 }
 
 /* How many steps of one cost are work for three and a half expiries */
-#define TO_FILL(cost)	(7 * PM_EXPIRY_BUDGET / 2 / (cost))
+#define TO_FILL(cost)	(7 * PMET_EXPIRY_BUDGET / 2 / (cost))
 
 static void a_long_formula_goes_on_where_it_stopped(struct kunit *test)
 {
@@ -493,7 +497,7 @@ static void many_values_are_stored_a_few_at_a_time(struct kunit *test)
 	rig->nr_outputs = MANY;
 	start(test);
 	KUNIT_EXPECT_EQ(test, fire_until_done(test),
-			DIV_ROUND_UP(MANY * PM_VALUE_COST + INSN_COST, PM_EXPIRY_BUDGET));
+			DIV_ROUND_UP(MANY * PMET_VALUE_COST + INSN_COST, PMET_EXPIRY_BUDGET));
 	expect_window(test, FIRST, START, END);
 }
 
@@ -502,7 +506,7 @@ static void clients_follow_the_publishing(struct kunit *test)
 	unsigned int i;
 
 	rig->plan.cpu_clients = true;
-	rig->client_steps = 5 * PM_EXPIRY_BUDGET / 2 / INSN_COST;
+	rig->client_steps = 5 * PMET_EXPIRY_BUDGET / 2 / INSN_COST;
 	start(test);
 	for (i = 0; i < 3; i++) {
 		KUNIT_EXPECT_LT(test, due(), END + PERIOD);
@@ -535,7 +539,7 @@ KUNIT_ARRAY_PARAM(cuts, cuts, describe_cut);
 static void a_change_loses_no_time_and_clients_see_one_period(struct kunit *test)
 {
 	const struct cut *cut = test->param_value;
-	struct pm_schedule old;
+	struct pmet_schedule old;
 	ktime_t from = END, period_start;
 	unsigned int i;
 
@@ -551,11 +555,11 @@ static void a_change_loses_no_time_and_clients_see_one_period(struct kunit *test
 	rig->next_ring.depth = 8;
 	fill_ring(test, &rig->next_ring, FIRST + 2);
 	old = rig->cpu_plan.schedule;
-	period_start = pm_schedule_end(&old, FIRST + 1, rig->now, &rig->plan);
-	pm_schedule_start(&rig->next.schedule, &rig->plan, FIRST + 2, old.last_end, period_start);
-	pm_timer_end(&rig->cpu, &old);
-	pm_timer_follow(&rig->cpu, &rig->next, FIRST + 2, old.last_end);
-	pm_timer_arm(&rig->cpu);
+	period_start = pmet_schedule_end(&old, FIRST + 1, rig->now, &rig->plan);
+	pmet_schedule_start(&rig->next.schedule, &rig->plan, FIRST + 2, old.last_end, period_start);
+	pmet_timer_end(&rig->cpu, &old);
+	pmet_timer_follow(&rig->cpu, &rig->next, FIRST + 2, old.last_end);
+	pmet_timer_arm(&rig->cpu);
 
 	for (i = 0; cut->ends_ms[i]; i++) {
 		KUNIT_EXPECT_EQ(test, rig->periods, 0);
@@ -570,7 +574,7 @@ static void a_change_loses_no_time_and_clients_see_one_period(struct kunit *test
 
 static void a_set_that_had_no_turn_is_not_evaluated(struct kunit *test)
 {
-	const struct pm_value *value;
+	const struct pmet_value *value;
 
 	rig->program.nr_insns = TO_FILL(INSN_COST);
 	rig->quality.coverage = 0;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_FUZZ_H
-#define PM_FUZZ_H
+#ifndef PMET_FUZZ_H
+#define PMET_FUZZ_H
 
 #include <stddef.h>
 #include <stdint.h>

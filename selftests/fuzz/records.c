@@ -21,13 +21,13 @@ static void check_labels(const struct label *labels, size_t n, size_t size)
 
 static void check_value(const struct records *r, const struct value *value)
 {
-	char text[PM_NUM_TEXT_MAX];
+	char text[PMET_NUM_TEXT_MAX];
 
 	assert(value->metric < r->nr_metrics);
 	check_place(value->place);
 	assert(*state_name(value));
 	if (value_has_number(value))
-		assert(pm_num_format(text, &value->number) == strlen(text));
+		assert(pmet_num_format(text, &value->number) == strlen(text));
 	else
 		assert(reason_name(value) && *reason_text(value));
 }
@@ -35,7 +35,7 @@ static void check_value(const struct records *r, const struct value *value)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct records r = { 0 };
-	struct pm_error err;
+	struct pmet_error err;
 
 	if (records_decode(&r, data, size, &err) == DECODE_OK) {
 		check_labels(r.metrics, r.nr_metrics, size);

@@ -42,7 +42,7 @@ def modulo(a, b):
     return (abs(a) // ONE) % (abs(b) // ONE) * (ONE if a > 0 else -ONE)
 
 
-# In the order of enum pm_op. None is NaN.
+# In the order of enum pmet_op. None is NaN.
 OPERATIONS = [
     lambda a, b: a + b,
     lambda a, b: a - b,

@@ -44,7 +44,8 @@ int sim_show_stats(struct seq_file *seq, void *unused)
 	struct sim_box *box;
 	int cpu;
 
-	seq_puts(seq, "pmu cpu open held most_held most_general opens adds refusals reads rotations\n");
+	seq_puts(seq,
+		 "pmu cpu open held most_held most_general opens adds refusals reads rotations\n");
 	mutex_lock(&sim_command_lock);
 	mutex_lock(&sim_events_lock);
 	list_for_each_entry(unit, &sim_units, node)

@@ -488,7 +488,7 @@ static void count_with_perf(void)
 	}
 }
 
-/* The test has set pm_test, so this returns at once, with the counters reset. */
+/* The test has set pmet_test, so this returns at once, with the counters reset. */
 static void suspend(void)
 {
 	suspends += !put("/sys/power/state", "freeze");

@@ -168,7 +168,8 @@ static inline bool is_rate(const struct truth *truth)
 
 static inline double true_rate(const struct truth *truth, unsigned int scope)
 {
-	return truth->value * (truth->kind == PACKAGE_RATE && scope == PMETRICS_SCOPE_SYSTEM ? 2 : 1);
+	return truth->value * (truth->kind == PACKAGE_RATE &&
+			       scope == PMETRICS_SCOPE_SYSTEM ? 2 : 1);
 }
 
 /* For all but rates. Of the scope's CPUs, those in @steady cannot have been left out. */

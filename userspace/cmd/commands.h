@@ -3,8 +3,8 @@
  * argv[0] is the command's name. Each returns an enum status. main() has dealt
  * with --help, and checks afterwards that standard output was written.
  */
-#ifndef PM_COMMANDS_H
-#define PM_COMMANDS_H
+#ifndef PMET_COMMANDS_H
+#define PMET_COMMANDS_H
 
 int cmd_check(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);

@@ -11,14 +11,14 @@
 
 struct count {
 	char *name;
-	struct pm_num value;
+	struct pmet_num value;
 	unsigned int line;
 };
 
 /* Sorted by name. A count's index is its event id. */
 static struct count *counts;
 static size_t nr_counts;
-static struct pm_compiler *compiler;
+static struct pmet_compiler *compiler;
 
 static int compare_ignoring_case(const void *a, const void *b)
 {
@@ -64,85 +64,86 @@ static bool may_have_thousands(const char *s, const char *end)
 }
 
 /* perf stat prints times in nanoseconds. A time of @doubtful or more must name its unit. */
-static int parse_time_unit(struct pm_num *value, u64 doubtful, const char *s, const char *end,
-			   const struct pm_place *place)
+static int parse_time_unit(struct pmet_num *value, u64 doubtful, const char *s, const char *end,
+			   const struct pmet_place *place)
 {
-	if (pm_word_is(s, end, "ns"))
-		pm_num_apply(value, value, &(struct pm_num){ .lo = 1000000000 }, PM_OP_DIV);
-	else if (s == end ? value->hi || value->lo >= doubtful : !pm_word_is(s, end, "s"))
-		return pm_fail_at(place, s, "a time is in seconds; write 'ns' or 's' after this one");
+	if (pmet_word_is(s, end, "ns"))
+		pmet_num_apply(value, value, &(struct pmet_num){ .lo = 1000000000 }, PMET_OP_DIV);
+	else if (s == end ? value->hi || value->lo >= doubtful : !pmet_word_is(s, end, "s"))
+		return pmet_fail_at(place, s,
+				    "a time is in seconds; write 'ns' or 's' after this one");
 	return 0;
 }
 
 static int parse_value(struct count *count, const char *s, const char *end,
-		       const struct pm_place *place)
+		       const struct pmet_place *place)
 {
 	bool duration = !strcasecmp(count->name, "duration_time");
 	bool time = duration || !strcasecmp(count->name, "cpu_time");
-	struct pm_num *value = &count->value;
+	struct pmet_num *value = &count->value;
 	const char *digits = s + (*s == '-' || *s == '+');
-	const char *after = pm_num_parse(value, digits, end);
+	const char *after = pmet_num_parse(value, digits, end);
 
 	if (end - s == 3 && !strncasecmp(s, "nan", 3)) {
-		pm_num_set_special(value, PM_NUM_NAN);
+		pmet_num_set_special(value, PMET_NUM_NAN);
 		return 0;
 	}
 	if (!after)
-		return pm_fail_at(place, s, "number out of range (3e-20 to 1.7e38)");
+		return pmet_fail_at(place, s, "number out of range (3e-20 to 1.7e38)");
 	if (after == digits)
-		return pm_fail_expected(place, s, end, "a number");
+		return pmet_fail_expected(place, s, end, "a number");
 	if (after < end && *after == ',')
-		return pm_fail_decimal_comma(place, after);
+		return pmet_fail_decimal_comma(place, after);
 	if (*after == '.' || (!time && may_have_thousands(digits, after)))
-		return pm_fail_at(place, s,
-				  "leave out points between thousands; to a fraction, add a 0");
+		return pmet_fail_at(place, s,
+				    "leave out points between thousands; to a fraction, add a 0");
 	if (!time && after < end)
-		return pm_fail_expected(place, after, end, "the end of the line");
+		return pmet_fail_expected(place, after, end, "the end of the line");
 	if (time && parse_time_unit(value, duration ? 100000 : 10000000,
-				    pm_skip_blanks(after, end), end, place))
+				    pmet_skip_blanks(after, end), end, place))
 		return -EINVAL;
 	if (*s == '-')
-		pm_num_apply(value, &(struct pm_num){ 0 }, value, PM_OP_SUB);
-	pm_num_mark_tiny(value);
+		pmet_num_apply(value, &(struct pmet_num){ 0 }, value, PMET_OP_SUB);
+	pmet_num_mark_tiny(value);
 	return 0;
 }
 
 /* Adds the count on the line from @place->start to @end, if there is one. */
-static int parse_count(const struct pm_place *place, const char *end)
+static int parse_count(const struct pmet_place *place, const char *end)
 {
-	const char *name = pm_skip_blanks(place->start, end), *name_end, *value;
+	const char *name = pmet_skip_blanks(place->start, end), *name_end, *value;
 	struct count *count = &counts[nr_counts];
 	bool in_terms = false;
 
-	while (end > name && pm_is_blank(end[-1]))
+	while (end > name && pmet_is_blank(end[-1]))
 		end--;
 	/* A '#' with a word after it is a literal. */
-	if (name == end || (*name == '#' && !pm_is_letter(name[1])))
+	if (name == end || (*name == '#' && !pmet_is_letter(name[1])))
 		return 0;
 
 	for (name_end = name; name_end < end; name_end++) {
-		if (!in_terms && !pm_is_name_char(*name_end) && !strchr("#@:\\-*?[]!", *name_end))
+		if (!in_terms && !pmet_is_name_char(*name_end) && !strchr("#@:\\-*?[]!", *name_end))
 			break;
 		in_terms ^= *name_end == '@';
 	}
-	value = pm_skip_blanks(name_end, end);
+	value = pmet_skip_blanks(name_end, end);
 	if (value == name_end)
-		return pm_fail_expected(place, value, end,
-					value == name ? "a name" : "a tab and a number");
+		return pmet_fail_expected(place, value, end,
+					  value == name ? "a name" : "a tab and a number");
 
 	count->name = xcalloc(name_end - name + 1, 1);
 	count->line = place->line;
-	pm_unescape(count->name, name, name_end - name);
+	pmet_unescape(count->name, name, name_end - name);
 	nr_counts++;
 	return parse_value(count, value, end, place);
 }
 
 static void read_counts(const char *path)
 {
-	struct pm_error err;
-	struct pm_place place = { .column = 1, .err = &err };
+	struct pmet_error err;
+	struct pmet_place place = { .column = 1, .err = &err };
 	size_t len, capacity = 1;
-	char *text = xread_file(path, PM_TEXT_MAX, &len), *s, *end;
+	char *text = xread_file(path, PMET_TEXT_MAX, &len), *s, *end;
 
 	if (strlen(text) < len)
 		die(STATUS_FAILED, "%s: NUL byte; save the text as UTF-8, not UTF-16", path);
@@ -177,25 +178,26 @@ static bool has_count(const char *label)
 }
 
 /* Metric names keep their case, so a count for "ipc" does not stand for the metric IPC. */
-static int env_counted(struct pm_env *env, const char *label)
+static int env_counted(struct pmet_env *env, const char *label)
 {
 	const struct count *count =
-		find_count(label, !pm_compiler_find(compiler, PM_DEF_METRIC, label));
+		find_count(label, !pmet_compiler_find(compiler, PMET_DEF_METRIC, label));
 
 	return count ? count - counts : -1;
 }
 
-static int env_event(struct pm_env *env, const struct pm_event_spec *spec, struct pm_error *why)
+static int env_event(struct pmet_env *env, const struct pmet_event_spec *spec,
+		     struct pmet_error *why)
 {
-	return pm_fail(why, -ENOENT, "no count for %s", spec->label);
+	return pmet_fail(why, -ENOENT, "no count for %s", spec->label);
 }
 
-static int whole_count(const char *name, u64 *value, struct pm_error *why)
+static int whole_count(const char *name, u64 *value, struct pmet_error *why)
 {
 	const struct count *count = find_count(name, true);
 
 	if (!count)
-		return pm_fail(why, -ENOENT, "no count for %s", name);
+		return pmet_fail(why, -ENOENT, "no count for %s", name);
 	if (count->value.hi || count->value.frac)
 		die(STATUS_FAILED, "line %u of the counts: %s must be a whole number", count->line,
 		    count->name);
@@ -203,76 +205,77 @@ static int whole_count(const char *name, u64 *value, struct pm_error *why)
 	return 0;
 }
 
-static int env_literal(struct pm_env *env, enum pm_literal literal, u64 *value,
-		       struct pm_error *why)
+static int env_literal(struct pmet_env *env, enum pmet_literal literal, u64 *value,
+		       struct pmet_error *why)
 {
-	return whole_count(pm_literal_name(literal), value, why);
+	return whole_count(pmet_literal_name(literal), value, why);
 }
 
-static unsigned int env_source_count(struct pm_env *env, int id)
+static unsigned int env_source_count(struct pmet_env *env, int id)
 {
-	struct pm_error why;
+	struct pmet_error why;
 	u64 value = 0;
 
 	whole_count("source_count", &value, &why);
 	return value <= UINT_MAX ? value : 0;
 }
 
-static int set_time(struct pm_num *time, const char *name, bool used, struct pm_error *why)
+static int set_time(struct pmet_num *time, const char *name, bool used, struct pmet_error *why)
 {
 	const struct count *count = find_count(name, true);
 
 	if (count)
 		*time = count->value;
-	return count || !used ? 0 : pm_fail(why, -ENOENT, "no count for %s", name);
+	return count || !used ? 0 : pmet_fail(why, -ENOENT, "no count for %s", name);
 }
 
-static int run(const struct pm_program *program, struct pm_num *result, struct pm_error *why)
+static int run(const struct pmet_program *program, struct pmet_num *result, struct pmet_error *why)
 {
-	struct pm_num *frame = xcalloc(program->frame_size, sizeof(*frame));
+	struct pmet_num *frame = xcalloc(program->frame_size, sizeof(*frame));
 	int ret, budget = INT_MAX;
 	unsigned int pc = 0;
 
 	for (unsigned int i = 0; i < program->nr_inputs; i++)
-		frame[PM_FRAME_INPUTS + i] = counts[program->inputs[i]].value;
-	ret = set_time(&frame[PM_FRAME_DURATION], "duration_time",
-		       program->times & BIT(PM_FRAME_DURATION), why) ?:
-	      set_time(&frame[PM_FRAME_CPU_TIME], "cpu_time",
-		       program->times & BIT(PM_FRAME_CPU_TIME), why);
+		frame[PMET_FRAME_INPUTS + i] = counts[program->inputs[i]].value;
+	ret = set_time(&frame[PMET_FRAME_DURATION], "duration_time",
+		       program->times & BIT(PMET_FRAME_DURATION), why) ?:
+	      set_time(&frame[PMET_FRAME_CPU_TIME], "cpu_time",
+		       program->times & BIT(PMET_FRAME_CPU_TIME), why);
 	if (!ret) {
-		pm_program_run(program, frame, &pc, &budget);
+		pmet_program_run(program, frame, &pc, &budget);
 		*result = frame[program->outputs[0]];
-		if (!pm_num_is_number(result) && !pm_num_is_nan(result))
-			ret = pm_fail(why, -ERANGE, "the formula overflows or underflows");
+		if (!pmet_num_is_number(result) && !pmet_num_is_nan(result))
+			ret = pmet_fail(why, -ERANGE, "the formula overflows or underflows");
 	}
 	free(frame);
 	return ret;
 }
 
-static int evaluate(const struct pm_def *metric, struct pm_num *result, struct pm_error *why)
+static int evaluate(const struct pmet_def *metric, struct pmet_num *result, struct pmet_error *why)
 {
-	int ret, node = pm_compile(compiler, metric, false, why);
-	const struct pm_program *program;
-	struct pm_arena arena = { 0 };
+	int ret, node = pmet_compile(compiler, metric, false, why);
+	const struct pmet_program *program;
+	struct pmet_arena arena = { 0 };
 
 	if (node < 0)
 		return node;
-	program = pm_link(compiler, &node, 1, &arena);
+	program = pmet_link(compiler, &node, 1, &arena);
 	if (!IS_ERR(program))
 		ret = run(program, result, why);
 	else if (PTR_ERR(program) == -E2BIG)
-		ret = pm_fail(why, -E2BIG, "a metric is limited to %u operations", PM_PROGRAM_MAX);
+		ret = pmet_fail(why, -E2BIG, "a metric is limited to %u operations",
+				PMET_PROGRAM_MAX);
 	else
 		ret = -ENOMEM;
-	pm_arena_free(&arena);
+	pmet_arena_free(&arena);
 	return ret;
 }
 
-static void print_metric(const struct pm_def *metric)
+static void print_metric(const struct pmet_def *metric)
 {
-	char text[PM_NUM_TEXT_MAX];
-	struct pm_error why;
-	struct pm_num value;
+	char text[PMET_NUM_TEXT_MAX];
+	struct pmet_error why;
+	struct pmet_num value;
 	int ret = evaluate(metric, &value, &why);
 	size_t len;
 
@@ -280,10 +283,10 @@ static void print_metric(const struct pm_def *metric)
 		die(STATUS_FAILED, "out of memory");
 	if (ret) {
 		complain("%s: %s", metric->name, why.text);
-		pm_num_set_special(&value, PM_NUM_NAN);
+		pmet_num_set_special(&value, PMET_NUM_NAN);
 	}
 	/* A value that needs no more digits reads as it does in sysfs. */
-	len = pm_num_format_digits(text, &value, DIGITS);
+	len = pmet_num_format_digits(text, &value, DIGITS);
 	for (int i = DIGITS; i > SYSFS_DIGITS && text[len - 1] == '0'; i--)
 		text[--len] = '\0';
 	printf("%s\t%s\n", metric->name, text);
@@ -291,15 +294,15 @@ static void print_metric(const struct pm_def *metric)
 
 int cmd_eval(int argc, char **argv)
 {
-	struct pm_env env = {
+	struct pmet_env env = {
 		.literal = env_literal,
 		.event = env_event,
 		.source_count = env_source_count,
 		.counted = env_counted,
 	};
 	struct file_options options;
-	struct pm_defs *defs;
-	struct pm_error err;
+	struct pmet_defs *defs;
+	struct pmet_error err;
 
 	parse_file_options(&options, argc, argv, true);
 	if (!strcmp(options.path, "-") && !strcmp(options.counts, "-"))
@@ -307,19 +310,19 @@ int cmd_eval(int argc, char **argv)
 	env.target = options.target;
 	read_counts(options.counts);
 	defs = read_definitions(options.path, has_count);
-	if (pm_defs_check(defs, &env.target, &err))
+	if (pmet_defs_check(defs, &env.target, &err))
 		die(STATUS_FAILED, "%s: %s", options.path, err.text);
-	compiler = pm_compiler_new(defs, &env);
+	compiler = pmet_compiler_new(defs, &env);
 	if (!compiler)
 		die(STATUS_FAILED, "out of memory");
 
-	for (unsigned int i = 0; i < pm_defs_count(defs); i++) {
-		const struct pm_def *def = pm_defs_at(defs, i);
+	for (unsigned int i = 0; i < pmet_defs_count(defs); i++) {
+		const struct pmet_def *def = pmet_defs_at(defs, i);
 
-		if (pm_compiler_find(compiler, PM_DEF_METRIC, def->name) == def)
+		if (pmet_compiler_find(compiler, PMET_DEF_METRIC, def->name) == def)
 			print_metric(def);
 	}
-	pm_compiler_free(compiler);
-	pm_defs_put(defs);
+	pmet_compiler_free(compiler);
+	pmet_defs_put(defs);
 	return STATUS_OK;
 }

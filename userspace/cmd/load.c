@@ -18,7 +18,7 @@ static _Noreturn void die_refused(const char *path, const char *why)
 
 int cmd_load(int argc, char **argv)
 {
-	struct pm_nesting last = { 0 };
+	struct pmet_nesting last = { 0 };
 	struct options opts;
 	struct buffer text;
 	char *file, *refusal;
@@ -28,16 +28,16 @@ int cmd_load(int argc, char **argv)
 	options_parse(&opts, argc, argv, 0);
 	options_expect(&opts, 1, 1, "a file");
 	path = opts.operands[0];
-	file = xread_file(path, PM_TEXT_MAX, &len);
+	file = xread_file(path, PMET_TEXT_MAX, &len);
 	if (!strcmp(path, "-"))
 		path = "standard input";
 
-	pm_text_depth(file, len, &last, NULL);
+	pmet_text_depth(file, len, &last, NULL);
 	last.depth = 1;
-	if (pm_text_begins(file, len) && pm_text_depth(file, len, &last, NULL))
+	if (pmet_text_begins(file, len) && pmet_text_depth(file, len, &last, NULL))
 		die(STATUS_FAILED, "%s has a line 'begin' but no 'end': is it cut short?", path);
 	/* The file's own need not pair up, so they could end the text early, or never. */
-	pm_text_depth(file, len, &(struct pm_nesting){ 0 }, file);
+	pmet_text_depth(file, len, &(struct pmet_nesting){ 0 }, file);
 
 	fputs("begin\n", buffer_open(&text));
 	fwrite(file, 1, len, text.file);

@@ -12,7 +12,7 @@ void format_csv(struct stream *stream, const struct view *view)
 		fputs("window,time,scope,metric,value,unit,state,reason,coverage,duration\n", out);
 
 	for_each_value(value, r) {
-		char place[PLACE_NAME_MAX], number[PM_NUM_TEXT_MAX] = "";
+		char place[PLACE_NAME_MAX], number[PMET_NUM_TEXT_MAX] = "";
 
 		if (value->window)
 			fprintf(out, "%llu", value->window);
@@ -22,7 +22,7 @@ void format_csv(struct stream *stream, const struct view *view)
 		fprintf(out, ",%s,", place_name(place, value->place));
 		text_put_csv(out, r->metrics[value->metric].name);
 		if (value_has_number(value))
-			pm_num_format(number, &value->number);
+			pmet_num_format(number, &value->number);
 		fprintf(out, ",%s,", number);
 		text_put_csv(out, r->metrics[value->metric].unit);
 		fprintf(out, ",%s,%s,", state_name(value), reason_name(value));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The ways to print a view. */
-#ifndef PM_FORMAT_H
-#define PM_FORMAT_H
+#ifndef PMET_FORMAT_H
+#define PMET_FORMAT_H
 
 #include "lib/view.h"
 

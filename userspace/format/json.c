@@ -21,10 +21,10 @@ static void put_window(FILE *out, const char *key, u64 window)
 
 static void put_value(FILE *out, const struct label *metric, const struct value *value)
 {
-	char place[PLACE_NAME_MAX], number[PM_NUM_TEXT_MAX] = "null";
+	char place[PLACE_NAME_MAX], number[PMET_NUM_TEXT_MAX] = "null";
 
 	if (value_has_number(value))
-		pm_num_format(number, &value->number);
+		pmet_num_format(number, &value->number);
 	fprintf(out, "{\"scope\":\"%s\",\"metric\":", place_name(place, value->place));
 	text_put_json(out, metric->name);
 	fprintf(out, ",\"value\":%s,\"unit\":", number);

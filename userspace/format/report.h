@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What "show" and "history" share: values in the format and the place asked for. */
-#ifndef PM_REPORT_H
-#define PM_REPORT_H
+#ifndef PMET_REPORT_H
+#define PMET_REPORT_H
 
 #include "format/format.h"
 

@@ -92,7 +92,7 @@ static char *spell(struct series *series, const char *name, const struct unit *u
 	bool join_next = false;
 
 	for (char *c = words; *c; c++) {
-		char plain = pm_is_letter(*c) || pm_is_digit(*c) ? pm_lower(*c) : '_';
+		char plain = pmet_is_letter(*c) || pmet_is_digit(*c) ? pmet_lower(*c) : '_';
 
 		series->respelt |= plain != *c;
 		*c = plain;
@@ -151,18 +151,18 @@ void series_init(struct series *series, const struct label *metric)
 }
 
 bool series_format(char buf[SERIES_NUMBER_MAX], const struct series *series,
-		   const struct pm_num *number)
+		   const struct pmet_num *number)
 {
-	char text[PM_NUM_TEXT_MAX], *digits = text, *point, *out = buf;
-	struct pm_num scaled;
+	char text[PMET_NUM_TEXT_MAX], *digits = text, *point, *out = buf;
+	struct pmet_num scaled;
 	int whole, count;
 	bool begun = false;
 
-	pm_num_set_u64(&scaled, 1ULL << series->twos);
-	pm_num_apply(&scaled, &scaled, number, PM_OP_MUL);
-	if (!pm_num_is_number(&scaled))
+	pmet_num_set_u64(&scaled, 1ULL << series->twos);
+	pmet_num_apply(&scaled, &scaled, number, PMET_OP_MUL);
+	if (!pmet_num_is_number(&scaled))
 		return false;
-	pm_num_format(text, &scaled);
+	pmet_num_format(text, &scaled);
 
 	if (*digits == '-')
 		*out++ = *digits++;

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What a metric is called in Prometheus, and its values in base units. */
-#ifndef PM_SERIES_H
-#define PM_SERIES_H
+#ifndef PMET_SERIES_H
+#define PMET_SERIES_H
 
 #include "lib/records.h"
 
 /* With room for the point to move. */
-#define SERIES_NUMBER_MAX	(PM_NUM_TEXT_MAX + 16)
+#define SERIES_NUMBER_MAX	(PMET_NUM_TEXT_MAX + 16)
 
 struct series {
 	char *name;		/* what follows "pmetrics_SCOPE_"; the caller frees it */
@@ -19,6 +19,6 @@ void series_init(struct series *series, const struct label *metric);
 
 /* The digits of the sysfs file, with the point moved. False if it overflows. */
 bool series_format(char buf[SERIES_NUMBER_MAX], const struct series *series,
-		   const struct pm_num *number);
+		   const struct pmet_num *number);
 
 #endif

@@ -26,15 +26,15 @@ char value_mark(const struct value *value)
 	return value->state == PMETRICS_STATE_ESTIMATED ? '~' : ' ';
 }
 
-static int cell_text(char buf[PM_NUM_TEXT_MAX], const struct value *value)
+static int cell_text(char buf[PMET_NUM_TEXT_MAX], const struct value *value)
 {
-	return value_has_number(value) ? pm_num_format(buf, &value->number) : sprintf(buf, "-");
+	return value_has_number(value) ? pmet_num_format(buf, &value->number) : sprintf(buf, "-");
 }
 
 static void measure(struct table *t)
 {
 	const struct records *r = &t->view->records;
-	char text[PM_NUM_TEXT_MAX];
+	char text[PMET_NUM_TEXT_MAX];
 	struct value *end;
 
 	t->window_width = WINDOW_WIDTH;
@@ -159,7 +159,7 @@ static void put_row(const struct table *t, const struct value *value, const stru
 {
 	const struct value *newest = value;
 	FILE *out = t->stream->out;
-	char text[PM_NUM_TEXT_MAX];
+	char text[PMET_NUM_TEXT_MAX];
 	int blanks;
 
 	while (value < row_end && value->metric < first)
@@ -207,7 +207,7 @@ static void put_blocks(const struct table *t)
 static void put_upright(FILE *out, const struct records *r)
 {
 	int name_width = strlen("metric"), value_width;
-	char text[PM_NUM_TEXT_MAX];
+	char text[PMET_NUM_TEXT_MAX];
 
 	value_width = strlen(place_name(text, r->values->place));
 	for_each_value(value, r) {

@@ -17,14 +17,14 @@ void parse_file_options(struct file_options *options, int argc, char **argv, boo
 	};
 }
 
-struct pm_defs *read_definitions(const char *path, bool (*known)(const char *label))
+struct pmet_defs *read_definitions(const char *path, bool (*known)(const char *label))
 {
-	struct pm_error err;
-	struct pm_defs *defs;
+	struct pmet_error err;
+	struct pmet_defs *defs;
 	size_t len;
-	char *text = xread_file(path, PM_TEXT_MAX, &len);
+	char *text = xread_file(path, PMET_TEXT_MAX, &len);
 
-	defs = pm_defs_add_with(NULL, text, len, known, &err);
+	defs = pmet_defs_add_with(NULL, text, len, known, &err);
 	free(text);
 	if (IS_ERR(defs))
 		die(STATUS_FAILED, "%s: %s", path, err.text);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A loop of known length, with which to check that instructions are counted rightly. */
-#ifndef PM_LOOP_H
-#define PM_LOOP_H
+#ifndef PMET_LOOP_H
+#define PMET_LOOP_H
 
 #include "lib/util.h"
 

@@ -13,14 +13,14 @@ char *metric_file(const char *metric, const char *file)
 
 bool word_names_metric(const char *word, const char *metric, bool ignore_case, bool groups)
 {
-	bool found = pm_glob_match(word, metric, ignore_case);
+	bool found = pmet_glob_match(word, metric, ignore_case);
 	char *list, *rest, *group;
 
 	if (found || !groups)
 		return found;
 	list = metric_file(metric, "groups");
 	for (rest = list; !found && (group = strsep(&rest, " ,\n"));)
-		found = *group && pm_glob_match(word, group, ignore_case);
+		found = *group && pmet_glob_match(word, group, ignore_case);
 	free(list);
 	return found;
 }
@@ -41,11 +41,11 @@ char *listing_find(const struct listing *listing, const char *word)
 void die_unknown(const char *word, const char *kind, const struct listing *listing,
 		 const char *advice)
 {
-	struct pm_nearest nearest;
+	struct pmet_nearest nearest;
 
-	nearest = pm_nearest_to(word, strlen(word));
+	nearest = pmet_nearest_to(word, strlen(word));
 	for (int i = 0; i < listing->count; i++)
-		pm_nearest_offer(&nearest, listing->entries[i]->d_name);
+		pmet_nearest_offer(&nearest, listing->entries[i]->d_name);
 	if (nearest.best)
 		die(STATUS_USAGE, "no %s is named '%s'; did you mean '%s'?", kind, word,
 		    nearest.best);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the module knows about its metrics, and what users call them. */
-#ifndef PM_NAMES_H
-#define PM_NAMES_H
+#ifndef PMET_NAMES_H
+#define PMET_NAMES_H
 
 #include "lib/sysfs.h"
 

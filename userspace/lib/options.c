@@ -41,7 +41,7 @@ static bool next_range(const char **list, u64 *first, u64 *last)
 
 	*first = leading_number(*list, &end);
 	*last = *first;
-	if (*end == '-' && end != *list && pm_is_digit(end[1]))
+	if (*end == '-' && end != *list && pmet_is_digit(end[1]))
 		*last = leading_number(end + 1, &end);
 	if (end == *list || *last < *first)
 		return false;
@@ -99,9 +99,9 @@ static u64 parse_count(const char *text)
 static s64 parse_timeout(const char *text)
 {
 	const char *end = text + strlen(text);
-	struct pm_num seconds;
+	struct pmet_num seconds;
 
-	if (!*text || pm_num_parse(&seconds, text, end) != end || seconds.hi ||
+	if (!*text || pmet_num_parse(&seconds, text, end) != end || seconds.hi ||
 	    seconds.lo > U32_MAX)
 		die(STATUS_USAGE, "--timeout takes seconds, such as 10 or 0.5, not '%s'", text);
 	return seconds.lo * 1000 + (((seconds.frac >> 32) * 1000 + U32_MAX) >> 32);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The command line. An option means the same in every command that takes it. */
-#ifndef PM_OPTIONS_H
-#define PM_OPTIONS_H
+#ifndef PMET_OPTIONS_H
+#define PMET_OPTIONS_H
 
 #include "lib/util.h"
 

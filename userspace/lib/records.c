@@ -143,7 +143,7 @@ static struct pmetrics_record fetch(const struct decoder *d, size_t index)
 
 /* Checks that the file is whole and of one plan, and takes in its header. */
 static enum decode_result decode_frame(struct decoder *d, struct records *r, size_t size,
-				       struct pm_error *err)
+				       struct pmet_error *err)
 {
 	struct pmetrics_record first = {};
 	const struct pmetrics_header *header = &first.header;
@@ -154,23 +154,23 @@ static enum decode_result decode_frame(struct decoder *d, struct records *r, siz
 		first = fetch(d, 0);
 	}
 	if (first.type != PMETRICS_RECORD_HEADER || header->magic != PMETRICS_MAGIC)
-		return pm_fail(err, DECODE_INVALID, "not a snapshot or a history of pmetrics");
+		return pmet_fail(err, DECODE_INVALID, "not a snapshot or a history of pmetrics");
 	if (header->version != PMETRICS_VERSION)
-		return pm_fail(err, DECODE_INVALID,
-			       "its records are of version %u, and this reader knows version %u",
-			       header->version, PMETRICS_VERSION);
+		return pmet_fail(err, DECODE_INVALID,
+				 "its records are of version %u, and this reader knows version %u",
+				 header->version, PMETRICS_VERSION);
 
 	d->record_size = header->record_size;
 	d->nr_records = header->nr_records;
 	if (d->record_size < sizeof(first) || (d->record_size & (d->record_size - 1)))
-		return pm_fail(err, DECODE_INVALID, "a record cannot have %zu bytes",
-			       d->record_size);
+		return pmet_fail(err, DECODE_INVALID, "a record cannot have %zu bytes",
+				 d->record_size);
 	for (size_t i = 1; i < size / d->record_size; i++)
 		if (fetch(d, i).plan != first.plan)
-			return pm_fail(err, DECODE_TORN, "the plan changed while it was read");
+			return pmet_fail(err, DECODE_TORN, "the plan changed while it was read");
 	if (size != (u64)d->nr_records * d->record_size)
-		return pm_fail(err, DECODE_TORN, "it has %zu bytes, but its header says %llu",
-			       size, (u64)d->nr_records * d->record_size);
+		return pmet_fail(err, DECODE_TORN, "it has %zu bytes, but its header says %llu",
+				 size, (u64)d->nr_records * d->record_size);
 
 	r->period_ms = header->period_ms;
 	r->depth = header->depth;
@@ -298,7 +298,7 @@ static bool decode_value(const struct decoder *d, struct records *r,
 	};
 
 	if (value.metric == NO_LABEL || value.coverage > PMETRICS_FULL_COVERAGE ||
-	    (value_has_number(&value) && !pm_num_is_number(&value.number)))
+	    (value_has_number(&value) && !pmet_num_is_number(&value.number)))
 		return false;
 	if (value.state > PMETRICS_STATE_NO_DATA)
 		value.state = PMETRICS_STATE_NO_DATA;
@@ -366,7 +366,7 @@ static void free_entries(struct entries *entries)
 }
 
 enum decode_result records_decode(struct records *r, const void *data, size_t size,
-				  struct pm_error *err)
+				  struct pmet_error *err)
 {
 	struct decoder d = { .data = data };
 	enum decode_result result;
@@ -380,7 +380,7 @@ enum decode_result records_decode(struct records *r, const void *data, size_t si
 	bad = decode_body(&d, r);
 	free_entries(&d.metrics);
 	free_entries(&d.events);
-	return bad ? pm_fail(err, DECODE_INVALID, "record %zu is damaged", bad) : DECODE_OK;
+	return bad ? pmet_fail(err, DECODE_INVALID, "record %zu is damaged", bad) : DECODE_OK;
 }
 
 static void free_labels(struct label *labels, size_t count)

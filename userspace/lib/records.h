@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A snapshot or a history, decoded from the records of uapi/pmetrics.h. */
-#ifndef PM_RECORDS_H
-#define PM_RECORDS_H
+#ifndef PMET_RECORDS_H
+#define PMET_RECORDS_H
 
 #include "../../uapi/pmetrics.h"
 #include "lang/error.h"
@@ -31,7 +31,7 @@ struct value {
 	u32 length_us;
 	u64 window;
 	u64 time_ns;
-	struct pm_num number;
+	struct pmet_num number;
 };
 
 struct total {
@@ -64,7 +64,7 @@ enum decode_result {
  * to @size. Call records_free() whatever the result.
  */
 enum decode_result records_decode(struct records *r, const void *data, size_t size,
-				  struct pm_error *err);
+				  struct pmet_error *err);
 void records_free(struct records *r);
 
 static inline bool value_has_number(const struct value *value)

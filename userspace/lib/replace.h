@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_REPLACE_H
-#define PM_REPLACE_H
+#ifndef PMET_REPLACE_H
+#define PMET_REPLACE_H
 
 #include "lib/util.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The module's directory. Unless said otherwise, a failure exits with advice. */
-#ifndef PM_SYSFS_H
-#define PM_SYSFS_H
+#ifndef PMET_SYSFS_H
+#define PMET_SYSFS_H
 
 #include <dirent.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The terminal on standard output. It needs no more than a VT100 has. */
-#ifndef PM_TERMINAL_H
-#define PM_TERMINAL_H
+#ifndef PMET_TERMINAL_H
+#define PMET_TERMINAL_H
 
 #include "lib/util.h"
 

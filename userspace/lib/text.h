@@ -3,8 +3,8 @@
  * Prints text that users wrote so that it stays text. Text is UTF-8; a byte
  * that is not becomes U+FFFD, since JSON and Prometheus would refuse it.
  */
-#ifndef PM_TEXT_H
-#define PM_TEXT_H
+#ifndef PMET_TEXT_H
+#define PMET_TEXT_H
 
 #include "lang/port.h"
 

@@ -186,7 +186,7 @@ void flush_output(void)
 u64 leading_number(const char *text, const char **end)
 {
 	u64 number;
-	const char *after = pm_parse_u64(&number, text, text + strspn(text, "0123456789"));
+	const char *after = pmet_parse_u64(&number, text, text + strspn(text, "0123456789"));
 
 	if (end)
 		*end = after ?: text;

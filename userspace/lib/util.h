@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Exit codes, errors, memory and whole files. */
-#ifndef PM_UTIL_H
-#define PM_UTIL_H
+#ifndef PMET_UTIL_H
+#define PMET_UTIL_H
 
 #include <sys/param.h>
 

@@ -12,7 +12,7 @@
 
 static void read_saved(struct view *view, const char *path)
 {
-	struct pm_error err;
+	struct pmet_error err;
 	struct stat st;
 
 	view->bytes = xread_file(path, RECORDS_MAX, &view->size);
@@ -28,7 +28,7 @@ static void read_live(struct view *view, const char *name)
 	for (int attempt = 1;; attempt++) {
 		int fd = sysfs_open(name, O_RDONLY);
 		enum decode_result result;
-		struct pm_error err;
+		struct pmet_error err;
 
 		view->bytes = read_fd(fd, RECORDS_MAX, &view->size);
 		if (!view->bytes)

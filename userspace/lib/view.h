@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The part of a snapshot or a history that the user asked for, in the order of printing. */
-#ifndef PM_VIEW_H
-#define PM_VIEW_H
+#ifndef PMET_VIEW_H
+#define PMET_VIEW_H
 
 #include "lib/options.h"
 #include "lib/records.h"

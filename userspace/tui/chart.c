@@ -6,7 +6,7 @@
 
 double chart_value(const struct value *value)
 {
-	const struct pm_num *n = &value->number;
+	const struct pmet_num *n = &value->number;
 
 	if (!value_has_number(value))
 		return NAN;

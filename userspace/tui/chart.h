@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Bars and sparklines in characters. A NAN has no data. */
-#ifndef PM_CHART_H
-#define PM_CHART_H
+#ifndef PMET_CHART_H
+#define PMET_CHART_H
 
 #include <math.h>
 

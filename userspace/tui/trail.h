@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The recent values of each metric in each place, for the sparklines of top. */
-#ifndef PM_TRAIL_H
-#define PM_TRAIL_H
+#ifndef PMET_TRAIL_H
+#define PMET_TRAIL_H
 
 #include "lib/view.h"
 

@@ -6,9 +6,9 @@
  */
 #include "lang/num.h"
 
-static struct pm_num read_number(void)
+static struct pmet_num read_number(void)
 {
-	struct pm_num n;
+	struct pmet_num n;
 	u64 hi;
 
 	if (scanf(" %16llx%16llx%16llx", &hi, &n.lo, &n.frac) != 3)
@@ -26,15 +26,15 @@ static u64 read_integer(void)
 	return value;
 }
 
-static void print_number(const struct pm_num *n)
+static void print_number(const struct pmet_num *n)
 {
 	printf("%016llx%016llx%016llx\n", (u64)n->hi, n->lo, n->frac);
 }
 
 int main(void)
 {
-	char word[256], text[PM_NUM_TEXT_MAX];
-	struct pm_num a, b, *result;
+	char word[256], text[PMET_NUM_TEXT_MAX];
+	struct pmet_num a, b, *result;
 	u64 x, y;
 
 	while (scanf("%255s", word) == 1) {
@@ -44,25 +44,25 @@ int main(void)
 			b = read_number();
 			/* Programs reuse either operand's place for the result. */
 			result = a.lo & 1 ? &a : &b;
-			pm_num_apply(result, &a, &b, x);
+			pmet_num_apply(result, &a, &b, x);
 			print_number(result);
 		} else if (!strcmp(word, "format")) {
 			x = read_integer();
 			a = read_number();
-			pm_num_format_digits(text, &a, x);
+			pmet_num_format_digits(text, &a, x);
 			puts(text);
 		} else if (!strcmp(word, "parse") && scanf("%255s", word) == 1) {
-			if (pm_num_parse(&a, word, word + strlen(word)) == word + strlen(word))
+			if (pmet_num_parse(&a, word, word + strlen(word)) == word + strlen(word))
 				print_number(&a);
 			else
 				puts("refused");
 		} else if (!strcmp(word, "ns")) {
-			pm_num_set_ns(&a, read_integer());
+			pmet_num_set_ns(&a, read_integer());
 			print_number(&a);
 		} else {
 			x = read_integer();
 			y = read_integer();
-			printf("%llu\n", pm_mul_div(x, y, read_integer()));
+			printf("%llu\n", pmet_mul_div(x, y, read_integer()));
 		}
 	}
 	return 0;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What uapi/pmetrics.h needs, for a toolchain that has no kernel headers. */
-#ifndef PM_COMPAT_LINUX_TYPES_H
-#define PM_COMPAT_LINUX_TYPES_H
+#ifndef PMET_COMPAT_LINUX_TYPES_H
+#define PMET_COMPAT_LINUX_TYPES_H
 
 #define __u8	unsigned char
 #define __u16	unsigned short
