@@ -9,7 +9,7 @@ OUTPUT := build
 DOCDIR = $(DESTDIR)$(PREFIX)/share/doc/pmetrics
 RELEASE = pmetrics-$(shell userspace/packaging/version)
 USERSPACE = -C userspace O='$(abspath $(OUTPUT))/reader'
-HARNESS := selftests/vm/harness
+HARNESS := selftests/harness/run
 GUEST := $(if $(MACHINE),--machine='$(MACHINE)') $(if $(KERNEL),--kernel='$(KERNEL)')
 
 # CMD reaches the guest as typed: neither make nor the host's shell expands it.
@@ -85,5 +85,5 @@ coverage:
 	@set -f; $(HARNESS) coverage $(T)
 
 fuzz:
-	@selftests/vm/install-packages clang libclang-rt-dev
+	@selftests/harness/install-packages clang libclang-rt-dev
 	@$(MAKE) -C selftests/fuzz

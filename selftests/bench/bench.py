@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import vm
-from vm import build
-from vm.arch import ARCHES
-from vm.cache import BUILD, locked, run
+import harness
+from harness import build
+from harness.arch import ARCHES
+from harness.cache import BUILD, locked, run
 
 ARM64 = ARCHES["arm64"]
 ICOUNT = "-icount shift=0,sleep=off"
@@ -56,7 +56,7 @@ def _program(name: str) -> Path:
     return program
 
 
-class Bench(vm.Guest):
+class Bench(harness.Guest):
     """An arm64 guest whose clock moves a nanosecond an instruction."""
 
     def __init__(self, cpus: int, samples: int, files: Mapping[str, str], *,
@@ -130,7 +130,7 @@ class Bench(vm.Guest):
             {through} <trace; grep -m 1 entries-written trace""", TIMEOUT_S)
         *lines, counts = text.splitlines()
         if not re.search(r"entries-written: (\d+)/\1 ", counts):
-            raise vm.Error("the trace lost events")
+            raise harness.Error("the trace lost events")
         return lines
 
     def memory(self, parameters: str) -> int:

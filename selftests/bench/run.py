@@ -10,10 +10,10 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-import vm
+import harness
 from bench import ARM64, ICOUNT, INTERVAL_MS, TIMEOUT_S, Bench
-from vm import build, kernels
-from vm.cache import run
+from harness import build, kernels
+from harness.cache import run
 
 KIB = 1024
 VERDICTS = {True: "met", False: "MISSED"}
@@ -172,7 +172,8 @@ def quiet(guest: Bench) -> None:
              most=0)
     counts = watch("cat $PM/generation >/dev/null; sleep 0.1")
     if not any(counts[name] for name in WAKE_UPS):
-        raise vm.Error("the trace missed the wake-up that generation causes")
+        raise harness.Error(
+            "the trace missed the wake-up that generation causes")
     guest.sh("pm_write enable 0")
     show("enable 0: callbacks in 10 s", watch("sleep 10")["callbacks"], most=0)
     guest.sh("pm_unload")
@@ -205,8 +206,8 @@ def cpus(samples: int) -> None:
 def expiry(samples: int) -> None:
     cpuid = "GenuineIntel-6-8F-4"
     files = {f"{PACKS}/server.metrics": run(
-        sys.executable, vm.ROOT / "userspace/pmetrics-import", vm.pmu_events(),
-        "--cpuid", cpuid)}
+        sys.executable, harness.ROOT / "userspace/pmetrics-import",
+        harness.pmu_events(), "--cpuid", cpuid)}
     script = f"""
         pm_load cpuid={cpuid} load=server 'selected=*'
         sleep {max(samples // 800, 2)}
@@ -219,8 +220,8 @@ def expiry(samples: int) -> None:
     for name, guest, simulate in (
             ("arm64", Bench(1, samples, files, pmu=False),
              "sim_load sapphirerapids"),
-            ("x86-64", vm.Guest("sapphirerapids", smp="1", qemu=ICOUNT,
-                                files=files, tools=False), "")):
+            ("x86-64", harness.Guest("sapphirerapids", smp="1", qemu=ICOUNT,
+                                     files=files, tools=False), "")):
         with guest:
             measured, worst = guest.sh(simulate + script, TIMEOUT_S).split()
         show(f"{name}: metrics measured", int(measured))

@@ -12,7 +12,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import vm
+import harness
 
 MACHINE = "phased"
 CPU = 0
@@ -25,11 +25,11 @@ PERF_GROUPS = (",".join(f"r{config:x}" for config in ILP_CONFIGS),
 Span = tuple[int, int]
 
 
-def boot(needs: Sequence[str] = ()) -> vm.Guest:
+def boot(needs: Sequence[str] = ()) -> harness.Guest:
     """The guest's clock follows its instructions, so no host can stall it."""
-    return vm.Guest(MACHINE, needs=needs, smp="1",
-                    qemu="-icount shift=0,sleep=off",
-                    cmdline="tsc_early_khz=1000000")
+    return harness.Guest(MACHINE, needs=needs, smp="1",
+                         qemu="-icount shift=0,sleep=off",
+                         cmdline="tsc_early_khz=1000000")
 
 
 def buckets(counts: Sequence[float]) -> list[float]:
@@ -48,7 +48,7 @@ class Workload:
     """The phases and rates, as the machine's text gives them."""
 
     def __init__(self) -> None:
-        text = (vm.ROOT / f"selftests/simpmu/machines/{MACHINE}.machine"
+        text = (harness.ROOT / f"selftests/simpmu/machines/{MACHINE}.machine"
                 ).read_text()
         lengths = re.findall(r"^phases (\S+)", text, re.M)[0].split(",")
         self.edges = [0, *itertools.accumulate(int(ms) * 10**6
@@ -82,7 +82,7 @@ class Window:
     buckets: list[float]
 
 
-def run_pmetrics(guest: vm.Guest, interval_ms: int,
+def run_pmetrics(guest: harness.Guest, interval_ms: int,
                  count: int) -> list[Window]:
     """Return windows, each with the times at which the ILP set counted."""
     history, spans = guest.sh(f"""
@@ -109,7 +109,7 @@ def run_pmetrics(guest: vm.Guest, interval_ms: int,
             if start > counted[0][0]]
 
 
-def perf_errors(guest: vm.Guest, interval_ms: int, count: int,
+def perf_errors(guest: harness.Guest, interval_ms: int, count: int,
                 grouped: bool) -> Iterator[float]:
     """Compare with twin events on a PMU that has no limit of counters."""
     events = [f"{{{group}}}" if grouped else group for group in PERF_GROUPS]

@@ -9,7 +9,7 @@ import unittest
 from fractions import Fraction
 from pathlib import Path
 
-import vm
+import harness
 
 SCOPES = ["cpu", "core", "die", "package", "system"]
 OK, SCALED, ESTIMATED, IDLE, UNAVAILABLE, NO_DATA = range(6)
@@ -82,7 +82,7 @@ class ReaderCase(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.reader = vm.host_reader()
+        cls.reader = harness.host_reader()
 
     def setUp(self):
         self.dir = Path(self.enterContext(tempfile.TemporaryDirectory()))

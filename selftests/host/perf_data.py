@@ -11,10 +11,10 @@ import tempfile
 import warnings
 from pathlib import Path
 
-import vm
+import harness
 
-IMPORTER = vm.ROOT / "userspace/pmetrics-import"
-VECTORS = vm.ROOT / "selftests/vectors"
+IMPORTER = harness.ROOT / "userspace/pmetrics-import"
+VECTORS = harness.ROOT / "selftests/vectors"
 
 
 def run(*command):
@@ -30,20 +30,21 @@ def output(*command):
 
 @functools.cache
 def pack(version, model, *options):
-    return output(sys.executable, IMPORTER, vm.pmu_events(version),
+    return output(sys.executable, IMPORTER, harness.pmu_events(version),
                   "--model", model, *options)
 
 
 @functools.cache
 def models(version):
     """The number of metrics of each model."""
-    lines = output(IMPORTER, vm.pmu_events(version), "--list").splitlines()
+    events = harness.pmu_events(version)
+    lines = output(IMPORTER, events, "--list").splitlines()
     return {line.split()[0]: int(line.split()[1]) for line in lines}
 
 
 @functools.cache
 def reader():
-    return vm.host_reader()
+    return harness.host_reader()
 
 
 def check(text):
@@ -82,7 +83,7 @@ def terms(text):
 @functools.cache
 def _jevents(arch):
     """The script with which perf 6.12 compiles its JSON."""
-    top = vm.pmu_events("6.12")
+    top = harness.pmu_events("6.12")
     sys.path.append(str(top))
     spec = importlib.util.spec_from_file_location("jevents",
                                                   top / "jevents.py")
@@ -101,7 +102,7 @@ def events(model):
                             module="jevents")
     jevents = _jevents(model.split("/")[0])
     # It writes None for the value of an MSR that the user is to choose.
-    files = (vm.pmu_events("6.12") / "arch" / model).glob("*.json")
+    files = (harness.pmu_events("6.12") / "arch" / model).glob("*.json")
     return [(event.name, event.pmu.replace("default_core", "cpu"),
              terms(event.event.replace("=None", "=0")))
             for file in sorted(files) if file.name != "metricgroups.json"
@@ -111,7 +112,7 @@ def events(model):
 @functools.cache
 def x86_cpus(version):
     """The model of each x86 cpuid, with a stepping for Skylake and after."""
-    with open(vm.pmu_events(version) / "arch/x86/mapfile.csv") as file:
+    with open(harness.pmu_events(version) / "arch/x86/mapfile.csv") as file:
         rows = [(re.compile(row[0].replace("[:xdigit:]", "0-9A-F") + "(-.)?"),
                  "x86/" + row[2]) for row in csv.reader(file)]
     cpuids = [f"{family}-{model:X}-{stepping}"

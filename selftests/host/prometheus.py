@@ -7,7 +7,7 @@ import subprocess
 import time
 import urllib.request
 
-from vm import cache, debian
+from harness import cache, debian
 
 PACKAGES = ["prometheus", "prometheus-node-exporter"]
 

@@ -6,10 +6,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import vm
-from vm import kernels
-from vm.arch import ARCHES
-from vm.cache import run
+import harness
+from harness import kernels
+from harness.arch import ARCHES
+from harness.cache import run
 
 PACKAGING = "userspace/packaging"
 
@@ -21,7 +21,7 @@ def kernel(name, arch="amd64"):
 def unpack_release(into):
     """Run make dist, and return the tarball's tree, unpacked afresh."""
     shutil.rmtree(into, ignore_errors=True)
-    run("make", "-C", vm.ROOT, "dist", f"OUTPUT={into}")
+    run("make", "-C", harness.ROOT, "dist", f"OUTPUT={into}")
     tarball, = into.glob("pmetrics-*.tar.gz")
     run("tar", "xf", tarball, cwd=into)
     return into / tarball.name.removesuffix(".tar.gz")
@@ -35,8 +35,9 @@ class ShippingCase(unittest.TestCase):
                      value=1e9):
         """Boot a module that was built by other means than the harness's."""
         files = {"/bin/pmetrics": reader} if reader else {}
-        with vm.Guest("nopmu", kernel, files=files, tools=False,
-                      modules={"pmetrics.ko": module.read_bytes()}) as guest:
+        with harness.Guest("nopmu", kernel, files=files, tools=False,
+                           modules={"pmetrics.ko": module.read_bytes()}
+                           ) as guest:
             shown = guest.sh(
                 rf"pm_load selected={metric} "
                 r"'define=metric clock = cpu\-clock / duration_time'"

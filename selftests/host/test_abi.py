@@ -3,10 +3,10 @@
 import re
 import unittest
 
-import vm
+import harness
 
-ABI = vm.ROOT / "Documentation/ABI/testing/sysfs-kernel-pmetrics"
-USAGE = vm.ROOT / "Documentation/usage.rst"
+ABI = harness.ROOT / "Documentation/ABI/testing/sysfs-kernel-pmetrics"
+USAGE = harness.ROOT / "Documentation/usage.rst"
 
 
 def documented():
@@ -23,7 +23,7 @@ def documented():
 class Abi(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        with vm.Guest("nopmu") as guest:
+        with harness.Guest("nopmu") as guest:
             guest.sh("pm_load selected=sched 'define=alarm a = 1'")
             listing = guest.sh("find $PM -type f | xargs stat -c '%n %a'")
             cls.parameters = guest.sh(

@@ -10,7 +10,7 @@ import re
 import subprocess
 import unittest
 
-import vm
+import harness
 
 LINE = re.compile(r"  (\S.*?)  +(-?[\d,.]+)"
                   r"(?:  at (least|most) ([\d,.]+): (met|MISSED))?")
@@ -27,7 +27,7 @@ class BenchCase(unittest.TestCase):
     def measure(cls, samples, *parts):
         output = subprocess.run(
             ["make", "-s", "bench",
-             f"ARGS=--samples {samples} {' '.join(parts)}"], cwd=vm.ROOT,
+             f"ARGS=--samples {samples} {' '.join(parts)}"], cwd=harness.ROOT,
             stdout=subprocess.PIPE, text=True, check=True).stdout
         print(output)
         cls.lines = [LINE.fullmatch(line).groups()

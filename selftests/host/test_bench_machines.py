@@ -6,7 +6,7 @@
 import re
 
 import test_bench
-import vm
+import harness
 
 
 class BenchMachines(test_bench.BenchCase):
@@ -33,7 +33,7 @@ class BenchMachines(test_bench.BenchCase):
     def test_the_budget_bounds_an_expiry(self):
         """It is an upper estimate of arm64 instructions."""
         budget = int(re.search(r"PMET_EXPIRY_BUDGET\s+(\d+)", (
-            vm.ROOT / "module/plan/plan.h").read_text())[1])
+            harness.ROOT / "module/plan/plan.h").read_text())[1])
         self.assert_rising("arm64: longest expiry, in instructions", budget)
         for arch in ("arm64", "x86-64"):
             # perf has over 200 for this CPU, and each takes an instruction.

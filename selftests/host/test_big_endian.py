@@ -10,19 +10,19 @@ import sys
 import unittest
 from unittest import mock
 
-import vm
-from vm import ktap
-from vm.cache import run
+import harness
+from harness import ktap
+from harness.cache import run
 
 
 class BigEndian(unittest.TestCase):
     def assert_passes_on(self, arch):
         with mock.patch.dict(os.environ, PMETRICS_HOST_ARCH=arch):
-            elf = vm.host_reader().with_suffix("").read_bytes()
+            elf = harness.host_reader().with_suffix("").read_bytes()
             self.assertEqual(elf[5], 2, "EI_DATA is not big-endian")
             for name in ("num", "lang"):
-                output = run(sys.executable, "-m", "vm.unittest_ktap",
-                             vm.ROOT / f"selftests/host/test_{name}.py")
+                output = run(sys.executable, "-m", "harness.unittest_ktap",
+                             harness.ROOT / f"selftests/host/test_{name}.py")
                 tally = ktap.count(output, 0)
                 print(f"# {name} on {arch}: {tally}")
                 self.assertEqual(tally.failures, [], output)

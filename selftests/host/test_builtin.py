@@ -5,22 +5,22 @@
 
 import unittest
 
-import vm
+import harness
 from release import PACKAGING
-from vm import kernels
-from vm.arch import ARCHES
-from vm.cache import BUILD, JOBS, locked, run
+from harness import kernels
+from harness.arch import ARCHES
+from harness.cache import BUILD, JOBS, locked, run
 
 
 def build_kernel():
     source, output = BUILD / "builtin/source", BUILD / "builtin/output"
     with locked(output):
         if not source.exists():
-            run("cp", "-al", vm.kernel_source(), source)
+            run("cp", "-al", harness.kernel_source(), source)
         for _ in range(2):
-            run(vm.ROOT / PACKAGING / "graft", source)
+            run(harness.ROOT / PACKAGING / "graft", source)
         (source / "drivers/perf/pmetrics/site.metrics").write_text(
-            "metric packed = 6 * 7\n")
+                 "metric packed = 6 * 7\n")
         kernels.configure(source, output, kernels.config_fragment("builtin"))
         run("make", "-C", output, JOBS, "bzImage")
     return kernels.Kernel("builtin", ARCHES["amd64"],
@@ -33,8 +33,8 @@ class BuiltIn(unittest.TestCase):
         cls.kernel = build_kernel()
 
     def guest(self, cmdline):
-        return vm.Guest("nopmu", self.kernel, cmdline=cmdline, smp="1",
-                        modules={}, tools=False, needs=["reader"])
+        return harness.Guest("nopmu", self.kernel, cmdline=cmdline, smp="1",
+                             modules={}, tools=False, needs=["reader"])
 
     def test_the_kernel_is_as_small_as_claimed(self):
         config = (self.kernel.headers / ".config").read_text()

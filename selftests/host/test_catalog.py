@@ -7,7 +7,7 @@ import unittest
 
 import catalog
 import perf_data
-import vm
+import harness
 
 CATALOG = catalog.parse(catalog.text())
 SMALL_CORES = ("bonnell", "silvermont", "knightslanding", "goldmont",
@@ -138,7 +138,7 @@ class Encodings(unittest.TestCase):
         self.assertEqual(compared, {*aliases, "mem_reads", "mem_writes"})
 
     def test_each_alias_is_one_that_a_driver_publishes(self):
-        source = vm.kernel_source("6.12")
+        source = harness.kernel_source("6.12")
         drivers = "".join(
             file.read_text() for pattern in (
                 "arch/x86/events/**/*.c", "drivers/perf/arm_pmuv3.c",

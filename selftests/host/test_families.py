@@ -10,9 +10,9 @@ import csv
 import re
 import unittest
 
-import vm
+import harness
 
-VECTORS = vm.ROOT / "selftests/vectors/families.tsv"
+VECTORS = harness.ROOT / "selftests/vectors/families.tsv"
 TOLERANCE = 0.002
 TRIES = 20
 
@@ -85,8 +85,8 @@ class Families(unittest.TestCase):
         self.assertTrue(models)
 
         compared = 0
-        with vm.Guest("icelake",
-                      smp=f"8,sockets=2,threads={1 + smt_on}") as guest:
+        with harness.Guest("icelake",
+                           smp=f"8,sockets=2,threads={1 + smt_on}") as guest:
             for cpuid, scopes in models.items():
                 guest.sh(f"sim_switch {MACHINES[cpuid]}; pm_load reserve=0 "
                          f"cpuid={cpuid} interval_ms=250 "

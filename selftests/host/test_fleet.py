@@ -7,17 +7,18 @@ import shlex
 import urllib.error
 import urllib.parse
 
-import vm
+import harness
 from fake_module import ReaderCase, Records, samples
 from prometheus import fetch, promtool, serving, until
 
-FLEET = vm.ROOT / "userspace/packaging/fleet"
+FLEET = harness.ROOT / "userspace/packaging/fleet"
 RULES = FLEET / "pmetrics.rules.yml"
 TEXTFILE = "/var/lib/prometheus/node-exporter/pmetrics.prom"
 
 
 def appliance():
-    return vm.Guest("zen", needs=["reader"], smp="1", forward=8080, files={
+    return harness.Guest("zen", needs=["reader"], smp="1", forward=8080,
+                         files={
         "/www/cgi-bin/metrics": FLEET / "pmetrics.cgi",
         "/etc/init.d/textfile": FLEET / "pmetrics-textfile.init"})
 

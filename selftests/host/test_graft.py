@@ -4,13 +4,13 @@
 import shutil
 import subprocess
 
-import vm
+import harness
 from release import PACKAGING, ShippingCase
 
 
 class Graft(ShippingCase):
     def graft(self):
-        return subprocess.run([vm.ROOT / PACKAGING / "graft", self.tmp],
+        return subprocess.run([harness.ROOT / PACKAGING / "graft", self.tmp],
                               capture_output=True, text=True)
 
     def contents(self):
@@ -22,7 +22,7 @@ class Graft(ShippingCase):
         shutil.rmtree(perf, ignore_errors=True)
         perf.mkdir(parents=True)
         for name in ("Kconfig", "Makefile"):
-            shutil.copy(vm.kernel_source(version) / "drivers/perf" / name,
+            shutil.copy(harness.kernel_source(version) / "drivers/perf" / name,
                         perf)
         return perf
 

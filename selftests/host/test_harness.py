@@ -9,8 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import vm
-from vm import header, ktap, suite
+import harness
+from harness import header, ktap, suite
 
 
 class Counting(unittest.TestCase):
@@ -82,10 +82,10 @@ class B(unittest.TestCase):
             self.assertEqual(len(total.failures), 1)
 
     def test_an_unknown_name_is_refused(self):
-        with self.assertRaisesRegex(vm.Error, "no test named nonesuch"):
+        with self.assertRaisesRegex(harness.Error, "no test named nonesuch"):
             suite.find(["harness", "nonesuch"])
-        with self.assertRaisesRegex(vm.Error, "there are: .*nopmu"):
-            vm.Guest("nonesuch")
+        with self.assertRaisesRegex(harness.Error, "there are: .*nopmu"):
+            harness.Guest("nonesuch")
 
     def test_tolerances_hold_on_both_sides(self):
         for args, holds in (("100.9 100 1%", True), ("101.1 100 1%", False),
@@ -96,18 +96,18 @@ class B(unittest.TestCase):
             with self.subTest(args):
                 status = subprocess.call(
                     ["sh", "-c", f". selftests/lib.sh; near {args}"],
-                    cwd=vm.ROOT, stderr=sys.stdout)
+                    cwd=harness.ROOT, stderr=sys.stdout)
                 self.assertEqual(status == 0, holds)
 
 
 class Guests(unittest.TestCase):
     def guest(self):
-        return vm.Guest(smp="1", modules={}, tools=False)
+        return harness.Guest(smp="1", modules={}, tools=False)
 
     def test_output_is_exact_and_a_warning_fails(self):
         text = "".join(f"{n} \r\u00e9\t$x\n" for n in range(1000)) + "end"
         echoed = []
-        with self.assertRaisesRegex(vm.Error, "WARNING: made up"):
+        with self.assertRaisesRegex(harness.Error, "WARNING: made up"):
             with self.guest() as guest:
                 result = guest.run(f"printf %s '{text}'; echo no >&2; exit 7",
                                    echo=echoed.append)
@@ -119,10 +119,10 @@ class Guests(unittest.TestCase):
     def test_a_panic_fails_and_is_shown(self):
         with self.guest() as guest:
             with self.assertRaisesRegex(
-                    vm.Error, "(?s)Kernel panic.*without its token"):
+                    harness.Error, "(?s)Kernel panic.*without its token"):
                 guest.run("echo c >/proc/sysrq-trigger")
 
     def test_a_hang_times_out(self):
         with self.guest() as guest:
-            with self.assertRaisesRegex(vm.Error, "timed out"):
+            with self.assertRaisesRegex(harness.Error, "timed out"):
                 guest.run("sleep 1000", timeout=0.5)

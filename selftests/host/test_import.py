@@ -9,7 +9,7 @@ from pathlib import Path
 
 import catalog
 import perf_data
-import vm
+import harness
 
 EVENTS = [{"EventName": "A.B", "EventCode": "0x11", "UMask": "0x2"},
           {"EventName": "UNUSED", "EventCode": "0x12"}]
@@ -152,7 +152,7 @@ class MadeUp(unittest.TestCase):
 
 class RealTree(unittest.TestCase):
     def models_of(self, cpuid):
-        text = perf_data.output(perf_data.IMPORTER, vm.pmu_events("6.12"),
+        text = perf_data.output(perf_data.IMPORTER, harness.pmu_events("6.12"),
                                 "--cpuid", cpuid)
         perf_data.check(text)
         return [line.split()[-1] for line in text.splitlines()

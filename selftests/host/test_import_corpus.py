@@ -8,7 +8,7 @@ import zlib
 
 import catalog
 import perf_data
-import vm
+import harness
 
 
 def everything(version, model):
@@ -20,7 +20,7 @@ def of_kind(kind, text):
 
 
 def json_metrics(version, model):
-    top = vm.pmu_events(version) / "arch"
+    top = harness.pmu_events(version) / "arch"
     standard = {entry["MetricName"]: entry
                 for file in (top / model.split("/")[0]).glob("*.json")
                 for entry in json.loads(file.read_text())

@@ -7,9 +7,9 @@
 import shutil
 import subprocess
 
-import vm
+import harness
 from release import ShippingCase, kernel, unpack_release
-from vm.cache import BUILD, JOBS, run
+from harness.cache import BUILD, JOBS, run
 
 
 class Install(ShippingCase):
@@ -29,11 +29,11 @@ class Install(ShippingCase):
         self.assertIn("SIMULATED", done.stderr)
 
     def test_a_clone_runs_the_main_job(self):
-        if not (vm.ROOT / ".git").exists():
+        if not (harness.ROOT / ".git").exists():
             self.skipTest("this is not a git checkout")
         tree = BUILD / "clone"
         shutil.rmtree(tree, ignore_errors=True)
-        run("git", "clone", vm.ROOT.as_uri(), tree)
+        run("git", "clone", harness.ROOT.as_uri(), tree)
         self.assert_runs_the_main_job(tree)
         self.assertEqual(run("git", "status", "-s", "--ignored", cwd=tree), "")
 
@@ -51,7 +51,7 @@ class Install(ShippingCase):
 
     def test_the_dkms_package_builds_a_module_that_works(self):
         root, state = self.tmp / "root", self.tmp / "dkms"
-        run("make", "-C", vm.ROOT, "deb", f"OUTPUT={self.tmp}")
+        run("make", "-C", harness.ROOT, "deb", f"OUTPUT={self.tmp}")
         for name in ("pmetrics", "pmetrics-dkms"):
             deb, = self.tmp.glob(f"{name}_*.deb")
             run("dpkg-deb", "-x", deb, root)
@@ -70,13 +70,14 @@ class Install(ShippingCase):
 
     def test_the_installed_selftests_run_without_the_harness(self):
         installed = self.tmp / "installed"
-        run("make", "-C", vm.ROOT / "selftests", "install", f"O={self.tmp}/o",
-            f"INSTALL_PATH={installed}", "CROSS_COMPILE=aarch64-linux-gnu-")
+        run("make", "-C", harness.ROOT / "selftests", "install",
+            f"O={self.tmp}/o", f"INSTALL_PATH={installed}",
+            "CROSS_COMPILE=aarch64-linux-gnu-")
         files = {f"/opt/{path.relative_to(installed)}": path
                  for path in installed.rglob("*") if path.is_file()}
         # Without -icount, QEMU's cycles are the host's time, stalls included.
-        with vm.Guest("arm64-icount", needs=["perf"], files=files,
-                      tools=False) as guest:
+        with harness.Guest("arm64-icount", needs=["perf"], files=files,
+                           tools=False) as guest:
             output = guest.sh("rm -r /selftests /lib/modules/*.ko; "
                               "env -i PATH=$PATH /opt/run_kselftest.sh", 600)
         self.assertRegex(output, r"  ok \d+ cycles_user agrees with perf.*t\n")

@@ -7,9 +7,9 @@ import os
 import shutil
 import subprocess
 
-import vm
+import harness
 from release import PACKAGING, ShippingCase
-from vm.cache import run
+from harness.cache import run
 
 KSELFTEST = "tools/testing/selftests"
 RESULT = r"(?m)^{} 1 selftests: pmetrics: run_kselftest.sh{}$".format
@@ -24,8 +24,8 @@ class Kselftest(ShippingCase):
             "drivers/perf/Makefile", "scripts/subarch.include",
             *(f"{KSELFTEST}/{name}" for name in (
                 "Makefile", "lib.mk", "kselftest", "run_kselftest.sh")),
-            self.tree, cwd=vm.kernel_source(version))
-        run(vm.ROOT / PACKAGING / "graft", self.tree)
+            self.tree, cwd=harness.kernel_source(version))
+        run(harness.ROOT / PACKAGING / "graft", self.tree)
 
     def make(self, *args, **variables):
         return subprocess.run(
@@ -62,14 +62,14 @@ class Kselftest(ShippingCase):
         self.make("install", f"INSTALL_PATH={installed}")
         tests = sorted(installed.glob("pmetrics/guest/*.sh"))
         self.assertEqual([test.name for test in tests], sorted(
-            test.name for test in vm.ROOT.glob("selftests/guest/*.sh")))
+            test.name for test in harness.ROOT.glob("selftests/guest/*.sh")))
         # One that needs a helper program, and one that must skip, are enough.
         for test in tests:
             if test.stem not in ("sched", "real_pmu"):
                 test.unlink()
         files = {f"/opt/{path.relative_to(installed)}": path
                  for path in installed.rglob("*") if path.is_file()}
-        with vm.Guest("nopmu", files=files, tools=False) as guest:
+        with harness.Guest("nopmu", files=files, tools=False) as guest:
             # kselftest's runner gives timeout an option that busybox's lacks.
             output = guest.sh("""
                 rm -r /selftests /lib/modules/*.ko /usr/bin/timeout
@@ -84,6 +84,6 @@ class Kselftest(ShippingCase):
         self.graft("6.12")
         tests = self.tree / KSELFTEST / "pmetrics"
         (tests / ".grafted").unlink()
-        with self.assertRaisesRegex(vm.Error, "did not make it"):
-            run(vm.ROOT / PACKAGING / "graft", self.tree)
+        with self.assertRaisesRegex(harness.Error, "did not make it"):
+            run(harness.ROOT / PACKAGING / "graft", self.tree)
         self.assertFalse((tests / ".grafted").exists())

@@ -9,16 +9,16 @@ import re
 import sys
 import unittest
 
-import vm
+import harness
 from release import PACKAGING
-from vm import debian, kernels
-from vm.cache import BUILD, locked, run
+from harness import debian, kernels
+from harness.cache import BUILD, locked, run
 
 
 def declared():
     """Return the number of cases of each suite, by its source."""
     texts = [path.read_text()
-             for path in vm.ROOT.glob("module/tests/*_kunit.c")]
+             for path in harness.ROOT.glob("module/tests/*_kunit.c")]
     return {re.search(r'kunit_suite \w+ = {\s+\.name = "(\w+)"', text)[1]:
             text.count("\tKUNIT_CASE") for text in texts}
 
@@ -29,8 +29,8 @@ class KunitTool(unittest.TestCase):
         source, output = BUILD / "kunit/source", BUILD / "kunit/output"
         with locked(output):
             if not source.exists():
-                run("cp", "-al", vm.kernel_source(), source)
-            run(vm.ROOT / PACKAGING / "graft", source)
+                run("cp", "-al", harness.kernel_source(), source)
+            run(harness.ROOT / PACKAGING / "graft", source)
             shown = run(sys.executable, "tools/testing/kunit/kunit.py", "run",
                         "--arch=x86_64", f"--build_dir={output}",
                         "--kunitconfig=drivers/perf/pmetrics/module/tests",

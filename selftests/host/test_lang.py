@@ -9,7 +9,7 @@ import unittest
 from fractions import Fraction
 from pathlib import Path
 
-import vm
+import harness
 
 SEED = int(os.environ.get("SEED", "1"))
 
@@ -30,7 +30,7 @@ VALUES = {"upc": "1.500000", "user": "37.500000"}
 class Case(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.reader = vm.host_reader()
+        cls.reader = harness.host_reader()
 
     def pmetrics(self, command, text, *args, counts=None):
         with tempfile.TemporaryDirectory() as directory:
@@ -252,13 +252,13 @@ class Limits(Case):
         self.assertEqual(self.evaluate(text, "a\t1")["m63"], f"{2**63}.000000")
 
     def test_each_allocation_may_fail(self):
-        program = vm.host_program(
+        program = harness.host_program(
             "starve", ["selftests/host/lang/starve.c",
                        "selftests/fuzz/definitions.c",
-                       *sorted(vm.ROOT.glob("module/lang/*.c"))],
+                       *sorted(harness.ROOT.glob("module/lang/*.c"))],
             ["-Imodule", "-Wl,--wrap=calloc", "-fsanitize=address,undefined",
              "-fno-sanitize-recover=all"])
-        seeds = vm.ROOT.glob("selftests/fuzz/seeds/definitions/*")
+        seeds = harness.ROOT.glob("selftests/fuzz/seeds/definitions/*")
         many = lines("metric m{i} = p@e={i}@ / (1 + cs)", 40).encode()
         for text in [many, *map(Path.read_bytes, seeds)]:
             calls = subprocess.check_output([program], input=text)

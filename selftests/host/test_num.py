@@ -8,7 +8,7 @@ import unittest
 from decimal import Context, Decimal
 from fractions import Fraction
 
-import vm
+import harness
 
 ONE = 1 << 64
 NAN = -1 << 191
@@ -99,7 +99,7 @@ class Native(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.program = vm.host_program(
+        cls.program = harness.host_program(
             f"calculator-{cls.__name__}",
             ["selftests/host/lang/calculator.c", "module/lang/num.c"],
             ["-O2", "-Imodule", "-fsanitize=address,undefined",

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import live
 import perf_data
-import vm
-from vm import arch, build, cache, coverage, kernels
+import harness
+from harness import arch, build, cache, coverage, kernels
 
 MODELS = {"spr": "x86/sapphirerapids", "skx": "x86/skylakex",
           "zen4": "x86/amdzen4", "n2": "arm64/arm/neoverse-n2-v2",
@@ -18,7 +18,7 @@ MODELS = {"spr": "x86/sapphirerapids", "skx": "x86/skylakex",
 
 
 def manuals_pack():
-    manual = (vm.ROOT / "Documentation/import.rst").read_text()
+    manual = (harness.ROOT / "Documentation/import.rst").read_text()
     return textwrap.dedent(
         re.search(r"ddr\.metrics``::\n((?:\n|    .*\n)+)", manual)[1])
 
@@ -53,7 +53,8 @@ class Packs(unittest.TestCase):
         files[f"{live.FIRMWARE}/ddr.metrics"] = manuals_pack()
         files[f"{live.FIRMWARE}/alarms.metrics"] = two_alarms()
         files["/packed.ko"] = module_with_packs()
-        cls.guest = vm.Guest("sapphirerapids", needs=["reader"], files=files)
+        cls.guest = harness.Guest("sapphirerapids", needs=["reader"],
+                                  files=files)
         cls.guest.__enter__()
 
     @classmethod

@@ -4,7 +4,7 @@ import re
 import statistics
 import unittest
 
-import vm
+import harness
 
 LINE = re.compile(r"pmetrics: window (\d+) at (\d+\.\d{6}) (\w+):(.*)")
 MANY = [f"a_metric_with_a_long_name_{n}" for n in range(12)]
@@ -29,7 +29,7 @@ echo c >/proc/sysrq-trigger
 class Panic(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        with vm.Guest("icelake", expect_panic=True) as guest:
+        with harness.Guest("icelake", expect_panic=True) as guest:
             cls.console = guest.crash(SCRIPT)
         cls.lines = LINE.findall(cls.console.partition("Kernel panic")[2])
         if not cls.lines:

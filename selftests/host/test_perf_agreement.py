@@ -11,7 +11,7 @@ import unittest
 import catalog
 import live
 import perf_data
-import vm
+import harness
 
 # The guest's clock counts instructions, so a busy host cannot skew a count,
 # and it skips idle time, so perf can count for long. Its TSC runs at 1 GHz.
@@ -20,7 +20,7 @@ SECONDS = 60  # for both, since some metrics are counts in the window
 
 
 def machine_text(name):
-    path = vm.ROOT / f"selftests/simpmu/machines/{name}.machine"
+    path = harness.ROOT / f"selftests/simpmu/machines/{name}.machine"
     return re.sub(r"(?m)^include (\S+)", lambda m: machine_text(m[1]),
                   path.read_text())
 
@@ -46,7 +46,8 @@ class Pack:
         self.perf_fails = set()  # it may put slots where it cannot lead
         self.rows = {
             perf_data.safe_name(row["MetricName"]): row
-            for file in (vm.pmu_events("6.1") / "arch" / model).glob("*.json")
+            for file in (harness.pmu_events("6.1") / "arch").glob(
+                f"{model}/*.json")
             for row in json.loads(file.read_text()) if "MetricName" in row}
         self.from_counts = {}
 
@@ -110,8 +111,8 @@ class Agreement(unittest.TestCase):
     def measure(self, machine, pack, cpu):
         files = {f"{live.FIRMWARE}/pack.metrics": pack.text,
                  "/lib/firmware/simpmu/roomy.machine": without_limits(machine)}
-        with vm.Guest(machine, needs=["perf"], qemu=f"{CLOCK} {cpu}",
-                      files=files) as guest:
+        with harness.Guest(machine, needs=["perf"], qemu=f"{CLOCK} {cpu}",
+                           files=files) as guest:
             guest.sh(f"pm_load load=pack 'selected=*' interval_ms={SECONDS}000"
                      f"; sleep {2 * SECONDS + 10}", timeout=400)
             ours = live.values(guest, "system")

@@ -8,10 +8,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import vm
-from vm import build, kernels
-from vm.arch import Arch
-from vm.cache import JOBS, cached, digest, run
+import harness
+from harness import build, kernels
+from harness.arch import Arch
+from harness.cache import JOBS, cached, digest, run
 
 CONFIG = """CONFIG_SMP=y
 CONFIG_MMU=y
@@ -28,7 +28,7 @@ class Portable(unittest.TestCase):
         args = (f"CROSS_COMPILE={cross_compile}", *args)
 
         def prepare(output):
-            kernels.configure(vm.kernel_source(), output, CONFIG, *args)
+            kernels.configure(harness.kernel_source(), output, CONFIG, *args)
             run("make", "-C", output, JOBS, *args, "modules_prepare")
 
         headers = cached(f"{name}-{digest(CONFIG)}",

@@ -9,8 +9,8 @@ import os
 import re
 import unittest
 
-import vm
-from vm import ktap
+import harness
+from harness import ktap
 
 SEED = os.environ.get("SEED", "1")
 SECONDS = int(os.environ.get("SOAK_SECONDS", "60"))
@@ -22,7 +22,7 @@ REPORT = re.compile(r"^BUG: KCSAN: .*?^={20,}$", re.M | re.S)
 
 class Races(unittest.TestCase):
     def test_no_race_has_pmetrics_in_either_stack(self):
-        with vm.Guest("plain", "kcsan", cmdline=CMDLINE) as guest:
+        with harness.Guest("plain", "kcsan", cmdline=CMDLINE) as guest:
             guest.sh(f"echo on >{KCSAN}")
             torture = guest.run(f"SEED={SEED} SOAK_SECONDS={SECONDS} "
                                 "sh $SELFTESTS/guest/torture.sh 2>&1",

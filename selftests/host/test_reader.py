@@ -11,7 +11,7 @@ import subprocess
 import threading
 from decimal import Decimal
 
-import vm
+import harness
 from fake_module import (DENIED, ESTIMATED, MISSED, NO_DATA, OFFLINE, SCALED,
                          ReaderCase, Records, samples)
 from prometheus import promtool, until
@@ -172,7 +172,7 @@ upi_bw_read  12900.000000  MB/s
 
     def test_promtool_takes_every_name_that_perf_has(self):
         found = {("ms", ""), ("_", ""), ("b_kilobytes_gauge", "s")}
-        for path in vm.pmu_events("6.12").rglob("*.json"):
+        for path in harness.pmu_events("6.12").rglob("*.json"):
             text = path.read_text()
             if '"MetricName"' in text:
                 found |= {(re.sub(r"[^\w.]", "_", entry["MetricName"]),
@@ -337,7 +337,7 @@ class Files(ReaderCase):
         return self.output("-f", "csv", "-i", self.put("saved", records))
 
     def test_a_saved_file_of_version_1_still_opens(self):
-        text = (vm.ROOT / "selftests/host/records-v1.hex").read_text()
+        text = (harness.ROOT / "selftests/host/records-v1.hex").read_text()
         saved = bytes.fromhex(re.sub("#.*", "", text))
         got = json.loads(self.output("-f", "json", "-i",
                                      self.put("saved", saved)))

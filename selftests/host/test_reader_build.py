@@ -4,11 +4,11 @@
 import re
 import subprocess
 
-import vm
+import harness
 from fake_module import ReaderCase, Records
-from vm import arch, build, cache
+from harness import arch, build, cache
 
-SOURCE = vm.ROOT / "userspace"
+SOURCE = harness.ROOT / "userspace"
 MANUAL = SOURCE / "packaging/pmetrics.1"
 
 

@@ -7,7 +7,7 @@ import re
 import unittest
 from decimal import Decimal
 
-import vm
+import harness
 from fake_module import samples
 from prometheus import promtool
 
@@ -18,7 +18,7 @@ FILES = r"grep -s '' $PM/system/* $PM/*[0-9]/* | grep -v /cpus: || :"
 class IceLake(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.guest = cls.enterClassContext(vm.Guest(
+        cls.guest = cls.enterClassContext(harness.Guest(
             "icelake", needs=["reader"], smp="4,sockets=2,threads=2"))
 
     def setUp(self):
@@ -279,7 +279,7 @@ class IceLake(unittest.TestCase):
 
 class Arm64(unittest.TestCase):
     def test_doctor_counts_its_loop(self):
-        with vm.Guest("arm64-icount", needs=["reader"]) as guest:
+        with harness.Guest("arm64-icount", needs=["reader"]) as guest:
             text = guest.sh("pm_load interval_ms=100; pmetrics doctor")
         counted = re.search(r"ok +loop +(\d+) instructions counted as (\d+)",
                             text)

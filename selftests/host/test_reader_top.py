@@ -5,7 +5,7 @@ import re
 import shlex
 import subprocess
 
-import vm
+import harness
 from fake_module import ESTIMATED, ReaderCase, Records
 from prometheus import until
 
@@ -116,7 +116,7 @@ class Completion(ReaderCase):
             _pmetrics "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}" """
         return subprocess.check_output(
             ["bash", "-c", script,
-             vm.ROOT / "userspace/packaging/pmetrics.bash",
+             harness.ROOT / "userspace/packaging/pmetrics.bash",
              self.reader, *words], text=True).split()
 
     def test_commands_options_and_names(self):

@@ -3,12 +3,12 @@
 
 import unittest
 
-import vm
+import harness
 
 
 class Reboot(unittest.TestCase):
     def test_no_event_is_open_at_shutdown(self):
-        with vm.Guest("icelake", expect_panic=True) as guest:
+        with harness.Guest("icelake", expect_panic=True) as guest:
             held = guest.sh("pm_load interval_ms=10 selected=default,ilp,sched"
                             "; wait_windows 2; sim_sum open")
             self.assertGreater(int(held), 0)

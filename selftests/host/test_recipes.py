@@ -11,9 +11,9 @@ the variables and module commands that its system would, and boots the result.
 import hashlib
 import re
 
-import vm
+import harness
 from release import PACKAGING, ShippingCase, kernel, unpack_release
-from vm.cache import JOBS, run
+from harness.cache import JOBS, run
 
 BUILDROOT = """
 qstrip = $(strip $(subst ",,$(1)))
@@ -112,8 +112,8 @@ class Recipes(ShippingCase):
         run("sh", "-ec", f"""
             PMETRICS_PACKS={self.pack}
             oe_runmake() {{
-                eval make {JOBS} KERNEL_SRC={vm.kernel_source()} "{extra}" \\
-                    CC=gcc LD=ld O={self.kernel.headers} \\
+                eval make {JOBS} KERNEL_SRC={harness.kernel_source()} \\
+                    "{extra}" CC=gcc LD=ld O={self.kernel.headers} \\
                     KBUILD_EXTRA_SYMBOLS= "$@"
             }}
             oe_runmake clean

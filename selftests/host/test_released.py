@@ -13,8 +13,8 @@ import unittest
 from pathlib import Path
 
 import live
-import vm
-from vm import arch, build, cache, coverage, kernels
+import harness
+from harness import arch, build, cache, coverage, kernels
 
 RELEASE = "ec008a2"
 AMD64 = arch.ARCHES["amd64"]
@@ -35,14 +35,15 @@ READ_WITH_BOTH = """
 
 def has_history():
     return shutil.which("git") and not subprocess.run(
-        ["git", "-C", vm.ROOT, "cat-file", "-e", RELEASE],
+        ["git", "-C", harness.ROOT, "cat-file", "-e", RELEASE],
         capture_output=True).returncode
 
 
 def released(kernel):
     """The release's tree, with its reader and its module built."""
     def fill(tree):
-        cache.run("git", "-C", vm.ROOT, "archive", "-o", tree / "tar", RELEASE)
+        cache.run("git", "-C", harness.ROOT, "archive", "-o", tree / "tar",
+                  RELEASE)
         cache.run("tar", "xf", "tar", cwd=tree)
         cache.run("make", cache.JOBS, "-C", tree / "userspace",
                   f"CC={build.compiler(AMD64)}", "LDFLAGS=-static")
@@ -86,7 +87,7 @@ class Released(unittest.TestCase):
                              AMD64)
         cls.old = old = released(kernel)
         pack = cache.run(sys.executable, old / "userspace/pmetrics-import",
-                         vm.pmu_events("6.12"), "--model", "x86/amdzen3")
+                         harness.pmu_events("6.12"), "--model", "x86/amdzen3")
         catalog = "\nfor all\n".join(map(
             Path.read_text, sorted(old.glob("module/catalog/*.metrics"))))
         files = {
@@ -102,7 +103,7 @@ class Released(unittest.TestCase):
                 files[f"/seeds/{seed.name}-{i:02}.{file}"] = \
                     text.removeprefix("-")
         cls.guest = cls.enterClassContext(
-            vm.Guest("zen", needs=["reader"], files=files))
+            harness.Guest("zen", needs=["reader"], files=files))
 
     def setUp(self):
         self.addCleanup(self.guest.run, "rmmod consumer; rmmod pmetrics")
@@ -198,8 +199,8 @@ class Released(unittest.TestCase):
         with tempfile.NamedTemporaryFile() as file:
             file.write(bytes.fromhex(re.sub("#.*", "", text)))
             file.flush()
-            got = json.loads(cache.run(vm.host_reader(), "-f", "json", "-i",
-                                       file.name))
+            got = json.loads(cache.run(harness.host_reader(), "-f", "json",
+                                       "-i", file.name))
         self.assertEqual([(value["scope"], value["metric"], value["value"])
                           for value in got["values"]],
                          [("cpu3", "idle", -1.5)])

@@ -149,7 +149,7 @@ class Runner:
         start, fault = time.monotonic(), ""
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             child = subprocess.Popen(
-                [sys.executable, "-um", "vm.unittest_ktap", test.path,
+                [sys.executable, "-um", "harness.unittest_ktap", test.path,
                  *test.cases], cwd=ROOT, stdin=subprocess.DEVNULL, stdout=log,
                 stderr=log, process_group=0)
             self._hosts.add(child.pid)

@@ -99,7 +99,7 @@ def debian_file(kernel: Kernel, glob: str) -> Path:
 
 def config_fragment(*names: str) -> str:
     """Return base.config and each NAME.config, less their comments."""
-    text = "".join((SELFTESTS / f"vm/configs/{name}.config").read_text()
+    text = "".join((SELFTESTS / f"harness/configs/{name}.config").read_text()
                    for name in ("base", *names))
     return "".join(re.findall(r"^(?:# )?CONFIG_.*\n", text, re.M))
 

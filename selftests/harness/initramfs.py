@@ -62,7 +62,7 @@ def base(arch: Arch, needs: Collection[str], tools: bool) -> Files:
         raise Error(f"cannot provide {' '.join(unknown)}; "
                     f"there are: {' '.join(EXTRAS)}")
     files: Files = {
-        "/init": SELFTESTS / "vm/init",
+        "/init": SELFTESTS / "harness/init",
         "/bin/busybox": _busybox(arch),
         "/etc/passwd": "root:x:0:0::/root:/bin/sh\n"
                        "user:x:1000:1000::/tmp:/bin/sh\n"

@@ -40,7 +40,8 @@ def run(machine: str, kernel: str, files: Sequence[Path], command: str,
         # A command has standard output to itself.
         print(_caveat(guest), file=sys.stderr if command else sys.stdout)
         guest.sh("modprobe pmetrics")
-        result = guest.run(command or (SELFTESTS / "vm/tour.sh").read_text(),
+        tour = SELFTESTS / "harness/tour.sh"
+        result = guest.run(command or tour.read_text(),
                            timeout, partial(print, end="", flush=True))
         sys.stderr.write(result.stderr)
     return result.status

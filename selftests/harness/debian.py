@@ -14,7 +14,7 @@ LISTS_MAX_AGE_S = 3600
 
 
 def install(*packages: str) -> None:
-    if subprocess.call([SELFTESTS / "vm/install-packages", *packages]):
+    if subprocess.call([SELFTESTS / "harness/install-packages", *packages]):
         raise Error(f"cannot install {' '.join(packages)}")
 
 

@@ -33,7 +33,7 @@ def parse() -> argparse.Namespace:
     measure.add_argument("names", nargs="*")
     check = commands.add_parser("lint", help="check the sources")
     check.add_argument("files", nargs="*", type=Path)
-    script = commands.add_parser("python", help="run a script that uses vm")
+    script = commands.add_parser("python", help="run a script that uses this")
     script.add_argument("argv", nargs=argparse.REMAINDER)
     return parser.parse_args()
 
