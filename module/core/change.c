@@ -10,6 +10,7 @@
 #include "core/change.h"
 #include "core/handover.h"
 #include "core/watch.h"
+#include "plan/build.h"
 
 /* For the work of a first window, on top of as long again as the window itself. */
 #define FIRST_VALUES_GRACE_MS	1000

@@ -98,13 +98,18 @@ static inline int pmet_check_counters(struct pmet_build *build, u64 n)
 			 PMET_COUNTERS_MAX);
 }
 
+struct pmet_plan *pmet_plan_build(const struct pmet_config *config, const struct list_head *holds,
+				  void (*make_room)(unsigned int cpu, const struct pmet_pmu *pmu),
+				  struct pmet_error *err);
+
+/* Its steps */
 int pmet_env_init(struct pmet_build *build);
 void pmet_env_exit(struct pmet_build *build);
 int pmet_env_probe(struct pmet_build *build, struct pmet_event_draft *draft,
 		   struct pmet_error *why);
 const struct pmet_program *pmet_env_link(struct pmet_build *build, unsigned int kind,
-					 const int *nodes,
-					 unsigned int n, struct pmet_input **inputs);
+					 const int *nodes, unsigned int n,
+					 struct pmet_input **inputs);
 
 int pmet_bind(struct pmet_build *build, const struct list_head *holds);
 int pmet_pack(struct pmet_build *build);

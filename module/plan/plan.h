@@ -305,9 +305,6 @@ static inline const struct pmet_scope *pmet_row_scope(const struct pmet_plan *pl
 	return &plan->machine.topology.scopes[row->scope];
 }
 
-struct pmet_plan *pmet_plan_build(const struct pmet_config *config, const struct list_head *holds,
-				  void (*make_room)(unsigned int cpu, const struct pmet_pmu *pmu),
-				  struct pmet_error *err);
 void pmet_plan_on_release(struct pmet_plan *plan, void (*action)(struct pmet_plan *plan));
 struct pmet_plan *pmet_plan_get(struct pmet_plan *plan);
 void pmet_plan_put(struct pmet_plan *plan);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """make lint. Each check returns its complaints, and any complaint fails."""
 
+import graphlib
 import re
 import subprocess
 from collections.abc import Sequence
@@ -54,6 +55,36 @@ def _kernel_doc(files: Sequence[Path]) -> str:
     return _output(script, "-none", *files)
 
 
+def include_circles(files: Sequence[Path], root: Path = ROOT) -> str:
+    """Includes must point one way between files, and between folders.
+
+    A source file and its header count as one. The files at the top of
+    module/ are not a folder: main.c uses all, and all use compat.h.
+    """
+    units: dict[Path, set[Path]] = {}
+    folders: dict[Path, set[Path]] = {}
+    for path in files:
+        text = (root / path).read_text()
+        for name in re.findall(r'^#include "(.*\.h)"', text, re.M):
+            for base in path.parent, Path(path.parts[0]), Path("module"):
+                if (root / base / name).exists():
+                    used = (root / base / name).resolve().relative_to(root)
+                    units.setdefault(path.with_suffix(""), set()).add(
+                        used.with_suffix(""))
+                    if min(len(path.parts), len(used.parts)) > 2:
+                        folders.setdefault(path.parent, set()).add(used.parent)
+                    break
+    complaints = ""
+    for graph in units, folders:
+        try:
+            graphlib.TopologicalSorter(
+                {node: graph[node] - {node} for node in graph}).prepare()
+        except graphlib.CycleError as error:
+            circle = " <- ".join(map(str, error.args[1]))
+            complaints += f"a circle of includes: {circle}\n"
+    return complaints
+
+
 def _sparse_and_warnings(files: Sequence[Path]) -> str:
     """Build with W=1 and sparse. Only the debug kernel has KUnit."""
     if not any(path.is_relative_to(top)
@@ -101,6 +132,7 @@ def _mypy(files: Sequence[Path]) -> str:
 
 
 CHECKS = (("checkpatch", ".c", _checkpatch), ("kernel-doc", ".c", _kernel_doc),
+          ("includes", ".c", include_circles),
           ("sparse and W=1", ".c", _sparse_and_warnings),
           ("shellcheck", ".sh", _shellcheck), ("flake8", ".py", _flake8),
           ("mypy", ".py", _mypy))

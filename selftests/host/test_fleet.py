@@ -17,10 +17,10 @@ TEXTFILE = "/var/lib/prometheus/node-exporter/pmetrics.prom"
 
 
 def appliance():
+    files = {"/www/cgi-bin/metrics": FLEET / "pmetrics.cgi",
+             "/etc/init.d/textfile": FLEET / "pmetrics-textfile.init"}
     return harness.Guest("zen", needs=["reader"], smp="1", forward=8080,
-                         files={
-        "/www/cgi-bin/metrics": FLEET / "pmetrics.cgi",
-        "/etc/init.d/textfile": FLEET / "pmetrics-textfile.init"})
+                         files=files)
 
 
 class Fleet(ReaderCase):

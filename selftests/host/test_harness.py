@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 import harness
-from harness import header, ktap, suite
+from harness import header, ktap, lint, suite
 
 
 class Counting(unittest.TestCase):
@@ -86,6 +86,20 @@ class B(unittest.TestCase):
             suite.find(["harness", "nonesuch"])
         with self.assertRaisesRegex(harness.Error, "there are: .*nopmu"):
             harness.Guest("nonesuch")
+
+    def test_a_circle_of_includes_is_found(self):
+        def circles(**texts):
+            files = [Path("module", *name.split("_")[:2]).with_suffix(
+                f".{name[-1]}") for name in texts]
+            for path, used in zip(files, texts.values()):
+                (self.tmp / path).parent.mkdir(parents=True, exist_ok=True)
+                (self.tmp / path).write_text(f'#include "{used}"')
+            return lint.include_circles(files, self.tmp)
+
+        self.assertEqual(circles(a_x_c="a/y.h", a_x_h="", a_y_h=""), "")
+        self.assertIn("a/y", circles(a_x_c="y.h", a_x_h="", a_y_h="a/x.h"))
+        self.assertIn("module/b", circles(a_x_c="b/p.h", b_p_h="",
+                                          b_q_c="a/y.h", a_y_h=""))
 
     def test_tolerances_hold_on_both_sides(self):
         for args, holds in (("100.9 100 1%", True), ("101.1 100 1%", False),
