@@ -3,7 +3,9 @@
 # timeout: 3000
 """Grafted and built in: no modules, SMP, debugfs or firmware loader."""
 
+import shutil
 import unittest
+from pathlib import Path
 
 import harness
 from release import PACKAGING
@@ -21,6 +23,10 @@ def build_kernel():
             run(harness.ROOT / PACKAGING / "graft", source)
         (source / "drivers/perf/pmetrics/site.metrics").write_text(
                  "metric packed = 6 * 7\n")
+        copy = source / "drivers/perf/pmetrics"
+        shutil.copy(Path(__file__).with_name("early_consumer.c"), copy)
+        with open(copy / "Kbuild", "a") as kbuild:
+            kbuild.write("obj-y += early_consumer.o\n")
         kernels.configure(source, output, kernels.config_fragment("builtin"))
         run("make", "-C", output, JOBS, "bzImage")
     return kernels.Kernel("builtin", ARCHES["amd64"],
@@ -55,6 +61,12 @@ class BuiltIn(unittest.TestCase):
             self.assertNotEqual(guest.run("echo x >$PM/load").status, 0)
             self.assertIn("firmware", guest.sh("cat $PM/last_error").lower()
                           .replace("fw_loader", "firmware"))
+
+    def test_a_consumer_that_came_too_early_is_probed_again(self):
+        with self.guest("") as guest:
+            self.assertEqual(
+                guest.sh("dmesg | sed -n 's/.*early_consumer: //p'").split(),
+                ["deferred", "held"])
 
     def test_a_bad_parameter_is_logged_and_skipped(self):
         with self.guest("pmetrics.interval_ms=1 pmetrics.define=nonsense "
