@@ -139,7 +139,7 @@ struct pmetrics_number {
  * @length_us: the window's measured length
  * @reserved: zero
  *
- * History is laid out like the ring that it comes from, so sort it by window.
+ * History is laid out like the rings that it comes from, so sort it by window.
  * If the ring moves on during a read, its oldest and newest windows are partial.
  */
 struct pmetrics_value {

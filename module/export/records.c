@@ -165,7 +165,7 @@ static void write_snapshot(struct pmet_records *w)
 	unsigned int i, to;
 
 	pmet_records_header(w, 1 + plan->nr_name_records + plan->nr_label_records + plan->nr_rows +
-			plan->nr_total_rows);
+			    plan->nr_total_rows);
 	pmet_records_names(w, plan, 0);
 	write_labels(w, plan);
 	if (pmet_records_section(w, plan->nr_rows, &i, &to)) {

@@ -64,11 +64,12 @@ static void write_history(struct pmet_records *w)
 {
 	const struct pmet_context *context = w->context;
 	u64 top = pmet_history_top(context), nr_records = 1;
-	unsigned int i, nr_parts = 1 + (pmet_context_shows_past(context,
-								top) ? context->nr_past : 0);
+	unsigned int i, nr_parts = 1;
 	struct pmet_past part;
 	u32 first_id;
 
+	if (pmet_context_shows_past(context, top))
+		nr_parts += context->nr_past;
 	w->number = pmet_context_number(context, top);
 	for (i = 0; i < nr_parts; i++) {
 		part = part_of_history(context, i);
@@ -84,8 +85,7 @@ static void write_history(struct pmet_records *w)
 	for (i = 0, first_id = 0; i < nr_parts; i++, first_id += part.view->plan->nr_measured) {
 		part = part_of_history(context, i);
 		write_windows(w, &part, first_id,
-			      i ? min(top, part.first_window + part.nr_windows - 1) :
-						      top);
+			      i ? min(top, part.first_window + part.nr_windows - 1) : top);
 	}
 }
 
