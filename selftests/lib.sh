@@ -192,7 +192,7 @@ prints()
 	[ "$(shift; "$@")" = "$1" ]
 }
 
-# expect_output NAME TEXT COMMAND...: it prints that, once a rebuild has had its time
+# expect_output NAME TEXT COMMAND...: it prints that, once a new plan has had its time
 expect_output()
 {
 	local name="$1" text="$2"

@@ -58,7 +58,8 @@ int pmet_follow_apply(const struct pmet_config *config, struct pmet_error *err)
 /* A plan for another machine could give wrong numbers, so it cannot simply go on. */
 static void replan_or_halt(void)
 {
-	struct pmet_error err = { "out of memory" }, limit;
+	static struct pmet_error limit;	/* under the control lock, to spare the stack */
+	struct pmet_error err = { "out of memory" };
 	struct pmet_config smaller = pmet_asked;
 	int ret = pmet_follow_apply(&pmet_asked, &err);
 
