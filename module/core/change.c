@@ -37,7 +37,8 @@ static bool can_keep_rings(const struct pmet_context *old, const struct pmet_pla
 	    !cpumask_equal(old->now->plan->config.cpus, plan->config.cpus))
 		return false;
 	pmet_for_each_ring(ring, cpu, old->now, cpu_possible_mask)
-		if (ring->kind != plan->machine.kind_of[cpu])
+		if (ring->kind != plan->machine.kind_of[cpu] ||
+		    (cpumask_test_cpu(cpu, plan->sampled) && !pmet_cpu_can_join(ring)))
 			return false;
 	return true;
 }

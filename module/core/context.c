@@ -26,6 +26,7 @@ static struct pmet_view *new_view_like(struct pmet_plan *plan, const struct pmet
 		return NULL;
 	view->first_window = model->first_window;
 	view->first_counted = model->first_counted;
+	view->deserted_window = model->deserted_window;
 	view->sampling = model->sampling;
 	view->history = model->history;
 	view->depth = model->depth;

@@ -13,6 +13,7 @@
  * @plan: the latest that the rings served
  * @first_window: the first in the rings, or the next to come if there are none
  * @first_counted: that one, or the next if that one only marks a pause
+ * @deserted_window: ends a period in which a CPU left, whose counts an earlier view has
  * @sampling: it has rings
  * @history: how many windows they can show
  * @depth: of the rings
@@ -23,6 +24,7 @@ struct pmet_view {
 	struct pmet_plan *plan;
 	u64 first_window;
 	u64 first_counted;
+	u64 deserted_window;
 	bool sampling;
 	unsigned int history;
 	unsigned int depth;

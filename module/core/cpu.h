@@ -49,6 +49,8 @@ enum pmet_phase {
  * @worker: switches sets
  * @turn: how often it has
  * @held: it must not, since someone else is turning counters on and off
+ * @down: it has passed our hotplug state on its way down, though it may still be online
+ * @left_at: when it last did so while it was counting
  * @installed: the cpu plan that was handed over last
  * @prepared: the one that is about to be
  *
@@ -94,6 +96,8 @@ struct pmet_cpu {
 	struct work_struct worker;
 	unsigned int turn;
 	bool held;
+	bool down;
+	ktime_t left_at;
 
 	struct pmet_cpu_plan *installed;
 	struct pmet_cpu_plan *prepared;

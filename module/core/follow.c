@@ -126,17 +126,22 @@ static void pmus_changed(bool removed)
 	pmet_replan_soon();
 }
 
-static int cpu_came_up(unsigned int cpu)
+static int follow_hotplug(unsigned int cpu, bool down)
 {
+	pmet_cpu_hotplug(cpu, down);
 	pmet_topology_cpu_changed(cpu);
 	pmet_replan_soon();
 	return 0;
 }
 
+static int cpu_came_up(unsigned int cpu)
+{
+	return follow_hotplug(cpu, false);
+}
+
 static int cpu_goes_down(unsigned int cpu)
 {
-	pmet_cpu_leave(cpu);
-	return cpu_came_up(cpu);
+	return follow_hotplug(cpu, true);
 }
 
 /* Suspend resets counters, and the boot CPU gets no hotplug callback for it. */

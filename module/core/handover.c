@@ -20,14 +20,17 @@ struct pmet_cpu __percpu *pmet_cpus;
 static struct pmet_schedule schedule_now;
 static bool sampling;
 
+/* Past the last CPU, @cpu is not to be used. */
 #define for_each_cpu_state(cpu, i)						\
-	for ((i) = 0; (i) < nr_cpu_ids; (i)++)					\
-		if (!cpu_possible(i) || !((cpu) = per_cpu_ptr(pmet_cpus, i))) {} else
+	for ((i) = cpumask_first(cpu_possible_mask);				\
+	     (cpu) = per_cpu_ptr(pmet_cpus, min((i), nr_cpu_ids - 1)), (i) < nr_cpu_ids;	\
+	     (i) = cpumask_next((i), cpu_possible_mask))
 
 /* Going offline kills a CPU's events, or moves them to another CPU and turns them on. */
 static bool is_alive(const struct pmet_cpu_plan *cpu_plan)
 {
 	return cpu_plan && cpu_online(cpu_plan->cpu) &&
+	       !per_cpu_ptr(pmet_cpus, cpu_plan->cpu)->down &&
 	       cpu_plan->epoch == pmet_cpu_epoch(cpu_plan->cpu);
 }
 
@@ -48,20 +51,25 @@ static void await_swap(unsigned int cpu)
 		usleep_range(500, 1000);
 }
 
-/* What the CPU has counted so far becomes a window of its own. */
-void pmet_cpu_leave(unsigned int number)
+/*
+ * What the CPU has counted so far becomes a window of its own. One that comes up has
+ * nothing running, unless it was halfway down at the load.
+ */
+void pmet_cpu_hotplug(unsigned int number, bool down)
 {
 	struct pmet_cpu *cpu = per_cpu_ptr(pmet_cpus, number);
 	struct pmet_schedule schedule = schedule_now;
 	struct pmet_cpu_plan *active;
 
+	cpu->down = down;
 	pmet_rotation_hold(cpu);
 	hrtimer_cancel(&cpu->timer);
 	pmet_timer_follow(cpu, NULL, 0, 0);
 	active = cpu->active;
 	if (!active)
 		return;
-	pmet_schedule_end(&schedule, cpu->window, ktime_get(), NULL);
+	cpu->left_at = ktime_get();
+	pmet_schedule_end(&schedule, cpu->window, cpu->left_at, NULL);
 	cpu->partial = true;
 	pmet_timer_end(cpu, &schedule);
 	smp_call_function_single(number, arm_this_cpu, NULL, true);
@@ -191,7 +199,14 @@ static void give_next(struct pmet_cpu *cpu, struct pmet_cpu_plan *next, u64 ring
 	pmet_timer_follow(cpu, next, window, start);
 }
 
-/* Lets CPUs that were offline into the window under way, unless they have had a part in it. */
+/* One that left in the window under way has published it, and must wait for another. */
+bool pmet_cpu_can_join(const struct pmet_ring *ring)
+{
+	return pmet_ring_is_live(ring) ||
+	       pmet_ring_latest(ring) < pmet_schedule_window_at(&schedule_now, ktime_get());
+}
+
+/* Lets CPUs that were offline into the window under way, or else into the next. */
 void pmet_cpus_join(const struct pmet_view *view)
 {
 	struct pmet_cpu_plan *next;
@@ -214,12 +229,12 @@ void pmet_cpus_join(const struct pmet_view *view)
 		cpu->period_partial = cpu->partial || window <= schedule_now.whole_window;
 		give_next(cpu, next, window, window, start);
 		pmet_timer_mark_absence(next, window);
+		WRITE_ONCE(next->ring->awaited, true);	/* there may be no other to do so */
 		swap(cpu->installed, cpu->prepared);
 		pmet_rotation_release(cpu);
 		smp_call_function_single(i, arm_this_cpu, NULL, true);
 	}
 	cpus_read_unlock();
-	pmet_cpus_abandon();
 }
 
 /* Cancels the timers, and returns the window under way on the one that is furthest on. */
@@ -265,6 +280,8 @@ static void announce_swap(struct pmet_view *view, bool spoilt)
 		} else {
 			cpu->partial = false;
 			cpu->period_partial = period_start != start;
+			if (view && cpu->period_partial && cpu->left_at > period_start)
+				view->deserted_window = schedule_now.whole_window;
 		}
 		if (view && is_alive(cpu->prepared))
 			give_next(cpu, cpu->prepared, view->first_window, view->first_counted,

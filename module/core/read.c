@@ -148,9 +148,13 @@ static bool measure_window(const struct pmet_view *view, const struct pmet_query
 
 	for_each_cpu(cpu, query->scope->cpus) {
 		gap = PMETRICS_REASON_OFFLINE;
-		slot = view->rings[cpu] ? find_slot(view->rings[cpu], query, reading->window,
-						    &gap) :
-					  NULL;
+		slot = NULL;
+		if (view->rings[cpu])
+			slot = find_slot(view->rings[cpu], query, reading->window, &gap);
+		/* A sum that lacks what a CPU counted before it left could raise an alarm. */
+		if (query->period && reading->window == view->deserted_window &&
+		    (slot ? READ_ONCE(slot->partial) : gap == PMETRICS_REASON_OFFLINE))
+			gap = PMETRICS_REASON_NOT_RECORDED;
 		if (gap == PMETRICS_REASON_OFFLINE) {
 			if (!can_do_without(sum, cpu, reading))
 				return false;

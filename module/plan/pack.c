@@ -72,7 +72,8 @@ struct packer {
 
 /* The inputs that are to get a set. */
 #define for_each_counted_input(input, variant)					\
-	pmet_for_each_input(input, variant) if ((variant)->uncounted) {} else
+	for ((input) = (variant)->inputs; (variant)->program && !(variant)->uncounted &&	\
+	     (input) < (variant)->inputs + (variant)->program->nr_inputs; (input)++)
 
 static bool same_lane(const struct pmet_event_draft *a, const struct pmet_event_draft *b)
 {

@@ -288,6 +288,7 @@ struct pmet_plan {
 
 	bool cpu_clients;
 	bool wide_clients;
+
 	void (*on_release[2])(struct pmet_plan *plan);
 };
 

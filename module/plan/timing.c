@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How long a window is, and how it is sliced. Work that does not fit lengthens it. */
 #include "plan/build.h"
+#include "pmu/hash.h"
 
 #define MIN_SLICE_MS	10U
 #define MAX_ROUNDS	32U	/* with fewer, a set can see one phase of a workload all window */
@@ -89,5 +90,8 @@ int pmet_time_windows(struct pmet_build *build)
 	length = max(length, shortest);
 	rounds = polled ? DIV_ROUND_UP(length, plan->turns * POLL_MS) : 1;
 	plan->first_window = (struct pmet_timing){ length, rounds * plan->turns };
+
+	/* A CPU that comes or goes can change the length, and then the timers need to know. */
+	plan->signature = pmet_hash(plan->signature, &plan->window, sizeof(plan->window));
 	return 0;
 }

@@ -8,8 +8,11 @@
 #include "pmu/hash.h"
 #include "pmu/topology.h"
 
-/* Covers the list, and setting a counter's event. It is never held across an open. */
-static DEFINE_MUTEX(counters_lock);
+/* Keeps counters from being freed while a PMU's are revoked. */
+static DEFINE_MUTEX(revoke_lock);
+
+/* A leaf. Covers the list, and taking a counter's event away. */
+static DEFINE_SPINLOCK(counters_lock);
 static LIST_HEAD(open_counters);
 
 /* Held around every call into a driver that can sleep, so that a PMU's leaving can wait. */
@@ -83,17 +86,19 @@ struct pmet_counter *pmet_counter_new(unsigned int cpu, u64 key)
 int pmet_counter_connect(struct pmet_counter *counter, const struct pmet_pmu *pmu,
 			 const struct pmet_encoding *encoding)
 {
+	int idx = srcu_read_lock(&driver_calls);
 	struct perf_event *event = create_event(pmu, encoding, counter->cpu);
 
 	WRITE_ONCE(counter->error, PTR_ERR_OR_ZERO(event));
-	if (IS_ERR(event))
-		return PTR_ERR(event);
-	counter->unlimited = pmu->class == PMET_PMU_LOCAL;
-	mutex_lock(&counters_lock);
-	list_add(&counter->node, &open_counters);
-	smp_store_release(&counter->event, event);	/* pairs with each READ_ONCE() of it */
-	mutex_unlock(&counters_lock);
-	return 0;
+	if (!IS_ERR(event)) {
+		counter->unlimited = pmu->class == PMET_PMU_LOCAL;
+		spin_lock(&counters_lock);
+		list_add(&counter->node, &open_counters);
+		smp_store_release(&counter->event, event);	/* pairs with each READ_ONCE() */
+		spin_unlock(&counters_lock);
+	}
+	srcu_read_unlock(&driver_calls, idx);
+	return PTR_ERR_OR_ZERO(event);
 }
 
 /* Returns one that is open, or an ERR_PTR(). */
@@ -116,15 +121,17 @@ void pmet_counter_put(struct pmet_counter *counter)
 
 	if (!counter || --counter->users)
 		return;
-	mutex_lock(&counters_lock);
+	mutex_lock(&revoke_lock);
+	spin_lock(&counters_lock);
 	list_del(&counter->node);
+	spin_unlock(&counters_lock);
 	event = counter->event;
 	idx = srcu_read_lock(&driver_calls);
-	mutex_unlock(&counters_lock);
+	mutex_unlock(&revoke_lock);
 	kfree(counter);
 
 	/* perf's own events take the hotplug lock, under which a PMU may be leaving. */
-	if (event && !is_software_event(event)) {
+	if (event && !(is_software_event(event) && event->attr.type < PERF_TYPE_MAX)) {
 		perf_event_release_kernel(event);
 		event = NULL;
 	}
@@ -139,7 +146,11 @@ void pmet_counters_revoke(const struct pmu *pmu)
 	struct pmet_counter *counter, *next;
 	LIST_HEAD(revoked);
 
-	mutex_lock(&counters_lock);
+	/* perf opens no more on it, but one that it has opened may be on its way to the list. */
+	synchronize_srcu(&driver_calls);
+
+	mutex_lock(&revoke_lock);
+	spin_lock(&counters_lock);
 	list_for_each_entry_safe(counter, next, &open_counters, node) {
 		/* From Linux 7.2 perf has revoked it first, and it has no PMU. */
 		if (counter->event->pmu && counter->event->pmu != pmu)
@@ -149,6 +160,7 @@ void pmet_counters_revoke(const struct pmu *pmu)
 		WRITE_ONCE(counter->event, NULL);
 		list_move(&counter->node, &revoked);
 	}
+	spin_unlock(&counters_lock);
 	synchronize_srcu(&driver_calls);
 	if (!list_empty(&revoked))
 		synchronize_rcu();
@@ -158,7 +170,7 @@ void pmet_counters_revoke(const struct pmu *pmu)
 		if (PMET_CAN_RELEASE_WHILE_PMU_LEAVES)
 			perf_event_release_kernel(counter->revoked);
 	}
-	mutex_unlock(&counters_lock);
+	mutex_unlock(&revoke_lock);
 }
 
 /* pmu_bus is not exported, but the software PMU's device is on it. Opening checks for one. */
@@ -241,7 +253,7 @@ static u64 digest_event(const struct perf_event *event)
 {
 	const u64 words[] = {
 		event->attr.type, event->attr.config, event->attr.config1,
-		data_race(event->state) > PERF_EVENT_STATE_OFF,
+		READ_ONCE(event->state) > PERF_EVENT_STATE_OFF,
 	};
 
 	return pmet_hash(0, words, sizeof(words));
@@ -259,7 +271,7 @@ static void find_others(const struct perf_event *ours, struct pmet_others *other
 		*(event->attr.pinned ? &others->pinned : &others->flexible) += digest_event(event);
 		others->nr++;
 	}
-	task_ctx = data_race(container_of(ctx, struct perf_cpu_context, ctx)->task_ctx);
+	task_ctx = READ_ONCE(container_of(ctx, struct perf_cpu_context, ctx)->task_ctx);
 	if (task_ctx && ours->pmu->task_ctx_nr == perf_hw_context &&
 	    !RB_EMPTY_ROOT(&task_ctx->pinned_groups.tree)) {
 		others->flexible++;

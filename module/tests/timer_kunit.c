@@ -55,7 +55,8 @@ static struct rig {
 	u64 announced, period_ns;
 } *rig;
 
-static u64 fake_read(unsigned int n, enum pmet_meter_action action, u64 *done_ns)
+static u64 fake_read(const struct pmet_meter *meters, unsigned int n, enum pmet_meter_action action,
+		     u64 *done_ns)
 {
 	u64 began = rig->now + SKEW;
 
@@ -66,16 +67,18 @@ static u64 fake_read(unsigned int n, enum pmet_meter_action action, u64 *done_ns
 	return began;
 }
 
-static void fake_counts(const struct pmet_meter *meters, unsigned int n, struct pmet_count *counts)
+static void fake_carry(const struct pmet_meter *meters, unsigned int n, u64 period_ns,
+		       struct pmet_count *counts)
 {
 	while (counts && n--)
 		counts[meters + n - rig->meters] = (struct pmet_count){ COUNT, rig->quality };
 }
 
-static void fake_harvest(const struct pmet_meter *meters, unsigned int n, struct pmet_count *counts)
+static void fake_harvest(const struct pmet_meter *meters, unsigned int n, u64 length_ns,
+			 u64 late_ns, struct pmet_count *counts)
 {
 	rig->harvests += n;
-	fake_counts(meters, n, counts);
+	fake_carry(meters, n, 0, counts);
 }
 
 static bool fake_client_step(struct pmet_closed *closed, int *budget)
@@ -99,10 +102,10 @@ atomic_t pmet_listeners;
 #define local_clock()				((u64)(rig->now + SKEW))
 #define hrtimer_start(timer, when, ...)		hrtimer_set_expires(timer, when)
 #define queue_work_on(...)			(rig->turns++)
-#define pmet_meters_read(meters, ...)		fake_read(__VA_ARGS__)
+#define pmet_meters_read			fake_read
 #define pmet_meters_inherit(meters, ...)	((void)(meters))
-#define pmet_meters_carry(meters, n, ns, counts)	fake_counts(meters, n, counts)
-#define pmet_meters_harvest(meters, n, ns, late, counts)	fake_harvest(meters, n, counts)
+#define pmet_meters_carry			fake_carry
+#define pmet_meters_harvest			fake_harvest
 #define pmet_watch_window(ring)			(rig->announced = pmet_ring_latest(ring))
 
 #include "core/schedule.c"

@@ -62,6 +62,40 @@ expect_near "the system's count has all that a CPU counted before it left" \
 check "which is part of a window" between "$(awk '/^cpu3/ { print $7 }' /tmp/window)" 5e5 19e5
 set_online 3 1
 
+await_period
+start=$(now_ms)
+set_online 3 0
+set_online 3 1
+eventually has_value cpu3/retired
+check "a CPU that is back within the window has a value before that ends" \
+	[ $(($(now_ms) - start)) -lt 1900 ]
+
+# In 2 s the others retire 8.4e9, and cpu3 0.9e9 in each half second.
+pm_write define "metric cpus_up = #num_cpus_online
+	alarm short = instructions < 9e9; scope system"
+pm_write selected +cpus_up
+await_period
+await_period
+sleep 1
+set_online 3 0
+sleep 1.5
+expect_eq "a sum that lacks what a CPU counted before it left raises no alarm" \
+	"$(value alarms/short/count)" 0
+expect_raised "the next period does" short system
+set_online 3 1
+pm_write undefine short
+
+pm_write cpus 3
+pm_write define "alarm wide = cpu@event=0xf7@ > 1000; scope system"
+set_online 3 0
+set_online 3 1
+wait_windows 3
+sim "cpu: step 0xf7 2000 cpus=3"
+check "wider alarms go on after all the sampled CPUs were away" \
+	eventually not prints 0 value alarms/wide/count
+pm_unload
+pm_load interval_ms=2000
+
 # 60 sets of four take 11 ms each, or more, before each metric has had its turn.
 seq 240 | awk '{ printf "metric m%d = cpu@event=0x%x,umask=9@\n", $1, $1 }' >/tmp/many
 pmetrics load /tmp/many >/dev/null || die "define many metrics"

@@ -263,7 +263,7 @@ static int sim_add(struct perf_event *event, int flags)
 	sim->cpu = smp_processor_id();
 	sim->dead = false;
 	sim_event_find_rates(sim);
-	sim->added_ns = local_clock();
+	sim->added_ns = sim_clock(sim->box);
 	sim->updated_ns = sim->added_ns;
 	return 0;
 }
@@ -331,12 +331,14 @@ static bool sim_filter(struct pmu *pmu, int cpu)
 /* perf's multiplexing timer disables the PMU once for each rotation. Software has none. */
 static void sim_pmu_disable(struct pmu *pmu)
 {
+	this_cpu_ptr(pmu_to_box(pmu)->banks)->disabled_ns = local_clock();
 	if (pmu->task_ctx_nr != perf_sw_context && hrtimer_callback_running(rotation_timer(pmu)))
 		this_cpu_ptr(pmu_to_box(pmu)->banks)->stats.rotations++;
 }
 
 static void sim_pmu_enable(struct pmu *pmu)
 {
+	this_cpu_ptr(pmu_to_box(pmu)->banks)->disabled_ns = 0;
 }
 
 void sim_box_init_pmu(struct sim_box *box)

@@ -133,9 +133,20 @@ static void count(struct sim_event *sim, u64 rate, u64 ns)
 	sim->updated_ns += ns;
 }
 
+/*
+ * Hardware stops and starts all its counters at once. So time stands still while perf
+ * reschedules a PMU, or a host that held the CPU up midway would cost only some of them.
+ */
+u64 sim_clock(const struct sim_box *box)
+{
+	u64 disabled_ns = this_cpu_ptr(box->banks)->disabled_ns;
+
+	return disabled_ns ? disabled_ns : local_clock();
+}
+
 void sim_event_advance(struct sim_event *sim)
 {
-	u64 now = local_clock();
+	u64 now = sim_clock(sim->box);
 
 	while (sim->updated_ns < now) {
 		u64 ns = now - sim->updated_ns, offset;

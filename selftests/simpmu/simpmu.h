@@ -99,6 +99,7 @@ struct sim_bank {
 	struct list_head running;
 	struct sim_stats stats;
 	unsigned int held;
+	u64 disabled_ns;	/* when perf disabled the PMU, or 0 */
 };
 
 struct sim_box {
@@ -175,6 +176,7 @@ int sim_rule_add(struct sim_command *cmd, enum sim_rule_kind kind, const u64 *va
 		 unsigned int nr_values);
 int sim_set_phases(const u64 *lengths_ms, unsigned int nr);
 void sim_event_find_rates(struct sim_event *sim);
+u64 sim_clock(const struct sim_box *box);
 void sim_event_advance(struct sim_event *sim);
 void sim_rates_changed(struct sim_unit *unit);
 
