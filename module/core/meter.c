@@ -14,6 +14,9 @@
 /* Some counters, such as RAPL's, move only once a millisecond. */
 #define UPDATE_LAG_NS	(2 * NSEC_PER_MSEC)
 
+/* Of a time shorter than this, the reading itself is too large a part to scale it up. */
+#define SLIVER_NS	NSEC_PER_MSEC
+
 /* A total is scaled across a gap as long as this, like a count across one within a window. */
 #define OWED_MAX_NS	(2ULL * NSEC_PER_SEC)
 
@@ -105,7 +108,7 @@ static struct pmet_count scale_tally(const struct pmet_meter *meter, const struc
 
 	if (tally->fault == PMETRICS_REASON_OPEN_FAILED)
 		count.value = pmet_failure(meter->box, READ_ONCE(meter->counter->error));
-	if (tally->fault || !tally->running_ns || !length_ns)
+	if (tally->fault || !length_ns || tally->running_ns <= min_t(u64, SLIVER_NS, length_ns / 2))
 		return count;
 
 	coverage = pmet_mul_div(tally->running_ns, PMETRICS_FULL_COVERAGE, length_ns);

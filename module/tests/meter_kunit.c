@@ -94,6 +94,12 @@ static void never_running_differs_from_counting_nothing(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, rig->total.counted);
 }
 
+static void a_sliver_is_not_scaled_up(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, window(test, 100 * MS, 1000, MS / 10).quality.coverage, 0);
+	KUNIT_EXPECT_EQ(test, window(test, 100 * MS, 1000, 2 * MS).value, 50000);
+}
+
 static void time_that_perfs_clock_skips_is_not_scaled_for(struct kunit *test)
 {
 	struct pmet_meter *meter = &((struct rig *)test->priv)->meter;
@@ -144,6 +150,7 @@ static struct kunit_case meter_cases[] = {
 	KUNIT_CASE(count_times_time_may_pass_64_bits),
 	KUNIT_CASE(a_total_is_the_sum_of_scaled_windows),
 	KUNIT_CASE(never_running_differs_from_counting_nothing),
+	KUNIT_CASE(a_sliver_is_not_scaled_up),
 	KUNIT_CASE(time_that_perfs_clock_skips_is_not_scaled_for),
 	KUNIT_CASE(a_step_back_or_a_leap_spoils_one_window),
 	KUNIT_CASE(a_count_that_is_read_late_does_not_cover_the_window),

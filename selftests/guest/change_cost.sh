@@ -3,6 +3,7 @@
 # A change opens only the events that are new, and closes only those no longer needed.
 # machines: zen
 # smp: 64
+# needs: reader
 # timeout: 900
 
 # shellcheck source=/dev/null
@@ -13,7 +14,7 @@ need_sim
 pm_load interval_ms=5000 selected=ipc
 seq 0 39 | awk '{ printf "metric m%d = cpu@event=0x%x@ * %d\n", $1, 1 + $1 % 18, $1 }' >/tmp/many
 pmetrics load /tmp/many >/dev/null || die "define the metrics"
-pm_write selected "$(seq -f m%g -s , 0 39)"
+pm_write selected "m[0-9]*"
 open=$(sim_sum open)
 expect_eq "the last CPU has its events" "$(sim_sum open cpu 63)" 18
 

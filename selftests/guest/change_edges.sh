@@ -4,6 +4,7 @@
 # What a change must leave alone: alarms, counts, and all that it does not concern.
 # machines: zen
 # smp: 4,threads=2
+# needs: reader
 
 # shellcheck source=/dev/null
 . "$(dirname "$0")/lib/alarm.sh"
@@ -55,7 +56,6 @@ window=$(($(value generation) + 1))
 set_online 3 0
 eventually generation_reached $window
 records "$PM/history" | awk -v window=$window '$5 == window' >/tmp/window
-diag "$(cat /tmp/window)"
 expect_near "the system's count has all that a CPU counted before it left" \
 	"$(awk '$1 == "system/retired" { print $2 }' /tmp/window)" \
 	"$(awk '$1 ~ /^cpu/ { sum += (1200 + 200 * substr($1, 4, 1)) * $7 } END { print sum }' /tmp/window)" 1%
@@ -89,7 +89,7 @@ pm_write cpus 3
 pm_write define "alarm wide = cpu@event=0xf7@ > 1000; scope system"
 set_online 3 0
 set_online 3 1
-wait_windows 3
+wait_windows 4
 sim "cpu: step 0xf7 2000 cpus=3"
 check "wider alarms go on after all the sampled CPUs were away" \
 	eventually not prints 0 value alarms/wide/count
@@ -99,7 +99,7 @@ pm_load interval_ms=2000
 # 60 sets of four take 11 ms each, or more, before each metric has had its turn.
 seq 240 | awk '{ printf "metric m%d = cpu@event=0x%x,umask=9@\n", $1, $1 }' >/tmp/many
 pmetrics load /tmp/many >/dev/null || die "define many metrics"
-pm_write selected "$(seq -f m%g -s , 240)"
+pm_write selected "m[0-9]*"
 expect_eq "a large selection has its values when the write returns" \
 	"$(cat "$PM/cpu1/m1" "$PM/cpu1/m120" "$PM/cpu1/m240" 2>&1 | grep -c '^[0-9]')" 3
 pm_unload
@@ -109,7 +109,7 @@ sim "pmu many boxes=128 scope=package" "format event=config:0-15" "rate * 1M" "m
 pm_load interval_ms=500 selected=ipc
 seq 260 | awk '{ printf "metric wide%d = many@event=%d@ / duration_time\n", $1, $1 }' >/tmp/many
 pmetrics load /tmp/many >/dev/null || die "define many metrics"
-pm_write selected "ipc,$(seq -f wide%g -s , 260)"
+pm_write selected "ipc,wide[0-9]*"
 expect_steady system/wide1 1e6
 mark_log
 sim "many: register"
