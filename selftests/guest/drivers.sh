@@ -3,6 +3,7 @@
 # The kernel's own x86 drivers, on QEMU's model of the hardware: the five families
 # and the default, against the machines' rates and against perf.
 # machines: qemu-zen3 qemu-zen4 qemu-skylake qemu-icelake qemu-alderlake
+# also: 6.1
 # needs: perf reader
 
 # shellcheck source=/dev/null

@@ -1,7 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Beside perf and the NMI watchdog, on the kernel's own x86 drivers.
-# machines: qemu-zen3 qemu-skylake qemu-icelake qemu-alderlake
+# machines: qemu-zen3 qemu-icelake
+# also: qemu-skylake qemu-alderlake
 # needs: perf reader
 
 # shellcheck source=/dev/null

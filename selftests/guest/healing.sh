@@ -5,7 +5,7 @@
 # write, and runs no trial until they have changed.
 # machines: icelake
 # needs: perf
-# kernels: 6.1 6.12
+# also: 6.1
 
 # shellcheck source=/dev/null
 . "$(dirname "$0")/lib/measure.sh"
