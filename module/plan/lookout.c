@@ -89,13 +89,15 @@ bool pmet_lookouts_see_change(bool *worth_watching)
 	return changed;
 }
 
-/* Ends those that the plan of that number does not need, or all if it is 0. */
-void pmet_lookouts_sweep(unsigned int plan, void (*forget)(u64 key, enum pmet_outdated which))
+/* Ends those that the plan of that number does not need, or that it began if it was not @taken. */
+void pmet_lookouts_sweep(unsigned int plan, bool taken,
+			 void (*forget)(u64 key, enum pmet_outdated which))
 {
 	struct pmet_lookout *lookout, *next;
 
 	list_for_each_entry_safe(lookout, next, &lookouts, node) {
-		if (plan && lookout->plan == plan && (lookout->core || lookout->in_doubt))
+		if (taken ? lookout->plan == plan && (lookout->core || lookout->in_doubt) :
+			    lookout->first_plan != plan)
 			continue;
 		forget(lookout->key, lookout->core ? PMET_ALL_OUTDATED : PMET_DOUBTS_OUTDATED);
 		pmet_counter_put(lookout->counter);

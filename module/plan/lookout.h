@@ -14,6 +14,7 @@
  * @epoch: pmet_cpu_epoch() before it was opened
  * @others: who else was there when the latest plan began
  * @plan: the number of the latest plan that used it
+ * @first_plan: and of the first
  * @core: it is on a core PMU
  * @packed: that plan counts on the PMU
  * @in_doubt: a trial failed while others were counting
@@ -27,6 +28,7 @@ struct pmet_lookout {
 	unsigned int epoch;
 	struct pmet_others others;
 	unsigned int plan;
+	unsigned int first_plan;
 	bool core;
 	bool packed;
 	bool in_doubt;
@@ -53,6 +55,7 @@ bool pmet_lookout_is_dead(const struct pmet_lookout *lookout);
 enum pmet_outdated pmet_lookout_compare(const struct pmet_lookout *lookout,
 					struct pmet_others *now);
 bool pmet_lookouts_see_change(bool *worth_watching);
-void pmet_lookouts_sweep(unsigned int plan, void (*forget)(u64 key, enum pmet_outdated which));
+void pmet_lookouts_sweep(unsigned int plan, bool taken,
+			 void (*forget)(u64 key, enum pmet_outdated which));
 
 #endif

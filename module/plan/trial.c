@@ -102,7 +102,7 @@ void pmet_trials_forget(void)
 /* Gives back the lookouts too. */
 void pmet_trials_stop(void)
 {
-	pmet_lookouts_sweep(0, forget_outdated);
+	pmet_lookouts_sweep(0, true, forget_outdated);
 }
 
 /* Before each plan. */
@@ -120,10 +120,8 @@ void pmet_trials_begin(struct pmet_trials *trials)
 /* After each. One that was not taken may have used up news that the running one needs. */
 void pmet_trials_conclude(bool plan_was_taken)
 {
-	if (plan_was_taken)
-		pmet_lookouts_sweep(plan_number, forget_outdated);
-	else
-		unanswered = true;
+	pmet_lookouts_sweep(plan_number, plan_was_taken, forget_outdated);
+	unanswered |= !plan_was_taken;
 }
 
 /* Could a new plan come out otherwise? Sets @worth_watching if that could be so later. */
@@ -226,10 +224,12 @@ static struct pmet_lookout *post_lookout(const struct pmet_trials *trials,
 	if (lookout->plan == plan_number)
 		return lookout;
 
+	if (!lookout->first_plan)
+		lookout->first_plan = plan_number;
 	if (pmet_lookout_is_dead(lookout) ||
 	    (!lookout->core && lookout->counter->cpu != site->cpu) ||
-	    cpu_suitability(trials, site, lookout->counter->cpu) < cpu_suitability(trials, site,
-										   site->cpu))
+	    cpu_suitability(trials, site, lookout->counter->cpu) <
+	    cpu_suitability(trials, site, site->cpu))
 		ret = move_lookout(lookout, site, site->cpu, false);
 	if (!ret)
 		ret = step_aside(trials, lookout, site);
