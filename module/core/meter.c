@@ -180,9 +180,9 @@ static struct pmet_count harvest_uneven(struct pmet_meter *meter, u64 length_ns,
 
 	/* It covers the window only as far as it was read on time. */
 	if (blur_ns > length_ns / SHARP && quality->coverage >= PMET_OK_COVERAGE) {
-		quality->coverage -= min_t(u64, quality->coverage - 1,
-					   pmet_mul_div(blur_ns, PMETRICS_FULL_COVERAGE,
-							length_ns));
+		u64 blur = pmet_mul_div(blur_ns, PMETRICS_FULL_COVERAGE, length_ns);
+
+		quality->coverage -= min_t(u64, quality->coverage - 1, blur);
 		quality->blurred = quality->coverage < PMET_OK_COVERAGE;
 	}
 	return count;

@@ -99,8 +99,8 @@ struct scope_sum {
 
 static bool owns_box_of(const struct pmet_input *input, unsigned int cpu)
 {
-	return input->event->class == PMET_PMU_UNCORE && cpumask_test_cpu(cpu,
-									  input->event->owners);
+	return input->event->class == PMET_PMU_UNCORE &&
+	       cpumask_test_cpu(cpu, input->event->owners);
 }
 
 /* An uncore box is never left out: that would give a number that is too low. */
