@@ -17,6 +17,7 @@
 #define FEW_SETS	4
 
 #define STEADY_MAX	8
+#define UNCORE_FIXED_EVENT	0xff
 #define IN_EVERY_SET	PMET_SETS_MAX	/* in place of a set's index */
 
 struct event_list {
@@ -478,13 +479,19 @@ static int find_steady(struct packer *p)
 	for (draft = p->lane->first; ret >= 0 && draft; draft = draft->next_in_lane)
 		if (p->lane->steady.n && is_plain_cycles(draft))
 			ret = make_steady_if_it_leaves(p, draft, p->lane->spare + 1);
+	return min(ret, 0);
+}
 
-	for (i = 0; i < build->nr_queued; i++) {
-		list_start(p);
-		list_metric(p, build->queue[i]);
-		if (!p->list.n)
-			assign_to_set(p, build->queue[i], IN_EVERY_SET);
-	}
+/* An uncore box has no event to fill it with. But Intel's name their fixed counter. */
+static int find_steady_uncore(struct packer *p)
+{
+	struct pmet_event_draft *draft;
+	int ret = 0;
+
+	for (draft = p->lane->first; ret >= 0 && draft; draft = draft->next_in_lane)
+		if (str_has_prefix(draft->event.boxes->pmu->name, "uncore_") &&
+		    draft->event.boxes->encoding.config[0] == UNCORE_FIXED_EVENT)
+			ret = make_steady_if_it_leaves(p, draft, 0);
 	return min(ret, 0);
 }
 
@@ -505,7 +512,13 @@ static int pack_lane(struct packer *p)
 	if (ret != -ENOSPC)
 		return unless_full(ret);
 
-	ret = p->lane->first->event.class == PMET_PMU_CORE ? find_steady(p) : 0;
+	ret = p->lane->first->event.class == PMET_PMU_CORE ? find_steady(p) : find_steady_uncore(p);
+	for (i = 0; i < build->nr_queued; i++) {
+		list_start(p);
+		list_metric(p, build->queue[i]);
+		if (!p->list.n)
+			assign_to_set(p, build->queue[i], IN_EVERY_SET);
+	}
 	for (i = 0; !ret && i < build->nr_queued; i++)
 		ret = pack_metric(p, build->queue[i]);
 	for (i = 0; i < build->nr_queued; i++)

@@ -29,6 +29,15 @@ for n in 0 1 2 3 4 5; do
 	text="$text metric d$n = cpu@event=0xd$n@ / duration_time / 1e6;"
 done
 pm_write define "$text"
+
+sim "uncore_imc: constraint 0xff 0x100000000" "uncore_imc: rate 0xff 1G"
+pm_write define "metric box_ghz = uncore_imc@event=0xff@ / duration_time / 4e9
+	$(seq 6 | sed 's/.*/metric box& = uncore_imc@event=&@/')"
+pm_write selected 'box*'
+expect_state box6 "scaled: *" "six events rotate on a box's four counters"
+expect_state box_ghz ok "but not the one on its fixed counter"
+expect_steady package1/box_ghz 1
+
 pm_write selected 'd[0-5]'
 expect_steady cpu1/d0 10
 expect_steady cpu1/d5 15
