@@ -2,6 +2,18 @@
 /* Which windows a ring holds, and what a reader sees at each step of the writer. */
 #include <kunit/test.h>
 
+#include "core/value.h"
+
+/* No x86 guest reorders stores, so these note what a barrier would have held in order. */
+static const unsigned long *watched;
+static unsigned long stamp_at_write_barrier;
+static unsigned int read_barriers;
+
+#undef smp_wmb
+#undef smp_rmb
+#define smp_wmb()	(stamp_at_write_barrier = watched ? *watched : 0)	/* stand-in */
+#define smp_rmb()	(read_barriers++)					/* likewise */
+
 #define pmet_plan_is_owner	no_cpu_is_an_owner
 
 #include "core/ring.c"
@@ -134,6 +146,22 @@ static void a_reader_learns_that_its_slot_was_overwritten(struct kunit *test)
 	expect_held(test, 2, DEPTH);
 }
 
+static void barriers_part_the_stamp_from_the_contents(struct kunit *test)
+{
+	struct pmet_slot *slot = pmet_ring_slot(test->priv, 1, false);
+
+	write_windows(test->priv, 1, 1);
+	read_barriers = 0;
+	KUNIT_EXPECT_TRUE(test, pmet_slot_intact(slot, 1));
+	KUNIT_EXPECT_EQ(test, read_barriers, 1);
+
+	watched = &slot->stamp;
+	stamp_at_write_barrier = ULONG_MAX;
+	pmet_ring_begin(test->priv, 1 + DEPTH);
+	watched = NULL;
+	KUNIT_EXPECT_EQ(test, stamp_at_write_barrier, 0);
+}
+
 static void a_skipped_window_is_not_mistaken_for_an_old_one(struct kunit *test)
 {
 	write_windows(test->priv, 1, DEPTH);
@@ -211,6 +239,7 @@ static struct kunit_case ring_cases[] = {
 	KUNIT_CASE(a_window_shows_only_once_it_is_published),
 	KUNIT_CASE_PARAM(it_holds_as_many_windows_as_it_is_deep, laps_gen_params),
 	KUNIT_CASE(a_reader_learns_that_its_slot_was_overwritten),
+	KUNIT_CASE(barriers_part_the_stamp_from_the_contents),
 	KUNIT_CASE(a_skipped_window_is_not_mistaken_for_an_old_one),
 	KUNIT_CASE(a_frozen_history_stays_while_new_windows_go_round),
 	KUNIT_CASE(a_cpu_that_lags_still_adds_the_frozen_window),
