@@ -48,6 +48,7 @@ enum pmet_phase {
  * @cost: of the timer under @active, for debugfs, which may see it torn
  * @worker: switches sets
  * @turn: how often it has
+ * @turns_paid_at: when the CPU has had its due for that
  * @held: it must not, since someone else is turning counters on and off
  * @down: it has passed our hotplug state on its way down, though it may still be online
  * @left_at: when it last did so while it was counting
@@ -95,6 +96,7 @@ struct pmet_cpu {
 
 	struct work_struct worker;
 	unsigned int turn;
+	ktime_t turns_paid_at;
 	bool held;
 	bool down;
 	ktime_t left_at;

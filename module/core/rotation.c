@@ -8,6 +8,10 @@
 
 #include "core/rotation.h"
 
+/* Slow turns are paid for later. The credit covers a few that were held up. */
+#define MAX_CHARGE_NS	(100 * NSEC_PER_MSEC)
+#define CREDIT_NS	(500 * NSEC_PER_MSEC)
+
 /* The sets that are on in a turn: the steady one as the 0th, then one of each lane. */
 static u32 set_in_turn(const struct pmet_plan *plan, unsigned int i, unsigned int turn)
 {
@@ -72,16 +76,21 @@ static void take_turn(struct work_struct *work)
 {
 	struct pmet_cpu *cpu = container_of(work, struct pmet_cpu, worker);
 	const struct pmet_cpu_plan *active;
+	ktime_t start = ktime_get();
 
 	/* In this order: @switching is set before @held is cleared. */
 	if (smp_load_acquire(&cpu->held) || smp_load_acquire(&cpu->switching))
 		return;
 	active = cpu->active;
-	if (!active || !active->rotates)
+	if (!active || !active->rotates || cpu->turns_paid_at - CREDIT_NS > start)
 		return;
 	read_rotating_sets(active, cpu->turn, PMET_METERS_CLOSE);
 	pmet_rotation_switch(active, cpu->turn, active, cpu->turn + 1);
 	read_rotating_sets(active, ++cpu->turn, PMET_METERS_OPEN);
+
+	/* Turns that outlast their slices would leave tasks nothing. They get half at most. */
+	cpu->turns_paid_at = max(cpu->turns_paid_at, start) +
+			     2 * min_t(s64, ktime_get() - start, MAX_CHARGE_NS);
 }
 
 void pmet_rotation_init(struct pmet_cpu *cpu)
