@@ -14,8 +14,6 @@ static unsigned int read_barriers;
 #define smp_wmb()	(stamp_at_write_barrier = watched ? *watched : 0)	/* stand-in */
 #define smp_rmb()	(read_barriers++)					/* likewise */
 
-#define pmet_plan_is_owner	no_cpu_is_an_owner
-
 #include "core/ring.c"
 
 bool pmet_plan_is_owner(const struct pmet_plan *plan, unsigned int cpu)
