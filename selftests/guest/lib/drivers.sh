@@ -68,7 +68,8 @@ expect_as_perf()
 perf_least_share()
 {
 	taskset 1 perf stat -x ';' ${1:+-e "$1"} spin user "${2:-30}" 2>&1 |
-		awk -F ';' 'NF > 4 && $1 != "<not supported>" { print $5 }' | sort -n | head -n 1
+		awk -F ';' 'NF > 4 && $1 != "" && $1 != "<not supported>" { print $5 }' |
+		sort -n | head -n 1
 }
 
 # general_events N [FIRST_CODE]: that many events which need a general counter each
