@@ -139,6 +139,18 @@ int report_print_once(struct report *report)
 	return report->status;
 }
 
+/* A window can end between the header and the values. */
+static u64 newest_window(const struct records *r)
+{
+	u64 newest = r->window;
+	size_t i;
+
+	for (i = 0; i < r->nr_values; i++)
+		if (r->values[i].window > newest)
+			newest = r->values[i].window;
+	return newest;
+}
+
 int report_follow(struct report *report)
 {
 	struct window_watch watch;
@@ -155,7 +167,7 @@ int report_follow(struct report *report)
 
 		view_read(&view, NULL, false);
 		patience = window_patience_ms(view.records.period_ms);
-		if (!printed || view.records.window != latest) {
+		if (!printed || newest_window(&view.records) != latest) {
 			print(report, &view);
 			printed++;
 			stalled = false;
@@ -163,7 +175,7 @@ int report_follow(struct report *report)
 			/* Whoever reads the file must not go on seeing the last values. */
 			print(report, &view);
 		}
-		latest = view.records.window;
+		latest = newest_window(&view.records);
 		view_free(&view);
 		if (printed == report->opts.count)
 			return report->status;
