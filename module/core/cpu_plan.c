@@ -87,7 +87,7 @@ static struct pmet_counter *reuse_or_open(const struct wiring *wiring, const str
 
 	if (old && !READ_ONCE((*old)->error))
 		return pmet_counter_get(*old);
-	cond_resched();
+	pmet_resched();
 	counter = pmet_counter_new(wiring->cpu_plan->cpu, key);
 	if (!counter || pmet_counter_connect(counter, box->pmu, &box->encoding) != -ENOMEM)
 		return counter;
@@ -239,7 +239,7 @@ void pmet_cpu_plan_free(struct pmet_cpu_plan *cpu_plan)
 		return;
 	for (i = 0; cpu_plan->counters && i < cpu_plan->nr_counters; i++) {
 		pmet_counter_put(cpu_plan->counters[i]);
-		cond_resched();
+		pmet_resched();
 	}
 	kvfree(cpu_plan->counters);
 	kvfree(cpu_plan->boxes);
@@ -265,7 +265,7 @@ bool pmet_cpu_plan_mend(struct pmet_cpu_plan *cpu_plan, bool *broken)
 			*broken = true;
 		else
 			mended = true;
-		cond_resched();
+		pmet_resched();
 	}
 	return mended;
 }

@@ -103,7 +103,7 @@ struct pmet_dir *pmet_dir_add(struct kobject *parent, const char *name,
 		return ERR_PTR(ret);
 	}
 	hash_add(dirs, &dir->node, hash_of(parent, name));
-	cond_resched();
+	pmet_resched();
 	return dir;
 }
 
@@ -116,7 +116,7 @@ void pmet_dir_remove(struct pmet_dir *dir)
 	hash_del(&dir->node);
 	kobject_del(&dir->kobj);
 	kobject_put(&dir->kobj);
-	cond_resched();
+	pmet_resched();
 }
 
 /* Open to all, these would bypass perf_event_paranoid. */

@@ -166,7 +166,7 @@ static void put_events(struct pmet_sink *sink, const struct pmet_plan *plan,
 			put_text(sink, text);
 			scnprintf(text, sizeof(text), "\t%u\n", event->nr_boxes);
 			put_text(sink, text);
-			cond_resched();
+			pmet_resched();
 		}
 	}
 }

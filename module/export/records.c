@@ -174,7 +174,7 @@ static void write_snapshot(struct pmet_records *w)
 			pmet_read_latest(w->context, &query, &reading);
 			pmet_records_value(w, &query, plan->rows[i].id, &reading);
 			if (query.frame)
-				cond_resched();
+				pmet_resched();
 		}
 	}
 	write_totals(w, plan);

@@ -146,7 +146,7 @@ static void find_worst(struct worst *worst, const struct pmet_context *context,
 		if (!worst->query.scope ||
 		    rate_badness(&reading.value) > rate_badness(&worst->reading.value))
 			*worst = (struct worst){ query, reading };
-		cond_resched();
+		pmet_resched();
 	}
 }
 

@@ -80,7 +80,7 @@ static int add_metric(const struct pmet_plan *plan, const struct pmet_metric *me
 		if (ret)
 			return ret;
 	}
-	cond_resched();
+	pmet_resched();
 	return 0;
 }
 
@@ -123,7 +123,7 @@ static void remove_metric(const struct pmet_plan *plan, const struct pmet_metric
 	}
 	if (!stays)
 		pmet_dir_remove(dir);
-	cond_resched();
+	pmet_resched();
 }
 
 /* Also undoes an add_files() that stopped halfway, so any of these may be missing. */

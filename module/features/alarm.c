@@ -93,7 +93,7 @@ static void step_wide_alarm(const struct pmet_view *view, const struct pmet_alar
 		}
 		step_alarm(alarm->state, query.scope->id, window, &raise.value,
 			   alarm->clear.rank ? &clear.value : NULL);
-		cond_resched();
+		pmet_resched();
 	}
 }
 

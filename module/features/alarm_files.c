@@ -159,7 +159,7 @@ static void report_alarms(struct work_struct *work)
 		pmet_for_each_scope_in(scope, &plan->machine.topology, level, level)
 			for (n = 0; n < 2 && report_change(&plan->alarms[i], scope); n++)
 				pace_reports(context);
-		cond_resched();
+		pmet_resched();
 	}
 	pmet_context_put(context);
 }

@@ -44,7 +44,7 @@ static int show_values(struct seq_file *out, const struct pmet_context *context)
 		query = pmet_row_query(plan, &plan->rows[i], frame);
 		pmet_read_latest(context, &query, &reading);
 		show_value(out, &query, &reading);
-		cond_resched();
+		pmet_resched();
 	}
 	kvfree(frame);
 	return 0;
@@ -97,7 +97,7 @@ static int show_plan(struct seq_file *out, const struct pmet_context *context)
 		for (i = 0; i < plan->nr_measured; i++)
 			if (reads_set(plan, plan->measured[i], set))
 				seq_printf(out, "  metric %s\n", plan->measured[i]->name);
-		cond_resched();
+		pmet_resched();
 	}
 	return 0;
 }

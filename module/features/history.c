@@ -56,7 +56,7 @@ static void write_windows(struct pmet_records *w, const struct pmet_past *part, 
 		query = pmet_row_query(plan, &plan->rows[row], w->frame);
 		pmet_read_window(part->view, &query, window, &reading);
 		pmet_records_value(w, &query, first_id + plan->rows[row].id, &reading);
-		cond_resched();
+		pmet_resched();
 	}
 }
 

@@ -72,7 +72,7 @@ static void trace_wide_values(const struct pmet_view *view, u64 window, bool lat
 		pmet_read_window(view, &query, window, &reading);
 		trace_value(query.scope->level, query.scope->id, query.metric, window,
 			    &reading.value);
-		cond_resched();
+		pmet_resched();
 	}
 }
 

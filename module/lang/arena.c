@@ -9,6 +9,14 @@ struct pmet_chunk {
 	u64 data[] __aligned(8);
 };
 
+#ifdef __KERNEL__
+/* In one place: the module loader interrupts every CPU three times for each that it patches. */
+noinline void pmet_resched(void)
+{
+	cond_resched();
+}
+#endif
+
 static void *add_chunk(struct pmet_arena *arena, size_t size)
 {
 	struct pmet_chunk *chunk = pmet_zalloc(sizeof(*chunk) + size);

@@ -134,7 +134,7 @@ static u32 bind_label(struct pmet_compiler *c, const char *label)
 
 	if (!vertex || *vertex)
 		return vertex ? *vertex : 0;
-	cond_resched();
+	pmet_resched();
 	id = pmet_lookup_expand(c->lookup, label, &spec, &c->why);
 	if (!id)
 		id = c->env->event(c->env, &spec, &c->why);
@@ -219,7 +219,7 @@ static u32 start_unit(struct pmet_compiler *c, unsigned int node)
 	struct pmet_unit *unit = pmet_arena_alloc(&c->arena, 1, sizeof(*unit));
 	bool clear = node & 1;
 
-	cond_resched();
+	pmet_resched();
 	if (!unit)
 		return 0;
 	unit->def = c->lookup->defs->entries[node / 2].def;

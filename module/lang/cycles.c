@@ -71,7 +71,7 @@ static int enter_metric(struct walk *w, u32 id)
 {
 	struct pmet_formula *formula;
 
-	cond_resched();
+	pmet_resched();
 	formula = pmet_def_parse(w->lookup->defs->entries[id].def, false, w->lookup->levels,
 				 w->err);
 	if (IS_ERR(formula))
@@ -143,7 +143,7 @@ static int walk_all(struct walk *w, const struct pmet_defs *defs)
 			ret = enter_metric(w, id);
 		while (!ret && w->depth)
 			ret = follow_reference(w);
-		cond_resched();
+		pmet_resched();
 	}
 	while (w->depth)
 		kvfree(w->path[--w->depth].formula);

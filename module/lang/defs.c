@@ -12,7 +12,7 @@ static void append_def(struct pmet_defs *defs, struct pmet_def *def)
 	entry->slot = pmet_defs_slot(defs, def->type, def->name);
 	entry->older = defs->slots[entry->slot];
 	defs->slots[entry->slot] = defs->count;
-	cond_resched();
+	pmet_resched();
 }
 
 /* Copies @base, less its holes and the slots marked in @skip, with room for @more. */
@@ -150,7 +150,7 @@ struct pmet_defs *pmet_defs_add_with(struct pmet_defs *base, const char *text, s
 
 	while (list.len--) {
 		pmet_def_put(added[list.len]);
-		cond_resched();
+		pmet_resched();
 	}
 	kvfree(added);
 	return set_or_error(defs, ret);

@@ -125,7 +125,7 @@ const struct pmet_program *pmet_link(struct pmet_compiler *c, const int *nodes,
 	size_t size;
 	int ret;
 
-	cond_resched();
+	pmet_resched();
 	c->link++;
 	c->stack.len = 0;
 	c->order.len = 0;

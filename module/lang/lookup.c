@@ -25,7 +25,7 @@ struct pmet_lookup *pmet_lookup_new(const struct pmet_defs *defs, const struct p
 		if (entry->def->filter != filter) {
 			filter = entry->def->filter;
 			applies = pmet_filter_matches(filter, target);
-			cond_resched();
+			pmet_resched();
 		}
 		if (applies)
 			lookup->slots[entry->slot] = i;

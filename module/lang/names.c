@@ -156,7 +156,7 @@ int pmet_names_check(const struct pmet_defs *defs, const struct pmet_defs *befor
 		ret = check_formula(c, false);
 		if (!ret && c->def->clear)
 			ret = check_formula(c, true);
-		cond_resched();
+		pmet_resched();
 	}
 	kvfree(c);
 	return ret;

@@ -482,7 +482,7 @@ int pmet_text_parse(struct pmet_vec *list, const char *text, size_t len, struct 
 					   "NUL byte; save the text as UTF-8, not UTF-16");
 		else
 			ret = parse_line(p);
-		cond_resched();
+		pmet_resched();
 	}
 	if (!ret)
 		ret = finish_draft(p);

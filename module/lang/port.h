@@ -23,6 +23,8 @@ static inline void *pmet_zalloc(size_t size)
 	return kvzalloc(size, GFP_KERNEL | __GFP_NOWARN);
 }
 
+void pmet_resched(void);
+
 #else
 
 #include <errno.h>
@@ -68,7 +70,7 @@ typedef long long s64;
 
 static inline void *pmet_zalloc(size_t size) { return calloc(1, size); }
 static inline void kvfree(const void *p) { free((void *)p); }
-static inline void cond_resched(void) { }
+static inline void pmet_resched(void) { }
 /* Seeds hash tables, for which the address of the stack is random enough. */
 static inline u32 get_random_u32(void) { return (uintptr_t)__builtin_frame_address(0); }
 

@@ -16,7 +16,7 @@ void pmet_defs_put(struct pmet_defs *defs)
 		return;
 	for (i = 1; i <= defs->count; i++) {
 		pmet_def_put(defs->entries[i].def);
-		cond_resched();
+		pmet_resched();
 	}
 	kvfree(defs);
 }
@@ -80,7 +80,7 @@ struct pmet_nearest pmet_defs_search(const struct pmet_defs *defs, const char *t
 			pmet_nearest_offer(&nearest, def->name);
 		for (j = 0; (types & PMET_SEARCH_GROUPS) && j < def->nr_groups; j++)
 			pmet_nearest_offer(&nearest, def->groups[j]);
-		cond_resched();
+		pmet_resched();
 	}
 	return nearest;
 }

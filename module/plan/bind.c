@@ -66,7 +66,7 @@ static int compile_formula(struct pmet_build *build, struct pmet_metric *metric,
 		if (variant->node < 0 && set_unavailable(build, variant, variant->node))
 			return -ENOMEM;
 	}
-	cond_resched();
+	pmet_resched();
 	return 0;
 }
 

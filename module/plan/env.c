@@ -159,7 +159,7 @@ const struct pmet_program *pmet_env_link(struct pmet_build *build, unsigned int 
 	struct pmet_event_draft *draft;
 	unsigned int i;
 
-	cond_resched();
+	pmet_resched();
 	program = arena->bytes > PMET_PLAN_MAX ? ERR_PTR(-E2BIG) :
 		  pmet_link(build->kinds[kind].compiler, nodes, n, arena);
 	if (program == ERR_PTR(-E2BIG))

@@ -119,7 +119,7 @@ static int lay_out_cells(struct pmet_build *build)
 					pmet_draft_of(input->event);
 			}
 		}
-		cond_resched();
+		pmet_resched();
 	}
 
 	plan->totals = pmet_arena_alloc(&plan->arena, plan->nr_counters, sizeof(*plan->totals));

@@ -164,7 +164,7 @@ static int list_fits(struct packer *p, const struct event_list *list, unsigned i
 {
 	struct event_list *tried = &p->tried;
 
-	cond_resched();
+	pmet_resched();
 	*tried = p->lane->steady;
 	if (tried->n + list->n > PMET_SET_MAX)
 		return 0;

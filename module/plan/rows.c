@@ -67,7 +67,7 @@ static unsigned int find_rows(const struct pmet_plan *plan, struct pmet_row *row
 				rows[n] = (struct pmet_row){ scope, id };
 			n++;
 		}
-		cond_resched();
+		pmet_resched();
 	}
 	return n;
 }

@@ -71,7 +71,7 @@ static bool apply_term(const struct term *term, unsigned int rank, const struct 
 		else if (!choices[i].rank)
 			choices[i] = (struct pmet_choice){ rank, group };
 	}
-	cond_resched();
+	pmet_resched();
 	return useful;
 }
 
@@ -219,7 +219,7 @@ char *pmet_selection_edit(const char *text, const char *edit, const struct pmet_
 	for (rest = request.edit; !ret && (word = next_word(&rest));) {
 		ret = check_term(parse_term(word).pattern, defs, err);
 		append_term(&request, parse_term(word));
-		cond_resched();
+		pmet_resched();
 	}
 
 	choices = ret ? NULL : apply_terms(&request, defs);

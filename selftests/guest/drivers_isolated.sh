@@ -52,6 +52,7 @@ opening=$felt
 count sh -c "echo 0 >$WATCHDOG"
 diag "interrupts: the module loader $loader; the driver's first event $opening, its last $felt"
 diag "interrupts: enable 1 $first, enable 0 $last"
+check "the loader has few call sites to patch" [ "$loader" -le 64 ]
 check "the driver does interrupt it" [ "$opening" -gt 0 ]
 check "starting costs what one event does" [ "$first" -le "$opening" ]
 check "so does stopping" [ "$last" -le "$felt" ]
