@@ -15,7 +15,10 @@ diag "SEED=$seed"
 # toggle FILE OFF ON
 toggle()
 {
-	if [ "$(cat "$1")" = "$2" ]; then echo "$3"; else echo "$2"; fi >"$1" || die "write to $1"
+	local next="$2"
+
+	[ "$(cat "$1")" != "$2" ] || next=$3
+	echo "$next" >"$1" || die "write to $1"
 }
 
 # A PMU arrives or leaves.
@@ -55,7 +58,7 @@ awk -v seed="$seed" -v n=$CHANGES 'BEGIN { srand(seed)
 generation=0 falls=0
 while read -r kind number pause; do
 	change "$kind" "$number"
-	[ "$(value generation)" -ge $generation ] || falls=$((falls + 1))
+	[ "$(value generation)" -ge "$generation" ] || falls=$((falls + 1))
 	generation=$(value generation)
 	sleep "$pause"
 done </tmp/changes

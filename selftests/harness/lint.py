@@ -4,7 +4,7 @@
 import graphlib
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -131,11 +131,12 @@ def _mypy(files: Sequence[Path]) -> str:
         for directory, group in groups.items())
 
 
-CHECKS = (("checkpatch", ".c", _checkpatch), ("kernel-doc", ".c", _kernel_doc),
-          ("includes", ".c", include_circles),
-          ("sparse and W=1", ".c", _sparse_and_warnings),
-          ("shellcheck", ".sh", _shellcheck), ("flake8", ".py", _flake8),
-          ("mypy", ".py", _mypy))
+CHECKS: Sequence[tuple[str, str, Callable[[Sequence[Path]], str]]] = (
+    ("checkpatch", ".c", _checkpatch), ("kernel-doc", ".c", _kernel_doc),
+    ("includes", ".c", include_circles),
+    ("sparse and W=1", ".c", _sparse_and_warnings),
+    ("shellcheck", ".sh", _shellcheck), ("flake8", ".py", _flake8),
+    ("mypy", ".py", _mypy))
 
 
 def check(only: Sequence[Path]) -> bool:
