@@ -104,11 +104,14 @@ class Bench(harness.Guest):
 
     def pmetrics_sample(self, pack: str, selected: str,
                         interval_ms: int = INTERVAL_MS) -> float:
-        """Fail unless no window was lengthened, missed or partly counted."""
+        """Fail unless no window was lengthened, missed or partly counted.
+
+        The meter's pinned event brings a new plan, which is waited out first.
+        """
         return self.per_sample(
             "sleep {}", interval_ms,
             f"pm_load load={pack} selected='{selected}' "
-            f"interval_ms={interval_ms}; sleep 1", f"""
+            f"interval_ms={interval_ms}; meter sleep 3000 >/dev/null", f"""
             cd /sys/kernel/debug/pmetrics
             grep -q 'window {interval_ms} ms in 1 slices' plan
             awk 'NR > 1 && ($2 < {self.samples} || $3) {{ exit 1 }}' cost

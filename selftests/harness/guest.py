@@ -30,6 +30,8 @@ CMDLINE = ("panic=-1 oops=panic panic_on_warn=1 mitigations=off nokaslr "
 # The log stays off the console, where it would cut into a script's output,
 # until a panic replays it.
 SILENT = "loglevel=1 panic_print=32"
+# QEMU 7.2 can leave garbage in the flags after one, and the guest then traps.
+NO_CMPXCHG16B = ["-global", "x86_64-cpu.cx16=off"]
 
 
 class GuestError(Error):
@@ -133,6 +135,8 @@ class Guest:
         elif (arch.name == "amd64"
               and "-icount" not in self.machine.qemu + qemu):
             cmdline = f"{_tsc_option()} {cmdline}"
+        if arch.name == "amd64":
+            emulator += NO_CMPXCHG16B
         self._command = [
             *emulator, "-accel", _accelerator(self.kernel),
             "-m", "1024", "-nodefaults", "-no-user-config", "-no-reboot",
