@@ -37,6 +37,9 @@ plan_again_and_again()
 # The kernel stops every CPU once, to change its clock, a second after boot.
 eventually grep -qx tsc /sys/devices/system/clocksource/clocksource0/current_clocksource
 
+# A load also flushes the mappings that an unload left, so both that are compared follow one.
+load_and_rest enable=0
+pm_unload
 count load_and_rest enable=0
 loader=$felt
 count pm_write enable 1
