@@ -42,7 +42,7 @@ class Races(unittest.TestCase):
         watched = int(re.search(r"setup_watchpoints: (\d+)", counters)[1])
         print(f"# KCSAN watched {watched} accesses, and found {len(ours)} "
               f"races in pmetrics and {len(theirs)} elsewhere")
-        print(torture.stdout, *theirs, sep="\n")
+        print(*re.findall(r"(?m)^# .*", torture.stdout), *theirs, sep="\n")
 
         self.assertGreater(watched, 0)
         if ours:
