@@ -10,8 +10,11 @@ include $(pm-top)/module/compat.mk
 # set by itself, as with CONFIG_PMETRICS_ALARMS=y.
 ifneq ($(KBUILD_EXTMOD),)
 CONFIG_PMETRICS := m
-pm-features := $(addprefix CONFIG_PMETRICS_,ALARMS HISTORY TRACING PANIC DEBUGFS API)
+pm-features := $(addprefix CONFIG_PMETRICS_,ALARMS HISTORY TRACING PANIC DEBUGFS API TASKS STAT)
 $(foreach option,$(pm-features),$(eval $(option) := $(if $(filter 1,$(PMETRICS_MINIMAL)),n,y)))
+ifeq ($(CONFIG_PMETRICS_STAT)$(CONFIG_PMETRICS_TASKS),yn)
+$(error CONFIG_PMETRICS_STAT needs CONFIG_PMETRICS_TASKS)
+endif
 subdir-ccflags-y += $(foreach option,$(pm-features),$(if $(filter y,$($(option))),-D$(option)))
 endif
 
@@ -24,6 +27,8 @@ pmetrics-$(CONFIG_PMETRICS_TRACING) += module/features/trace.o
 pmetrics-$(CONFIG_PMETRICS_PANIC) += module/features/panic.o
 pmetrics-$(CONFIG_PMETRICS_DEBUGFS) += module/features/debugfs.o
 pmetrics-$(CONFIG_PMETRICS_API) += module/features/api.o
+pmetrics-$(CONFIG_PMETRICS_TASKS) += $(call pm-objects,features/tasks)
+pmetrics-$(CONFIG_PMETRICS_STAT) += $(call pm-objects,features/stat)
 
 obj-$(CONFIG_PMETRICS_KUNIT_TEST) += module/tests/
 

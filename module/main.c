@@ -16,6 +16,9 @@
 #define GROUP_INTERVAL_MIN_MS	100	/* finer samples would tell a group too much */
 
 const struct pmet_client *const pmet_clients[] = {
+#ifdef CONFIG_PMETRICS_TASKS
+	&pmet_tasks_client,
+#endif
 	&pmet_tree_client,
 #ifdef CONFIG_PMETRICS_TRACING
 	&pmet_trace_client,
@@ -32,6 +35,9 @@ const struct pmet_client *const pmet_clients[] = {
 #endif
 #ifdef CONFIG_PMETRICS_DEBUGFS
 	&pmet_debugfs_client,
+#endif
+#ifdef CONFIG_PMETRICS_STAT
+	&pmet_device_client,
 #endif
 	NULL
 };
@@ -59,7 +65,7 @@ MODULE_PARM_DESC(cpuid, "perf's cpuid string to use in place of the CPUs' own");
 
 static int gid = -1;
 module_param(gid, int, 0444);
-MODULE_PARM_DESC(gid, "A group that may read values, but for energy (default: -1, none)");
+MODULE_PARM_DESC(gid, "A group that may read values, but for energy and tasks (default: -1, none)");
 
 static unsigned int nr_clients_started;
 
@@ -178,6 +184,7 @@ static void shut_down(void)
 
 static int __init pmetrics_init(void)
 {
+	const struct pmet_client *const *client;
 	struct pmet_error err = {};
 	int ret;
 
@@ -201,11 +208,16 @@ static int __init pmetrics_init(void)
 		ret = start_sampling(&err);
 	if (!ret)
 		ret = pmet_settings_init();
-	if (ret)
+	if (ret) {
 		shut_down();
-	else
-		report_missing_pmu();
-	return ret;
+		return ret;
+	}
+
+	report_missing_pmu();
+	pmet_for_each_client(client)
+		if ((*client)->started)
+			(*client)->started();
+	return 0;
 }
 /*
  * Built in, this comes after the PMU drivers and perf's own sysfs, but before the

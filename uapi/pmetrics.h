@@ -21,6 +21,23 @@
 
 #include <linux/types.h>
 
+/*
+ * Each write to the device is one request. A read then gives its answer: records,
+ * or why it was refused. All that a request has started ends when the file is closed.
+ *
+ *   pause		give back every counter
+ *   span FIRST LAST	answer with each value over those windows
+ *   define TEXT	add definitions, for this file alone
+ *   count CPUS LIST	count the metrics in LIST on those CPUS: for the scopes that
+ *			were defined, or else for the system
+ *   attach LIST	likewise on the tasks of the one scope, which is a process
+ *   exec LIST		likewise, from the process's next exec on
+ *   window		answer with the values since counting began. On CPUs that is
+ *			since the last answer. The header's depth is 0 once a suspend or
+ *			hotplug has spoilt the counters, and else 1.
+ */
+#define PMETRICS_DEVICE		"/dev/pmetrics"
+
 #define PMETRICS_MAGIC		0x52544d50	/* "PMTR" if little-endian */
 #define PMETRICS_VERSION	1
 #define PMETRICS_FULL_COVERAGE	10000
@@ -34,6 +51,8 @@ enum pmetrics_record_type {
 	PMETRICS_RECORD_EVENT_NAME,	/* text */
 	PMETRICS_RECORD_VALUE,
 	PMETRICS_RECORD_TOTAL,
+	PMETRICS_RECORD_SCOPE_NAME,	/* text, as in "scopes/web" */
+	PMETRICS_RECORD_METRIC_WHY,	/* text: why it is unavailable to a run of stat */
 };
 
 enum pmetrics_scope {
@@ -42,6 +61,7 @@ enum pmetrics_scope {
 	PMETRICS_SCOPE_DIE,
 	PMETRICS_SCOPE_PACKAGE,
 	PMETRICS_SCOPE_SYSTEM,
+	PMETRICS_SCOPE_NAMED,
 };
 
 /* Only the first three come with a number. */
@@ -70,8 +90,9 @@ enum pmetrics_reason {
 	PMETRICS_REASON_NO_OWNER,	/* no sampled CPU reads an uncore box */
 	PMETRICS_REASON_UNDEFINED,	/* the formula gives NaN */
 	PMETRICS_REASON_OVERFLOW,
-	PMETRICS_REASON_DENIED,		/* energy is for root alone */
+	PMETRICS_REASON_DENIED,		/* energy and tasks are for root alone */
 	PMETRICS_REASON_SETTLING,	/* uncore boxes are still arriving */
+	PMETRICS_REASON_NOT_RUN,	/* a ratio, and the scope's tasks did not run */
 };
 
 /**
@@ -102,8 +123,8 @@ struct pmetrics_header {
 
 /**
  * struct pmetrics_text - a piece of a name or a unit
- * @id: the metric or the event. Each kind is numbered from 0 within one file.
- *	In history, a name has an id for each plan that measured it.
+ * @id: the metric, the event or the named scope. Each kind is numbered from 0
+ *	within one file. In history, a name has an id for each plan that had it.
  * @offset: where in the text this piece starts; pieces come in order
  * @length: the length of the whole text, which has no terminator
  * @bytes: the piece, padded with zeros
@@ -138,6 +159,7 @@ struct pmetrics_number {
  * @number: the value after the unit's factor; zero unless the state has one
  * @length_us: the window's measured length
  * @reserved: zero
+ * @scope_id: in its place, which named scope it is
  *
  * History is laid out like the rings that it comes from, so sort it by window.
  * If the ring moves on during a read, its oldest and newest windows are partial.
@@ -150,7 +172,10 @@ struct pmetrics_value {
 	__u64 time_ns;
 	struct pmetrics_number number;
 	__u32 length_us;
-	__u32 reserved;
+	union {
+		__u32 reserved;
+		__u32 scope_id;
+	};
 };
 
 /**

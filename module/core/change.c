@@ -88,6 +88,19 @@ static struct pmet_context *prepare_change(struct pmet_plan *plan, const struct 
 	return ERR_PTR(ret);
 }
 
+/* Once for each CPU, until it has been sampled again. */
+static void log_unsampled(const struct pmet_plan *plan)
+{
+	static struct cpumask logged, unsampled;	/* under the control lock */
+
+	cpumask_andnot(&unsampled, plan->machine.topology.online, plan->sampled);
+	if (!cpumask_subset(&unsampled, &logged))
+		pr_info_ratelimited("pmetrics: system leaves out CPUs %*pbl, which are not in cpus\n",
+				    cpumask_pr_args(&unsampled));
+	cpumask_or(&logged, &logged, &unsampled);
+	cpumask_andnot(&logged, &logged, plan->config.cpus);
+}
+
 static void commit_change(struct pmet_context *context, struct pmet_context *old, bool same_rings)
 {
 	struct pmet_view *view = context->now;
@@ -101,6 +114,7 @@ static void commit_change(struct pmet_context *context, struct pmet_context *old
 	}
 	pmet_context_publish(context, old, same_rings);
 	pmet_watch_wake();
+	log_unsampled(view->plan);
 
 	pmet_cpus_abandon();
 	if (old)

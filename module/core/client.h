@@ -5,6 +5,7 @@
 
 #include "core/ring.h"
 
+struct pmet_context;
 struct pmet_view;
 
 /**
@@ -28,6 +29,7 @@ struct pmet_closed {
 /**
  * struct pmet_client - each of these may be NULL
  * @init: at load, before the first plan. On an error it has still made do, and needs @exit.
+ * @started: once the load can no longer fail
  * @exit: at unload, once sampling has stopped
  * @prepare: make what @plan has and @old (which may be NULL) lacks, or refuse the plan
  * @withdraw: take away what @plan has and @kept (which may be NULL) lacks. It also
@@ -40,14 +42,20 @@ struct pmet_closed {
  */
 struct pmet_client {
 	int (*init)(struct pmet_error *err);
+	void (*started)(void);
 	void (*exit)(void);
 	int (*prepare)(struct pmet_plan *plan, const struct pmet_plan *old, struct pmet_error *err);
 	void (*withdraw)(const struct pmet_plan *plan, const struct pmet_plan *kept);
 	bool (*cpu_window)(struct pmet_closed *closed, int *budget);
-	void (*window)(const struct pmet_view *view, u64 window, bool latest,
-		       struct pmet_num *frame);
+	void (*window)(const struct pmet_context *context, const struct pmet_view *view,
+		       u64 window, bool latest);
 	void (*generation)(void);
 };
+
+static inline const struct pmet_scope *pmet_closed_scope(const struct pmet_closed *closed)
+{
+	return &closed->plan->machine.topology.scopes[closed->cpu];
+}
 
 /* The value that a CPU's timer has stored for @metric in @slot, or NULL if it stores none. */
 static inline const struct pmet_value *pmet_closed_value(const struct pmet_closed *closed,

@@ -42,21 +42,22 @@ static void release_view(struct kref *ref)
 
 	for_each_possible_cpu(cpu)
 		pmet_ring_put(view->rings[cpu]);
+	pmet_ring_put(view->shared);
 	pmet_plan_put(view->plan);
 	kvfree(view);
 }
 
 static void size_rings(struct pmet_view *view, const struct pmet_plan *plan)
 {
-	unsigned int cpu;
-	size_t bytes = 0;
+	unsigned int cpu, history = plan->config.role == PMET_RESIDENT ? pmet_history : 0;
+	size_t bytes = plan->shared_slot_size;
 
 	for_each_cpu_and(cpu, plan->config.cpus, cpu_present_mask)
 		bytes += pmet_slot_size(plan, cpu);
-	view->depth = roundup_pow_of_two(max(pmet_history + RING_SLACK, MIN_DEPTH));
+	view->depth = roundup_pow_of_two(max(history + RING_SLACK, MIN_DEPTH));
 	while (view->depth > MIN_DEPTH && pmet_ring_bytes(view->depth, bytes) > RINGS_BYTES_MAX)
 		view->depth /= 2;
-	view->history = min(pmet_history, view->depth - RING_SLACK);
+	view->history = min(history, view->depth - RING_SLACK);
 }
 
 /* Gives each sampled CPU a ring: the one that it has in @same, or a new one. */
@@ -64,6 +65,15 @@ static int add_rings(struct pmet_view *view, const struct pmet_view *same)
 {
 	const struct pmet_plan *plan = view->plan;
 	unsigned int cpu;
+
+	if (view->sampling && plan->accounting) {
+		view->shared = same ? pmet_ring_get(same->shared) :
+				      pmet_ring_new_shared(plan, view->depth);
+		if (!view->shared)
+			return -ENOMEM;
+	}
+	if (plan->config.role == PMET_VISITS_TASKS)
+		return 0;
 
 	for_each_possible_cpu(cpu) {
 		view->rings[cpu] = same ? pmet_ring_get(same->rings[cpu]) : NULL;
@@ -95,7 +105,8 @@ struct pmet_context *pmet_context_new(struct pmet_plan *plan, const struct pmet_
 	}
 	size_rings(&model, plan);
 
-	context->frame = kvmalloc_array(context->frame_size, sizeof(*context->frame), GFP_KERNEL);
+	context->frame = kvmalloc_array(context->frame_size, 2 * sizeof(*context->frame),
+					GFP_KERNEL);
 	context->now = new_view_like(plan, same_rings ? old->now : &model);
 	if (context->frame && context->now &&
 	    !add_rings(context->now, same_rings ? old->now : NULL))
@@ -206,6 +217,7 @@ const struct pmet_view *pmet_context_view_of(const struct pmet_context *context,
 /* Swaps a view's rings for ones that are no larger than they need be, if memory allows. */
 static void shrink_past(struct pmet_past *past)
 {
+	u64 last = past->first_window + past->nr_windows - 1;
 	struct pmet_view *view = past->view, *small;
 	const struct pmet_ring *ring;
 	unsigned int cpu;
@@ -217,12 +229,13 @@ static void shrink_past(struct pmet_past *past)
 		return;
 	small->depth = roundup_pow_of_two(past->nr_windows);
 	pmet_for_each_ring(ring, cpu, view, cpu_possible_mask) {
-		small->rings[cpu] = pmet_ring_copy(ring, past->first_window,
-						   past->first_window + past->nr_windows - 1);
+		small->rings[cpu] = pmet_ring_copy(ring, past->first_window, last);
 		if (!small->rings[cpu])
 			break;
 	}
-	if (!ring)
+	if (view->shared)
+		small->shared = pmet_ring_copy(view->shared, past->first_window, last);
+	if (!ring && !small->shared == !view->shared)
 		swap(small, past->view);
 	kref_put(&small->ref, release_view);
 }
@@ -235,6 +248,8 @@ static size_t view_bytes(const struct pmet_view *view)
 
 	pmet_for_each_ring(ring, cpu, view, cpu_possible_mask)
 		bytes += pmet_ring_bytes(ring->depth, ring->slot_size);
+	if (view->shared)
+		bytes += pmet_ring_bytes(view->shared->depth, view->shared->slot_size);
 	return bytes;
 }
 

@@ -17,6 +17,7 @@
  * @sampling: it has rings
  * @history: how many windows they can show
  * @depth: of the rings
+ * @shared: for the scopes of tasks, which all CPUs add to; or NULL
  * @rings: for each CPU that has been sampled
  */
 struct pmet_view {
@@ -28,6 +29,7 @@ struct pmet_view {
 	bool sampling;
 	unsigned int history;
 	unsigned int depth;
+	struct pmet_ring *shared;
 	struct pmet_ring *rings[];
 };
 
@@ -48,7 +50,7 @@ enum pmet_halt { PMET_NOT_HALTED, PMET_HALTED, PMET_DISABLED };
  * @halt: the one thing that changes: sampling has stopped, with no new context
  * @now: the current plan and rings
  * @frame_size: enough for any metric of any view
- * @frame: for the watcher alone
+ * @frame: twice that, for the watcher alone
  * @nr_past: the number of @past
  * @past: newest first
  */

@@ -145,13 +145,27 @@ static void set_defs(struct pmet_config *next, struct pmet_defs *defs)
 }
 
 /* Which definitions apply, and so whether they form a cycle, depends on the machine. */
+int pmet_control_check_defs(const struct pmet_machine *machine, const struct pmet_defs *defs,
+			    struct pmet_error *err)
+{
+	const struct pmet_kind *kind;
+	int ret = 0;
+
+	lockdep_assert_held(&pmet_control_lock);
+	for (kind = machine->kinds; !ret && kind < machine->kinds + machine->nr_kinds; kind++) {
+		ret = pmet_defs_check(defs, &kind->target, err);
+		if (!ret)
+			ret = pmet_scopes_check(defs, pmet_asked.defs, &kind->target, err);
+	}
+	return ret;
+}
+
 static int check_defs(const struct pmet_config *next, struct pmet_error *err)
 {
 	const struct pmet_context *context = pmet_current_context();
 	const struct pmet_machine *machine;
 	struct pmet_arena arena = {};
 	struct pmet_machine *scanned;
-	unsigned int kind;
 	int ret = 0;
 
 	if (context) {
@@ -161,8 +175,8 @@ static int check_defs(const struct pmet_config *next, struct pmet_error *err)
 		ret = scanned ? pmet_machine_scan(scanned, next->cpus, &arena) : -ENOMEM;
 		machine = scanned;
 	}
-	for (kind = 0; !ret && kind < machine->nr_kinds; kind++)
-		ret = pmet_defs_check(next->defs, &machine->kinds[kind].target, err);
+	if (!ret)
+		ret = pmet_control_check_defs(machine, next->defs, err);
 	pmet_arena_free(&arena);
 	return ret;
 }

@@ -29,6 +29,9 @@ int pmet_control_set_enable(const char *text, struct pmet_error *err);
 int pmet_control_define(const struct pmet_text *texts, unsigned int n, struct pmet_error *err);
 int pmet_control_undefine(const char *names, struct pmet_error *err);
 
+int pmet_control_check_defs(const struct pmet_machine *machine, const struct pmet_defs *defs,
+			    struct pmet_error *err);
+
 int pmet_control_hold(struct pmet_hold *hold, struct pmet_error *err);
 void pmet_control_release(struct pmet_hold *hold);
 

@@ -4,11 +4,8 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 
+#include "core/accounting.h"
 #include "core/cpu_plan.h"
-
-/* Occupancy counts reach 1,000 a nanosecond, and 2^-32 J ones 4,300 for each kilowatt. */
-#define RATE_SHIFT		11
-#define ENERGY_RATE_SHIFT	14
 
 /**
  * struct wiring - two passes over the cells: to count, then to fill in
@@ -78,14 +75,15 @@ static int by_key(const void *a, const void *b)
 }
 
 /* One that its driver refuses only makes its metrics no-data. */
-static struct pmet_counter *reuse_or_open(const struct wiring *wiring, const struct pmet_box *box)
+static struct pmet_counter *reuse_or_open(const struct wiring *wiring, const struct pmet_box *box,
+					  bool may_reuse)
 {
 	u64 key = pmet_box_key(box);
 	struct pmet_counter **old = bsearch(&key, wiring->old, wiring->nr_old, sizeof(*old),
 					    has_key);
 	struct pmet_counter *counter;
 
-	if (old && !READ_ONCE((*old)->error))
+	if (old && may_reuse && !READ_ONCE((*old)->error))
 		return pmet_counter_get(*old);
 	pmet_resched();
 	counter = pmet_counter_new(wiring->cpu_plan->cpu, key);
@@ -100,16 +98,18 @@ static int wire_cell(struct wiring *wiring, const struct pmet_cell *cell, unsign
 	struct pmet_cpu_plan *cpu_plan = wiring->cpu_plan;
 	unsigned int i, first = wiring->first_counter[cell->counter] - 1, next = first;
 	const struct pmet_event *event = cell->event;
+	bool resident = cpu_plan->plan->config.role == PMET_RESIDENT;
 	struct pmet_subtotal *total = NULL;
 
-	if (cell->total != PMET_NO_TOTAL)
+	if (cell->total != PMET_NO_TOTAL && resident)
 		total = pmet_total_on(&cpu_plan->plan->totals[cell->total], cpu_plan->cpu);
 	for (i = 0; i < event->nr_boxes; i++) {
 		if (!has_box(cpu_plan, &event->boxes[i]))
 			continue;
 		cpu_plan->boxes[next] = &event->boxes[i];
 		if (!cpu_plan->counters[next])
-			cpu_plan->counters[next] = reuse_or_open(wiring, &event->boxes[i]);
+			cpu_plan->counters[next] = reuse_or_open(wiring, &event->boxes[i],
+								 resident || event->borrowed);
 		if (!cpu_plan->counters[next])
 			return -ENOMEM;
 		cpu_plan->meters[wiring->next_meter[cell->set]++] = (struct pmet_meter){
@@ -117,9 +117,10 @@ static int wire_cell(struct wiring *wiring, const struct pmet_cell *cell, unsign
 			.total = total,
 			.cell = place,
 			.box = i,
-			.rate_shift = event->energy ? ENERGY_RATE_SHIFT : RATE_SHIFT,
+			.rate_shift = event->energy ? PMET_ENERGY_RATE_SHIFT : PMET_RATE_SHIFT,
 			.first_box = next == first,
 			.steady = cell->set == PMET_STEADY_SET,
+			.borrowed = !resident && cpu_plan->counters[next]->users > 1,
 		};
 		next++;
 	}
@@ -206,29 +207,39 @@ static void find_predecessors(struct pmet_cpu_plan *cpu_plan, const struct pmet_
 }
 
 /* Its new counters are disabled. @old is what the CPU has now, or NULL. */
-struct pmet_cpu_plan *pmet_cpu_plan_new(struct pmet_plan *plan, unsigned int cpu,
-					struct pmet_ring *ring, const struct pmet_cpu_plan *old)
+struct pmet_cpu_plan *pmet_cpu_plan_new(const struct pmet_view *view, unsigned int cpu,
+					const struct pmet_cpu_plan *old)
 {
 	struct pmet_cpu_plan *cpu_plan = allocate_on(cpu, 1, sizeof(*cpu_plan));
+	struct pmet_ring *ring = view->rings[cpu];
+	struct pmet_plan *plan = view->plan;
 
 	if (!cpu_plan)
 		return NULL;
 	cpu_plan->plan = pmet_plan_get(plan);
 	cpu_plan->duty = &plan->duties[ring->kind];
 	cpu_plan->ring = pmet_ring_get(ring);
+	cpu_plan->shared = pmet_ring_get(view->shared);
 	cpu_plan->tick_ns = div_u64((u64)plan->window.length_ms * NSEC_PER_MSEC,
 				    plan->window.ticks);
 	cpu_plan->cpu = cpu;
 	cpu_plan->epoch = old ? old->epoch : pmet_cpu_epoch(cpu);
 	cpu_plan->set_start = allocate_on(cpu, plan->nr_sets + 1, sizeof(u32));
 	cpu_plan->frame = allocate_on(cpu, cpu_plan->duty->frame_size, sizeof(struct pmet_num));
-	if (!cpu_plan->set_start || !cpu_plan->frame || wire_cpu_plan(cpu_plan, old)) {
-		pmet_cpu_plan_free(cpu_plan);
-		return NULL;
+	if (!cpu_plan->set_start || !cpu_plan->frame || wire_cpu_plan(cpu_plan, old))
+		goto free;
+	if (plan->accounting) {
+		cpu_plan->ledger = plan->accounting->open(cpu_plan);
+		if (!cpu_plan->ledger)
+			goto free;
 	}
-	if (old)
+	if (old && plan->config.role == PMET_RESIDENT)
 		find_predecessors(cpu_plan, old);
 	return cpu_plan;
+
+free:
+	pmet_cpu_plan_free(cpu_plan);
+	return NULL;
 }
 
 void pmet_cpu_plan_free(struct pmet_cpu_plan *cpu_plan)
@@ -237,6 +248,8 @@ void pmet_cpu_plan_free(struct pmet_cpu_plan *cpu_plan)
 
 	if (!cpu_plan)
 		return;
+	if (cpu_plan->ledger)
+		cpu_plan->plan->accounting->close(cpu_plan->ledger);
 	for (i = 0; cpu_plan->counters && i < cpu_plan->nr_counters; i++) {
 		pmet_counter_put(cpu_plan->counters[i]);
 		pmet_resched();
@@ -247,6 +260,7 @@ void pmet_cpu_plan_free(struct pmet_cpu_plan *cpu_plan)
 	kvfree(cpu_plan->frame);
 	kvfree(cpu_plan->set_start);
 	pmet_ring_put(cpu_plan->ring);
+	pmet_ring_put(cpu_plan->shared);
 	pmet_plan_put(cpu_plan->plan);
 	kvfree(cpu_plan);
 }

@@ -28,6 +28,7 @@ LIST_HEAD(pmet_holds);
 static bool started;
 static enum { RUNNING, SUSPENDED, STOPPED } phase;	/* can change before @started */
 
+static unsigned int nr_pauses;
 static enum cpuhp_state hotplug_state;
 static atomic_t rescans_done = ATOMIC_INIT(ARRAY_SIZE(rescan_ms));
 
@@ -43,6 +44,12 @@ bool pmet_follow_has_started(void)
 	return started;
 }
 
+/* Not suspending, nor shutting down. */
+bool pmet_follow_is_awake(void)
+{
+	return phase == RUNNING;
+}
+
 int pmet_follow_apply(const struct pmet_config *config, struct pmet_error *err)
 {
 	struct pmet_config effective = *config;
@@ -50,7 +57,7 @@ int pmet_follow_apply(const struct pmet_config *config, struct pmet_error *err)
 	lockdep_assert_held(&pmet_control_lock);
 	if (!started)
 		return 0;
-	effective.enable &= phase == RUNNING;
+	effective.enable &= phase == RUNNING && !nr_pauses;
 	queue_delayed_work(pmet_workqueue, &recheck_work, msecs_to_jiffies(RECHECK_MS));
 	return pmet_change(&effective, &pmet_holds, err);
 }
@@ -78,6 +85,26 @@ static void replan_or_halt(void)
 	pr_warn_ratelimited("pmetrics: sampling is stopped until a new plan can be made: %s\n",
 			    err.text);
 	queue_delayed_work(pmet_workqueue, &follow_work, msecs_to_jiffies(RETRY_MS));
+}
+
+/* Gives back every counter until each pause has been ended, whatever is asked meanwhile. */
+void pmet_follow_pause(bool pause)
+{
+	mutex_lock(&pmet_control_lock);
+	WRITE_ONCE(nr_pauses, pause ? nr_pauses + 1 : nr_pauses - 1);
+	if (pause)
+		pmet_halt(PMET_DISABLED, false);
+	else if (!nr_pauses && phase == RUNNING)
+		replan_or_halt();
+	mutex_unlock(&pmet_control_lock);
+	pmet_change_await_values();
+}
+
+/* Is it only a pause that keeps sampling off? For readers, who take no lock. */
+bool pmet_follow_is_paused(void)
+{
+	/* A write to enable that is under way may be seen or not. */
+	return READ_ONCE(nr_pauses) && data_race(pmet_asked.enable);
 }
 
 static void follow_machine(struct work_struct *work)

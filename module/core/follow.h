@@ -15,7 +15,12 @@ void pmet_follow_exit(void);
 
 /* These need the control lock. Before the start, applying does nothing. */
 bool pmet_follow_has_started(void);
+bool pmet_follow_is_awake(void);
 int pmet_follow_apply(const struct pmet_config *config, struct pmet_error *err);
 void pmet_replan_soon(void);
+
+/* The first takes the control lock, and the second needs none. */
+void pmet_follow_pause(bool pause);
+bool pmet_follow_is_paused(void);
 
 #endif

@@ -154,7 +154,7 @@ int pmet_cpus_prepare(const struct pmet_view *view, bool same_rings)
 		cpu = per_cpu_ptr(pmet_cpus, i);
 		if (same_rings && cpu->installed)
 			continue;
-		cpu->prepared = pmet_cpu_plan_new(view->plan, i, ring, cpu->installed);
+		cpu->prepared = pmet_cpu_plan_new(view, i, cpu->installed);
 		if (!cpu->prepared)
 			return -ENOMEM;
 	}
@@ -180,8 +180,8 @@ static struct pmet_cpu_plan *enable_prepared(struct pmet_cpu *cpu)
 
 	if (next) {
 		pmet_rotation_hold(cpu);
+		pmet_rotation_prime(next, cpu->turn);
 		pmet_rotation_switch(cpu->installed, cpu->turn, next, cpu->turn);
-		pmet_rotation_prime(cpu, next);
 	}
 	return next;
 }

@@ -11,16 +11,11 @@
 /* Readings that are late by less than this part of a window are as good as on time. */
 #define SHARP		256
 
-/* Some counters, such as RAPL's, move only once a millisecond. */
-#define UPDATE_LAG_NS	(2 * NSEC_PER_MSEC)
-
-/* Of a time shorter than this, the reading itself is too large a part to scale it up. */
-#define SLIVER_NS	NSEC_PER_MSEC
-
 /* A total is scaled across a gap as long as this, like a count across one within a window. */
 #define OWED_MAX_NS	(2ULL * NSEC_PER_SEC)
 
-static void advance_meter(struct pmet_meter *meter, const struct pmet_progress *progress, u64 now)
+static __always_inline void advance_meter(struct pmet_meter *meter,
+					  const struct pmet_progress *progress, u64 now)
 {
 	s64 running = progress->running_ns - meter->last.running_ns;
 	s64 clock = progress->clock_ns - meter->last.clock_ns;
@@ -31,8 +26,7 @@ static void advance_meter(struct pmet_meter *meter, const struct pmet_progress *
 	if (unlikely(!meter->last.clock_ns || !progress->clock_ns))
 		tally->fault = meter->counter->error || progress->clock_ns ?
 			       PMETRICS_REASON_OPEN_FAILED : PMETRICS_REASON_NOT_SCHEDULED;
-	/* Drivers mask differences, so a step backwards looks like a leap too. */
-	else if (unlikely(count >> meter->rate_shift > span + UPDATE_LAG_NS))
+	else if (unlikely(!pmet_count_is_plausible(count, span, meter->rate_shift)))
 		tally->fault = PMETRICS_REASON_IMPLAUSIBLE;
 	tally->count += count;
 	tally->open_ns += span;
@@ -41,9 +35,8 @@ static void advance_meter(struct pmet_meter *meter, const struct pmet_progress *
 				     pmet_mul_div(span, running, clock);
 }
 
-/* Brings meters up to one moment, which it returns. The last was read by @done_ns. */
-u64 pmet_meters_read(struct pmet_meter *meters, unsigned int n, enum pmet_meter_action action,
-		     u64 *done_ns)
+static __always_inline u64 read_meters(struct pmet_meter *meters, unsigned int n,
+				       enum pmet_meter_action action, u64 *done_ns)
 {
 	struct pmet_progress progress[PMET_METER_BATCH] __uninitialized;
 	unsigned int i, tries = BATCH_TRIES;
@@ -68,10 +61,21 @@ u64 pmet_meters_read(struct pmet_meter *meters, unsigned int n, enum pmet_meter_
 			continue;
 		meter->last = progress[i];
 		meter->last_ns = now;
-		meter->open = action != PMET_METERS_CLOSE;
+		if (action != PMET_METERS_READ)
+			meter->open = action != PMET_METERS_CLOSE;
 	}
 	*done_ns = after;
 	return now;
+}
+
+/* Brings meters up to one moment, which it returns. The last was read by @done_ns. */
+u64 pmet_meters_read(struct pmet_meter *meters, unsigned int n, enum pmet_meter_action action,
+		     u64 *done_ns)
+{
+	/* A sample's own copy spares it the questions about the action. */
+	if (likely(action == PMET_METERS_READ))
+		return read_meters(meters, n, PMET_METERS_READ, done_ns);
+	return read_meters(meters, n, action, done_ns);
 }
 
 /*
@@ -108,7 +112,7 @@ static struct pmet_count scale_tally(const struct pmet_meter *meter, const struc
 
 	if (tally->fault == PMETRICS_REASON_OPEN_FAILED)
 		count.value = pmet_failure(meter->box, READ_ONCE(meter->counter->error));
-	if (tally->fault || !length_ns || tally->running_ns <= min_t(u64, SLIVER_NS, length_ns / 2))
+	if (tally->fault || !length_ns || pmet_is_sliver(tally->running_ns, length_ns))
 		return count;
 
 	coverage = pmet_mul_div(tally->running_ns, PMETRICS_FULL_COVERAGE, length_ns);
@@ -157,7 +161,8 @@ void pmet_meters_carry(struct pmet_meter *meters, unsigned int n, u64 period_ns,
 }
 
 /* The count of a window that was not covered to the nanosecond, and its part of the total. */
-static struct pmet_count harvest_uneven(struct pmet_meter *meter, u64 length_ns, u64 blur_ns)
+static noinline struct pmet_count harvest_uneven(struct pmet_meter *meter, u64 length_ns,
+						 u64 blur_ns)
 {
 	const struct pmet_tally *tally = &meter->window;
 	struct pmet_count count = scale_tally(meter, tally, length_ns);
@@ -196,19 +201,19 @@ void pmet_meters_harvest(struct pmet_meter *meters, unsigned int n, u64 length_n
 			 struct pmet_count *counts)
 {
 	struct pmet_meter *meter;
-	struct pmet_count count;
 
 	for (meter = meters; meter < meters + n; meter++) {
 		if (likely(meter->window.running_ns == length_ns &&
 			   meter->late_ns + late_ns < length_ns / SHARP &&
 			   !(meter->window.fault | meter->owed_ns))) {
-			count = (struct pmet_count){ meter->window.count, PMET_PERFECT };
 			if (meter->total)
-				pmet_subtotal_add(meter->total, count.value);
+				pmet_subtotal_add(meter->total, meter->window.count);
+			store_count(meter, (struct pmet_count){ meter->window.count, PMET_PERFECT },
+				    counts);
 		} else {
-			count = harvest_uneven(meter, length_ns, meter->late_ns + late_ns);
+			store_count(meter, harvest_uneven(meter, length_ns, meter->late_ns + late_ns),
+				    counts);
 		}
-		store_count(meter, count, counts);
 		meter->window = (struct pmet_tally){};
 		meter->late_ns = late_ns;
 	}

@@ -8,6 +8,25 @@
 
 #define PMET_METER_BATCH	16
 
+/* Occupancy counts reach 1,000 a nanosecond, and 2^-32 J ones 4,300 for each kilowatt. */
+#define PMET_RATE_SHIFT		11
+#define PMET_ENERGY_RATE_SHIFT	14
+
+/*
+ * Drivers mask differences, so a step backwards looks like a leap too. Some counters,
+ * such as RAPL's, move only once a millisecond.
+ */
+static inline bool pmet_count_is_plausible(u64 count, u64 span_ns, unsigned int rate_shift)
+{
+	return count >> rate_shift <= span_ns + 2 * NSEC_PER_MSEC;
+}
+
+/* Of a time as short as this, the reading itself is too large a part to scale it up. */
+static inline bool pmet_is_sliver(u64 running_ns, u64 length_ns)
+{
+	return running_ns <= min_t(u64, NSEC_PER_MSEC, length_ns / 2);
+}
+
 /**
  * struct pmet_tally - what a meter has gathered over some time
  * @count: events
@@ -37,6 +56,7 @@ struct pmet_tally {
  * @first_box: of its cell on this CPU; the others follow it
  * @steady: its set is never off
  * @open: its set is on
+ * @borrowed: its counter is for another cpu plan to turn on and off
  * @period: in the earlier windows of a period that was cut
  * @predecessor: until it has begun, the meter of the plan before that it goes on from
  *
@@ -56,6 +76,7 @@ struct pmet_meter {
 	bool first_box;
 	bool steady;
 	bool open;
+	bool borrowed;
 	struct pmet_tally period;
 	const struct pmet_meter *predecessor;
 };

@@ -6,6 +6,7 @@
  */
 #include <linux/sched/clock.h>
 
+#include "core/accounting.h"
 #include "core/read.h"
 
 #define TRIES		3
@@ -81,22 +82,6 @@ static void read_stored(const struct pmet_view *view, const struct pmet_query *q
 		set_missing(reading, gap, cpu);
 }
 
-/**
- * struct scope_sum - a scope's counts, as they are added up
- * @variant: whose program is run
- * @inputs: the sums, in its frame
- * @quality: of them all
- * @cpu_time_ns: of the CPUs that count the metric
- * @nr_present: CPUs that have a part in the window
- */
-struct scope_sum {
-	const struct pmet_variant *variant;
-	struct pmet_num *inputs;
-	struct pmet_quality quality;
-	u64 cpu_time_ns;
-	unsigned int nr_present;
-};
-
 static bool owns_box_of(const struct pmet_input *input, unsigned int cpu)
 {
 	return input->event->class == PMET_PMU_UNCORE &&
@@ -104,7 +89,7 @@ static bool owns_box_of(const struct pmet_input *input, unsigned int cpu)
 }
 
 /* An uncore box is never left out: that would give a number that is too low. */
-static bool can_do_without(const struct scope_sum *sum, unsigned int cpu,
+static bool can_do_without(const struct pmet_sum *sum, unsigned int cpu,
 			   struct pmet_reading *reading)
 {
 	unsigned int i;
@@ -119,7 +104,7 @@ static bool can_do_without(const struct scope_sum *sum, unsigned int cpu,
 	return true;
 }
 
-static bool all_boxes_have_owners(const struct scope_sum *sum, const struct pmet_scope *scope,
+static bool all_boxes_have_owners(const struct pmet_sum *sum, const struct pmet_scope *scope,
 				  struct pmet_reading *reading)
 {
 	unsigned int i;
@@ -139,7 +124,7 @@ static bool all_boxes_have_owners(const struct scope_sum *sum, const struct pmet
  * of it. Returns false if the scope has no value.
  */
 static bool measure_window(const struct pmet_view *view, const struct pmet_query *query,
-			   struct scope_sum *sum, struct pmet_reading *reading)
+			   struct pmet_sum *sum, struct pmet_reading *reading)
 {
 	u64 length = 0, longest_part = 0;
 	unsigned int cpu, nr_throughout = 0;
@@ -188,7 +173,7 @@ static bool measure_window(const struct pmet_view *view, const struct pmet_query
 }
 
 /* A CPU that came or went adds what it counted. Its boxes went on, and are scaled up. */
-static void add_counts(struct scope_sum *sum, const struct pmet_ring *ring, unsigned int cpu,
+static void add_counts(struct pmet_sum *sum, const struct pmet_ring *ring, unsigned int cpu,
 		       const struct pmet_slot *slot, const struct pmet_variant *own,
 		       struct pmet_reading *reading)
 {
@@ -237,7 +222,7 @@ static void add_counts(struct scope_sum *sum, const struct pmet_ring *ring, unsi
 }
 
 static bool sum_counts(const struct pmet_view *view, const struct pmet_query *query,
-		       struct scope_sum *sum, struct pmet_reading *reading)
+		       struct pmet_sum *sum, struct pmet_reading *reading)
 {
 	const struct pmet_variant *own;
 	const struct pmet_ring *ring;
@@ -267,40 +252,61 @@ static bool sum_counts(const struct pmet_view *view, const struct pmet_query *qu
 	return true;
 }
 
-static void evaluate_scope(const struct pmet_view *view, const struct pmet_query *query,
-			   struct pmet_reading *reading)
+/* Adds up the counts of @reading->window. Returns false if the scope has no value. */
+bool pmet_sum_window(const struct pmet_view *view, const struct pmet_query *query,
+		     struct pmet_sum *sum, struct pmet_reading *reading)
 {
-	struct pmet_num *frame = query->frame;
-	struct scope_sum sum = {
+	*sum = (struct pmet_sum){
 		.variant = pmet_metric_in(query->metric, query->scope),
-		.inputs = &frame[PMET_FRAME_INPUTS],
+		.inputs = &query->frame[PMET_FRAME_INPUTS],
 		.quality = PMET_PERFECT,
 	};
-	const struct pmet_program *program = sum.variant->program;
+	if (!measure_window(view, query, sum, reading))
+		return false;
+	if (!query->scope->account)
+		return sum_counts(view, query, sum, reading);
+	if (query->period)
+		return false;
+	if (view->shared && view->plan->accounting->sum(view, query, sum, reading))
+		return true;
+	set_missing(reading, PMETRICS_REASON_NOT_RECORDED, nr_cpu_ids);
+	return false;
+}
+
+/* The inputs are in the query's frame. */
+void pmet_sum_evaluate(const struct pmet_query *query, const struct pmet_sum *sum,
+		       struct pmet_reading *reading)
+{
+	const struct pmet_program *program = sum->variant->program;
+	struct pmet_num *frame = query->frame;
+	bool ran = sum->cpu_time_ns;
 	int budget = INT_MAX;
 	unsigned int pc = 0;
 
-	if (!measure_window(view, query, &sum, reading) ||
-	    !sum_counts(view, query, &sum, reading))
-		return;
-
 	if (program->uses_time) {
 		pmet_num_set_ns(&frame[PMET_FRAME_DURATION], reading->length_ns);
-		pmet_num_set_ns(&frame[PMET_FRAME_CPU_TIME], sum.cpu_time_ns);
+		pmet_num_set_ns(&frame[PMET_FRAME_CPU_TIME], sum->cpu_time_ns);
 	}
-	if (sum.quality.coverage)
+	/* The 0 of d_ratio() would have a sleeping service raise "ipc < 0.3". */
+	if (!ran)
+		pmet_program_run_strictly(program, frame);
+	else if (sum->quality.coverage)
 		pmet_program_run(program, frame, &pc, &budget);
-	pmet_value_set(&reading->value, sum.variant, sum.quality, &frame[program->outputs[0]]);
+	pmet_value_set(&reading->value, sum->variant, sum->quality, &frame[program->outputs[0]]);
+	if (!ran && reading->value.reason == PMETRICS_REASON_UNDEFINED)
+		reading->value.reason = PMETRICS_REASON_NOT_RUN;
 }
 
 void pmet_read_window(const struct pmet_view *view, const struct pmet_query *query, u64 window,
 		      struct pmet_reading *reading)
 {
+	struct pmet_sum sum;
+
 	*reading = (struct pmet_reading){ .window = window, .cpu = nr_cpu_ids };
-	if (query->frame)
-		evaluate_scope(view, query, reading);
-	else
+	if (!query->frame)
 		read_stored(view, query, reading);
+	else if (pmet_sum_window(view, query, &sum, reading))
+		pmet_sum_evaluate(query, &sum, reading);
 }
 
 /* The newest window that all the scope's live CPUs have finished, and the last to do so. */
@@ -381,17 +387,17 @@ static void read_newest(const struct pmet_view *view, const struct pmet_query *q
 		set_missing(reading, PMETRICS_REASON_STALE, slowest);
 }
 
-/* The same metric in the view before, if it was the same in every respect. */
-static bool find_earlier(const struct pmet_context *context, const struct pmet_query *query,
-			 struct pmet_query *before)
+/* Finds a query of the plan @now in the plan @then, if it was the same in every respect. */
+bool pmet_query_in_plan(const struct pmet_plan *now, const struct pmet_query *query,
+			const struct pmet_plan *then, struct pmet_query *before)
 {
-	const struct pmet_plan *now = context->now->plan, *then = context->past[0].view->plan;
 	unsigned int kind;
 
-	before->metric = pmet_plan_metric(then, query->metric->name);
-	before->scope = pmet_scope_at(&then->machine.topology, query->scope->level,
-				      query->scope->id);
+	*before = *query;
+	before->metric = pmet_plan_formula(then, query->metric);
+	before->scope = pmet_plan_scope(then, query->scope);
 	if (!before->metric || !before->scope || before->scope->kinds != query->scope->kinds ||
+	    before->scope->def != query->scope->def ||
 	    now->machine.nr_kinds != then->machine.nr_kinds ||
 	    !cpumask_equal(now->config.cpus, then->config.cpus))
 		return false;
@@ -411,12 +417,12 @@ static void bridge_change(const struct pmet_context *context, const struct pmet_
 			  struct pmet_reading *reading)
 {
 	const struct pmet_view *view = context->now;
-	struct pmet_query before = *query;
 	struct pmet_reading earlier;
+	struct pmet_query before;
 
 	if (!context->nr_past || view->first_counted != view->first_window ||
 	    pmet_generation(context) >= view->first_window ||
-	    !find_earlier(context, query, &before))
+	    !pmet_query_in_plan(view->plan, query, context->past[0].view->plan, &before))
 		return;
 	read_newest(context->past[0].view, &before, &earlier);
 	if (pmet_value_has_number(&earlier.value))

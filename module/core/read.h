@@ -30,13 +30,29 @@ struct pmet_reading {
  * @scope: of the same plan
  * @frame: room for the plan's frame_size. For a CPU it may be NULL, to take the
  *	value that the timer stored, which comes with no event to blame.
- * @period: read the whole period that the window ends; no data if it ends none. Needs @frame.
+ * @period: for pmet_read_period()
  */
 struct pmet_query {
 	const struct pmet_metric *metric;
 	const struct pmet_scope *scope;
 	struct pmet_num *frame;
 	bool period;
+};
+
+/**
+ * struct pmet_sum - a scope's counts, as they are added up
+ * @variant: whose program is run
+ * @inputs: the sums, in its frame
+ * @quality: of them all
+ * @cpu_time_ns: of the CPUs that count the metric, or the time that the tasks ran
+ * @nr_present: CPUs that have a part in the window
+ */
+struct pmet_sum {
+	const struct pmet_variant *variant;
+	struct pmet_num *inputs;
+	struct pmet_quality quality;
+	u64 cpu_time_ns;
+	unsigned int nr_present;
 };
 
 /* The query for a row of @plan. It uses @frame only where it must. */
@@ -55,6 +71,12 @@ static inline struct pmet_query pmet_row_query(const struct pmet_plan *plan,
 /* These work in any context, take no lock, and interrupt no CPU. */
 void pmet_read_window(const struct pmet_view *view, const struct pmet_query *query, u64 window,
 		      struct pmet_reading *reading);
+bool pmet_sum_window(const struct pmet_view *view, const struct pmet_query *query,
+		     struct pmet_sum *sum, struct pmet_reading *reading);
+void pmet_sum_evaluate(const struct pmet_query *query, const struct pmet_sum *sum,
+		       struct pmet_reading *reading);
+bool pmet_query_in_plan(const struct pmet_plan *now, const struct pmet_query *query,
+			const struct pmet_plan *then, struct pmet_query *before);
 void pmet_read_latest(const struct pmet_context *context, const struct pmet_query *query,
 		      struct pmet_reading *reading);
 

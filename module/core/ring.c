@@ -56,6 +56,14 @@ struct pmet_ring *pmet_ring_new(const struct pmet_plan *plan, unsigned int cpu, 
 	return allocate_like(&model, depth, cpu_to_node(cpu));
 }
 
+/* Its slots are laid out by the plan's accounting. */
+struct pmet_ring *pmet_ring_new_shared(const struct pmet_plan *plan, unsigned int depth)
+{
+	const struct pmet_ring model = { .slot_size = plan->shared_slot_size };
+
+	return allocate_like(&model, depth, NUMA_NO_NODE);
+}
+
 /* Just those windows of a ring that has seen its last. */
 struct pmet_ring *pmet_ring_copy(const struct pmet_ring *ring, u64 first, u64 last)
 {

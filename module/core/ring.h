@@ -70,6 +70,7 @@ struct pmet_ring {
 
 size_t pmet_slot_size(const struct pmet_plan *plan, unsigned int cpu);
 struct pmet_ring *pmet_ring_new(const struct pmet_plan *plan, unsigned int cpu, unsigned int depth);
+struct pmet_ring *pmet_ring_new_shared(const struct pmet_plan *plan, unsigned int depth);
 struct pmet_ring *pmet_ring_copy(const struct pmet_ring *ring, u64 first, u64 last);
 void pmet_ring_put(struct pmet_ring *ring);
 

@@ -4,24 +4,38 @@
  * a worker on its CPU. A set's meters open once all its counters are on, and
  * close before any goes off, so that they cover the same time.
  */
+#include <linux/hash.h>
 #include <linux/smp.h>
 
+#include "core/accounting.h"
 #include "core/rotation.h"
 
 /* Slow turns are paid for later. The credit covers a few that were held up. */
 #define MAX_CHARGE_NS	(100 * NSEC_PER_MSEC)
 #define CREDIT_NS	(500 * NSEC_PER_MSEC)
 
-/* The sets that are on in a turn: the steady one as the 0th, then one of each lane. */
-static u32 set_in_turn(const struct pmet_plan *plan, unsigned int i, unsigned int turn)
+/*
+ * The sets that are on in a turn: the steady one as the 0th, then one of each lane. Tasks
+ * fall into step with the worker that preempts them, and one could run only in the turns of
+ * one set. So for them each round after the first starts at a set of its own.
+ */
+static u32 set_in_turn(const struct pmet_cpu_plan *cpu_plan, unsigned int i, unsigned int turn)
 {
-	return i ? plan->lanes[i - 1].first_set + turn % plan->lanes[i - 1].nr_sets :
-		   PMET_STEADY_SET;
+	const struct pmet_plan *plan = cpu_plan->plan;
+	const struct pmet_lane *lane;
+
+	if (!i)
+		return PMET_STEADY_SET;
+	lane = &plan->lanes[i - 1];
+	/* A window of one round would then lack some set. */
+	if (plan->nr_accounts && plan->window.ticks >= 2 * plan->turns)
+		turn += hash_32(int_pow((turn - cpu_plan->first_turn) / lane->nr_sets, 2), 16);
+	return lane->first_set + turn % lane->nr_sets;
 }
 
 #define for_each_meter_in_turn(meter, i, cpu_plan, turn)			\
 	for ((i) = 0; (cpu_plan) && (i) <= (cpu_plan)->plan->nr_lanes; (i)++)	\
-		pmet_for_each_meter(meter, cpu_plan, set_in_turn((cpu_plan)->plan, i, turn))
+		pmet_for_each_meter(meter, cpu_plan, set_in_turn(cpu_plan, i, turn))
 
 /* What both need stays on. Either may be NULL. */
 void pmet_rotation_switch(const struct pmet_cpu_plan *from, unsigned int from_turn,
@@ -31,17 +45,21 @@ void pmet_rotation_switch(const struct pmet_cpu_plan *from, unsigned int from_tu
 	unsigned int i;
 
 	for_each_meter_in_turn(meter, i, to, to_turn)
-		meter->counter->wanted = true;
+		if (!meter->borrowed)
+			meter->counter->wanted = true;
 	for_each_meter_in_turn(meter, i, from, from_turn)
-		if (!meter->counter->wanted && !meter->counter->unlimited)
+		if (!meter->borrowed && !meter->counter->wanted && !meter->counter->unlimited)
 			pmet_counter_disable(meter->counter);
 	for_each_meter_in_turn(meter, i, to, to_turn) {
+		if (meter->borrowed)
+			continue;
 		meter->counter->wanted = false;
 		pmet_counter_enable(meter->counter);
 	}
 }
 
 struct meter_batch {
+	const struct pmet_cpu_plan *cpu_plan;
 	struct pmet_meter *meters;
 	unsigned int n;
 	enum pmet_meter_action action;
@@ -50,19 +68,24 @@ struct meter_batch {
 static void read_meter_batch(void *data)
 {
 	const struct meter_batch *batch = data;
+	struct pmet_ledger *ledger = batch->cpu_plan->ledger;
 	u64 done_ns;
 
+	if (ledger)
+		batch->cpu_plan->plan->accounting->settle(ledger);
 	pmet_meters_read(batch->meters, batch->n, batch->action, &done_ns);
+	if (ledger)
+		batch->cpu_plan->plan->accounting->relist(ledger);
 }
 
 static void read_rotating_sets(const struct pmet_cpu_plan *cpu_plan, unsigned int turn,
 			       enum pmet_meter_action action)
 {
-	struct meter_batch batch = { .action = action };
+	struct meter_batch batch = { .cpu_plan = cpu_plan, .action = action };
 	unsigned int i, set, next;
 
 	for (i = 1; i <= cpu_plan->plan->nr_lanes; i++) {
-		set = set_in_turn(cpu_plan->plan, i, turn);
+		set = set_in_turn(cpu_plan, i, turn);
 		for (next = cpu_plan->set_start[set]; next < cpu_plan->set_start[set + 1];
 		     next += batch.n) {
 			batch.meters = &cpu_plan->meters[next];
@@ -70,6 +93,14 @@ static void read_rotating_sets(const struct pmet_cpu_plan *cpu_plan, unsigned in
 			smp_call_function_single(cpu_plan->cpu, read_meter_batch, &batch, true);
 		}
 	}
+}
+
+/* Ends the @turn, and begins the next. */
+void pmet_rotation_advance(const struct pmet_cpu_plan *cpu_plan, unsigned int turn)
+{
+	read_rotating_sets(cpu_plan, turn, PMET_METERS_CLOSE);
+	pmet_rotation_switch(cpu_plan, turn, cpu_plan, turn + 1);
+	read_rotating_sets(cpu_plan, turn + 1, PMET_METERS_OPEN);
 }
 
 static void take_turn(struct work_struct *work)
@@ -84,9 +115,7 @@ static void take_turn(struct work_struct *work)
 	active = cpu->active;
 	if (!active || !active->rotates || cpu->turns_paid_at - CREDIT_NS > start)
 		return;
-	read_rotating_sets(active, cpu->turn, PMET_METERS_CLOSE);
-	pmet_rotation_switch(active, cpu->turn, active, cpu->turn + 1);
-	read_rotating_sets(active, ++cpu->turn, PMET_METERS_OPEN);
+	pmet_rotation_advance(active, cpu->turn++);
 
 	/* Turns that outlast their slices would leave tasks nothing. They get half at most. */
 	cpu->turns_paid_at = max(cpu->turns_paid_at, start) +
@@ -114,11 +143,12 @@ void pmet_rotation_release(struct pmet_cpu *cpu)
 }
 
 /* Says which meters of a new cpu plan the timer is to begin with. */
-void pmet_rotation_prime(const struct pmet_cpu *cpu, struct pmet_cpu_plan *cpu_plan)
+void pmet_rotation_prime(struct pmet_cpu_plan *cpu_plan, unsigned int turn)
 {
 	struct pmet_meter *meter;
 	unsigned int i;
 
-	for_each_meter_in_turn(meter, i, cpu_plan, cpu->turn)
+	cpu_plan->first_turn = turn;
+	for_each_meter_in_turn(meter, i, cpu_plan, turn)
 		meter->open = true;
 }

@@ -7,7 +7,8 @@
 void pmet_rotation_init(struct pmet_cpu *cpu);
 void pmet_rotation_hold(struct pmet_cpu *cpu);
 void pmet_rotation_release(struct pmet_cpu *cpu);
-void pmet_rotation_prime(const struct pmet_cpu *cpu, struct pmet_cpu_plan *cpu_plan);
+void pmet_rotation_prime(struct pmet_cpu_plan *cpu_plan, unsigned int turn);
+void pmet_rotation_advance(const struct pmet_cpu_plan *cpu_plan, unsigned int turn);
 void pmet_rotation_switch(const struct pmet_cpu_plan *from, unsigned int from_turn,
 			  const struct pmet_cpu_plan *to, unsigned int to_turn);
 

@@ -2,12 +2,13 @@
 /*
  * The timer: one pinned hard hrtimer a CPU. At a window's end it reads the
  * counters, evaluates the metrics, publishes them and tells the clients. After a
- * cpu plan's last window it swaps in the next. It allocates nothing, takes no
- * lock, and interrupts no other CPU. An expiry does a bounded amount of that, and
- * leaves the rest to the next after a pause.
+ * cpu plan's last window it swaps in the next. It allocates nothing, interrupts
+ * no other CPU, and takes a lock only to post the counts of tasks. An expiry does a
+ * bounded amount of that, and leaves the rest to the next after a pause.
  */
 #include <linux/sched/clock.h>
 
+#include "core/accounting.h"
 #include "core/timer.h"
 #include "core/watch.h"
 
@@ -172,6 +173,8 @@ static void swap_cpu_plans(struct pmet_cpu *cpu)
 {
 	if (!cpu->next)
 		WRITE_ONCE(cpu->active->ring->live, false);
+	else if (!cpu->active && cpu->next->ledger)
+		cpu->next->plan->accounting->begin(cpu->next->ledger);
 	cpu->active = cpu->next;
 	cpu->next = NULL;
 	cpu->turn_due = false;
@@ -226,7 +229,7 @@ static void tell_clients(struct pmet_cpu *cpu, int *budget)
 }
 
 /* After the last job of a window come those of the period that it ends, if that is more. */
-static void begin_job(struct pmet_cpu *cpu, const struct pmet_job *job)
+static __always_inline void begin_job(struct pmet_cpu *cpu, const struct pmet_job *job)
 {
 	const struct pmet_duty *duty = cpu->active->duty;
 
@@ -241,6 +244,28 @@ static void begin_job(struct pmet_cpu *cpu, const struct pmet_job *job)
 		cpu->phase = PMET_PHASE_LOAD;
 	else
 		publish_window(cpu);
+}
+
+/* Once the counts are in. Those of tasks must be posted before the window is published. */
+static void begin_evaluation(struct pmet_cpu *cpu)
+{
+	if (unlikely(cpu->active->ledger))
+		cpu->phase = PMET_PHASE_POST;
+	else
+		begin_job(cpu, cpu->active->duty->jobs);
+}
+
+/* The next cpu plan's ledger takes over at the moment when the last window ends. */
+static void turn_ledgers(struct pmet_cpu *cpu)
+{
+	const struct pmet_cpu_plan *active = cpu->active, *next = cpu->next;
+	bool last = cpu->closed.window == active->schedule.last_window;
+
+	if (active->ledger)
+		active->plan->accounting->end_window(active->ledger, cpu->slot, cpu->closed.window,
+						     last);
+	if (last && next && next->ledger)
+		next->plan->accounting->begin(next->ledger);
 }
 
 static void carry_batch(struct pmet_cpu *cpu, struct pmet_meter *meters, unsigned int n)
@@ -277,6 +302,8 @@ static int read_batch(struct pmet_cpu *cpu)
 			slot->end_ns = now;
 			slot->length_ns = now - cpu->window_start_ns;
 			cpu->window_start_ns = now;
+			if (unlikely(active->ledger || cpu->next))
+				turn_ledgers(cpu);
 		}
 		if (unlikely(!slot->whole))
 			carry_batch(cpu, meters, n);
@@ -293,7 +320,7 @@ static int read_batch(struct pmet_cpu *cpu)
 		cpu->phase = PMET_PHASE_BEGIN;
 		cpu->cursor = 0;
 	} else {
-		begin_job(cpu, active->duty->jobs);
+		begin_evaluation(cpu);
 	}
 	return n * PMET_READ_COST;
 }
@@ -326,7 +353,7 @@ static int begin_batch(struct pmet_cpu *cpu)
 	if (cpu->cursor < cpu->next->nr_meters)
 		return cost_of_batch(n, done - now);
 	if (cpu->active) {
-		begin_job(cpu, cpu->active->duty->jobs);
+		begin_evaluation(cpu);
 	} else {
 		cpu->phase = PMET_PHASE_IDLE;
 		swap_cpu_plans(cpu);
@@ -417,16 +444,22 @@ static void work_off(struct pmet_cpu *cpu)
 		case PMET_PHASE_BEGIN:
 			budget -= begin_batch(cpu);
 			break;
+		case PMET_PHASE_POST:
+			if (cpu->active->plan->accounting->post(cpu->active->ledger, &budget))
+				begin_job(cpu, cpu->active->duty->jobs);
+			break;
 		case PMET_PHASE_LOAD:
 			budget -= load_inputs(cpu);
-			break;
+			if (cpu->phase != PMET_PHASE_RUN)
+				break;
+			fallthrough;
 		case PMET_PHASE_RUN:
-			if (pmet_program_run(cpu->job->program, cpu->active->frame, &cpu->cursor,
-					     &budget)) {
-				cpu->phase = PMET_PHASE_STORE;
-				cpu->cursor = 0;
-			}
-			break;
+			if (!pmet_program_run(cpu->job->program, cpu->active->frame, &cpu->cursor,
+					      &budget))
+				break;
+			cpu->phase = PMET_PHASE_STORE;
+			cpu->cursor = 0;
+			fallthrough;
 		case PMET_PHASE_STORE:
 			budget -= store_values(cpu, budget);
 			break;

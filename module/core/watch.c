@@ -29,7 +29,7 @@ static void tell_of_windows(const struct pmet_context *context, u64 finished)
 			continue;
 		pmet_for_each_client(client)
 			if ((*client)->window)
-				(*client)->window(view, window, window == finished, context->frame);
+				(*client)->window(context, view, window, window == finished);
 	}
 	last_watched = max(last_watched, finished);
 }

@@ -119,16 +119,24 @@ void pmet_dir_remove(struct pmet_dir *dir)
 	pmet_resched();
 }
 
-/* Open to all, these would bypass perf_event_paranoid. */
-umode_t pmet_guarded_mode(bool energy)
+/* What a scope's directory stands for in @plan, or NULL. */
+const struct pmet_scope *pmet_dir_scope(const struct pmet_dir *dir, const struct pmet_plan *plan)
 {
-	return gid_valid(reader_gid) && !energy ? 0440 : 0400;
+	if (dir->level == PMETRICS_SCOPE_NAMED)
+		return pmet_plan_named_scope(plan, kobject_name(&dir->kobj));
+	return pmet_scope_at(&plan->machine.topology, dir->level, dir->id);
 }
 
-/* For a file that was opened before its metric was redefined to need energy. */
-bool pmet_may_see(const struct pmet_metric *metric)
+/* Open to all, these would bypass perf_event_paranoid. */
+umode_t pmet_guarded_mode(bool root_only)
 {
-	return !metric->energy || uid_eq(current_euid(), GLOBAL_ROOT_UID);
+	return gid_valid(reader_gid) && !root_only ? 0440 : 0400;
+}
+
+/* For a file that was opened before a redefinition made it root's alone. */
+bool pmet_may_see(bool root_only)
+{
+	return !root_only || uid_eq(current_euid(), GLOBAL_ROOT_UID);
 }
 
 void pmet_guarded_init(struct pmet_attr *file, const struct pmet_attr *model, const char *name)
@@ -138,10 +146,10 @@ void pmet_guarded_init(struct pmet_attr *file, const struct pmet_attr *model, co
 	sysfs_attr_init(&file->attr);
 }
 
-/* Should this fail, energy is still safe: each read of it checks the reader. */
-void pmet_guarded_set_mode(struct pmet_dir *dir, const struct pmet_attr *file, bool energy)
+/* Should this fail, the value is still safe: each read of it checks the reader. */
+void pmet_guarded_set_mode(struct pmet_dir *dir, const struct pmet_attr *file, bool root_only)
 {
-	if (sysfs_chmod_file(&dir->kobj, &file->attr, pmet_guarded_mode(energy)))
+	if (sysfs_chmod_file(&dir->kobj, &file->attr, pmet_guarded_mode(root_only)))
 		pr_warn("pmetrics: could not change the mode of %s\n", file->attr.name);
 }
 

@@ -36,7 +36,7 @@ struct pmet_attr {
  * @kobj: has its name
  * @node: in the table of directories
  * @level: a scope's
- * @id: likewise
+ * @id: likewise, unless it is named
  * @guarded: files whose mode depends on what is measured. A metric has one, which
  *	appears in each of its scopes; an alarm has "raised" and "count".
  */
@@ -112,10 +112,11 @@ struct pmet_dir *pmet_dir_add(struct kobject *parent, const char *name,
 			      struct kset *kset);
 void pmet_dir_remove(struct pmet_dir *dir);
 
-umode_t pmet_guarded_mode(bool energy);
-bool pmet_may_see(const struct pmet_metric *metric);
+const struct pmet_scope *pmet_dir_scope(const struct pmet_dir *dir, const struct pmet_plan *plan);
+umode_t pmet_guarded_mode(bool root_only);
+bool pmet_may_see(bool root_only);
 void pmet_guarded_init(struct pmet_attr *file, const struct pmet_attr *model, const char *name);
-void pmet_guarded_set_mode(struct pmet_dir *dir, const struct pmet_attr *file, bool energy);
+void pmet_guarded_set_mode(struct pmet_dir *dir, const struct pmet_attr *file, bool root_only);
 void pmet_wake_removed(struct kernfs_node *file);
 
 #endif

@@ -13,14 +13,14 @@ static ssize_t value_show(const struct pmet_context *context, const struct pmet_
 	const struct pmet_plan *plan = context->now->plan;
 	struct pmet_query query = {
 		.metric = pmet_plan_metric(plan, attr->attr.name),
-		.scope = pmet_scope_at(&plan->machine.topology, dir->level, dir->id),
+		.scope = pmet_dir_scope(dir, plan),
 	};
 	struct pmet_reading reading;
 	size_t len;
 
 	if (!query.metric || !query.scope || !pmet_metric_in(query.metric, query.scope))
 		return -ENODATA;
-	if (!pmet_may_see(query.metric))
+	if (!pmet_may_see(pmet_is_root_only(query.metric, query.scope)))
 		return -EACCES;
 	if (dir->level != PMETRICS_SCOPE_CPU) {
 		query.frame = pmet_frame_alloc(plan->frame_size);
@@ -42,16 +42,33 @@ const struct pmet_attr pmet_value_attr = { .show = value_show };
 static ssize_t cpus_show(const struct pmet_context *context, const struct pmet_dir *dir,
 			 const struct pmet_attr *attr, char *buf)
 {
-	const struct pmet_scope *scope;
+	const struct pmet_plan *plan = context->now->plan;
+	const struct pmet_scope *scope = pmet_dir_scope(dir, plan);
+	const struct cpumask *cpus;
 
-	scope = pmet_scope_at(&context->now->plan->machine.topology, dir->level, dir->id);
-	return scope ? sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(scope->cpus)) : -ENODEV;
+	if (!scope)
+		return -ENODEV;
+	cpus = scope->def && scope->def->members != PMET_MEMBERS_CPUS ? plan->sampled : scope->cpus;
+	return sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(cpus));
+}
+
+static ssize_t scope_status_show(const struct pmet_context *context, const struct pmet_dir *dir,
+				 const struct pmet_attr *attr, char *buf)
+{
+	const struct pmet_scope *scope = pmet_dir_scope(dir, context->now->plan);
+
+	return scope ? pmet_scope_status_show(buf, context->now->plan, scope) : -ENODEV;
 }
 
 static PMET_ATTR(cpus, 0444, NULL);
+static struct pmet_attr scope_status_attr = {
+	.attr = { .name = "scope-status", .mode = 0444 },	/* which no metric can be called */
+	.show = scope_status_show,
+};
 
-static struct attribute *scope_attrs[] = { &cpus_attr.attr, NULL };
-const struct attribute_group pmet_scope_files = { .attrs = scope_attrs };
+static struct attribute *scope_attrs[] = { &scope_status_attr.attr, &cpus_attr.attr, NULL };
+const struct attribute_group pmet_named_scope_files = { .attrs = scope_attrs };
+const struct attribute_group pmet_scope_files = { .attrs = scope_attrs + 1 };
 
 static const struct pmet_metric *metric_of(const struct pmet_context *context,
 					   const struct kobject *kobj)
@@ -75,6 +92,14 @@ static ssize_t description_show(const struct pmet_context *context, const struct
 	return metric ? sysfs_emit(buf, "%s\n", metric->def->description) : -ENODEV;
 }
 
+static ssize_t parent_show(const struct pmet_context *context, const struct pmet_dir *dir,
+			   const struct pmet_attr *attr, char *buf)
+{
+	const struct pmet_metric *metric = metric_of(context, &dir->kobj);
+
+	return metric ? sysfs_emit(buf, "%s\n", metric->def->parent) : -ENODEV;
+}
+
 static ssize_t groups_show(const struct pmet_context *context, const struct pmet_dir *dir,
 			   const struct pmet_attr *attr, char *buf)
 {
@@ -95,10 +120,7 @@ static ssize_t status_show(const struct pmet_context *context, const struct pmet
 {
 	const struct pmet_metric *metric = metric_of(context, &dir->kobj);
 
-	if (!metric)
-		return -ENODEV;
-	return pmet_status_show(buf, context, metric, NULL,
-				GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU));
+	return metric ? pmet_status_show(buf, context, metric, NULL) : -ENODEV;
 }
 
 static void put_text(struct pmet_sink *sink, const char *text)
@@ -128,6 +150,14 @@ static void put_formulas(struct pmet_sink *sink, const struct pmet_plan *plan,
 		put_text(sink, def->formula);
 		put_text(sink, "\n");
 	}
+}
+
+static void put_threshold(struct pmet_sink *sink, const struct pmet_plan *plan,
+			  const struct pmet_metric *metric)
+{
+	if (metric->def->clear)
+		put_text(sink, metric->def->clear);
+	put_text(sink, "\n");
 }
 
 /* A hybrid's kinds of core share their uncore events, and may share their PMU. */
@@ -186,28 +216,29 @@ static ssize_t long_text_read(struct file *file, struct kobject *kobj, pmet_bin_
 	return metric ? pmet_sink_filled(&sink) : -ENODEV;
 }
 
-static struct bin_attribute formula_attr = {
-	.attr = { .name = "formula", .mode = 0444 },
-	.read = long_text_read,
-	.private = put_formulas,
-};
+#define LONG_TEXT_ATTR(_name, _put)						\
+	struct bin_attribute _name##_attr = {					\
+		.attr = { .name = #_name, .mode = 0444 },			\
+		.read = long_text_read, .private = _put,			\
+	}
 
-static struct bin_attribute events_attr = {
-	.attr = { .name = "events", .mode = 0444 },
-	.read = long_text_read,
-	.private = put_events,
-};
-
+static LONG_TEXT_ATTR(formula, put_formulas);
+static LONG_TEXT_ATTR(threshold, put_threshold);
+static LONG_TEXT_ATTR(events, put_events);
+static PMET_ATTR(parent, 0444, NULL);
 static PMET_ATTR(unit, 0444, NULL);
 static PMET_ATTR(description, 0444, NULL);
 static PMET_ATTR(groups, 0444, NULL);
 static PMET_ATTR(status, 0444, NULL);
 
 static struct attribute *metric_attrs[] = {
-	&unit_attr.attr, &description_attr.attr, &groups_attr.attr, &status_attr.attr, NULL,
+	&unit_attr.attr, &description_attr.attr, &groups_attr.attr, &status_attr.attr,
+	&parent_attr.attr, NULL,
 };
 
-static pmet_bin_attribute *metric_long_attrs[] = { &formula_attr, &events_attr, NULL };
+static pmet_bin_attribute *metric_long_attrs[] = {
+	&formula_attr, &threshold_attr, &events_attr, NULL,
+};
 
 const struct attribute_group pmet_metric_files = {
 	.attrs = metric_attrs,

@@ -4,7 +4,7 @@
 
 #include "export/dir.h"
 
-extern const struct attribute_group pmet_scope_files, pmet_metric_files;
+extern const struct attribute_group pmet_scope_files, pmet_named_scope_files, pmet_metric_files;
 extern const struct pmet_attr pmet_value_attr;
 
 #endif

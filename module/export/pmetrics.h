@@ -11,7 +11,7 @@
 struct pmetrics_metric;
 
 /**
- * struct pmetrics_sample - a metric on one CPU over its latest window
+ * struct pmetrics_sample - a metric in one scope over its latest window
  * @millionths: the value that its file shows, times a million, and held at the
  *	limits of an s64
  * @number: the same, exactly
@@ -49,18 +49,22 @@ enum pmetrics_alarm_action {
  * @scope: the kind of scope in which it changed
  * @instance: the N of cpuN, coreN, dieN or packageN
  * @window: the window that changed it
+ * @scope_name: as in "cpu3" and "scopes/web"; valid during the call
  */
 struct pmetrics_alarm_event {
 	const char *name;
 	enum pmetrics_scope scope;
 	unsigned int instance;
 	u64 window;
+	const char *scope_name;
 };
 
 struct pmetrics_metric *pmetrics_hold(const char *name);
 void pmetrics_release(struct pmetrics_metric *metric);
 int pmetrics_read(const struct pmetrics_metric *metric, unsigned int cpu,
 		  struct pmetrics_sample *sample);
+int pmetrics_read_scope(const struct pmetrics_metric *metric, const char *scope,
+			struct pmetrics_sample *sample);
 
 int pmetrics_register_alarm_notifier(struct notifier_block *block);
 int pmetrics_unregister_alarm_notifier(struct notifier_block *block);

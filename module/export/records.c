@@ -33,29 +33,35 @@ void pmet_records_emit(struct pmet_records *w, struct pmetrics_record *record)
 	pmet_sink_put(&w->sink, record, RECORD_SIZE);
 }
 
-void pmet_records_header(struct pmet_records *w, u64 nr_records)
+/* What a header says of the published context. Only the read that wants it looks at all CPUs. */
+struct pmetrics_header pmet_records_now(const struct pmet_records *w)
 {
 	const struct pmet_context *context = w->context;
-	struct pmetrics_record record = { .type = PMETRICS_RECORD_HEADER };
+
+	return (struct pmetrics_header){
+		.period_ms = context->now->plan->window.length_ms,
+		.window = w->first ? 0 : pmet_generation(context),
+		.frozen = atomic64_read(&pmet_frozen),
+		.depth = context->now->history,
+	};
+}
+
+void pmet_records_header(struct pmet_records *w, struct pmetrics_header header, u64 nr_records)
+{
+	struct pmetrics_record record = { .type = PMETRICS_RECORD_HEADER, .header = header };
 	unsigned int from, to;
 
 	if (!pmet_records_section(w, 1, &from, &to))
 		return;
-	record.header = (struct pmetrics_header){
-		.magic = PMETRICS_MAGIC,
-		.version = PMETRICS_VERSION,
-		.record_size = RECORD_SIZE,
-		.nr_records = nr_records,
-		.period_ms = context->now->plan->window.length_ms,
-		.window = pmet_generation(context),
-		.time_ns = local_clock(),
-		.frozen = atomic64_read(&pmet_frozen),
-		.depth = context->now->history,
-	};
+	record.header.magic = PMETRICS_MAGIC;
+	record.header.version = PMETRICS_VERSION;
+	record.header.record_size = RECORD_SIZE;
+	record.header.nr_records = nr_records;
+	record.header.time_ns = local_clock();
 	pmet_records_emit(w, &record);
 }
 
-static void write_text(struct pmet_records *w, enum pmetrics_record_type type, u32 id,
+void pmet_records_text(struct pmet_records *w, enum pmetrics_record_type type, u32 id,
 		       const char *text)
 {
 	size_t len = strlen(text);
@@ -83,17 +89,23 @@ static bool skip_records(struct pmet_records *w, unsigned int n)
 	return true;
 }
 
-void pmet_records_names(struct pmet_records *w, const struct pmet_plan *plan, u32 first_id)
+/* Of the metrics, their units, and the named scopes. */
+void pmet_records_names(struct pmet_records *w, const struct pmet_plan *plan)
 {
+	const struct pmet_scope *scope;
 	unsigned int i;
 
 	if (skip_records(w, plan->nr_name_records))
 		return;
 	for (i = 0; i < plan->nr_measured; i++) {
-		write_text(w, PMETRICS_RECORD_METRIC_NAME, first_id + i, plan->measured[i]->name);
-		write_text(w, PMETRICS_RECORD_METRIC_UNIT, first_id + i,
-			   plan->measured[i]->def->unit);
+		pmet_records_text(w, PMETRICS_RECORD_METRIC_NAME, w->first_metric + i,
+				  plan->measured[i]->name);
+		pmet_records_text(w, PMETRICS_RECORD_METRIC_UNIT, w->first_metric + i,
+				  plan->measured[i]->def->unit);
 	}
+	pmet_for_each_named_scope(scope, plan)
+		pmet_records_text(w, PMETRICS_RECORD_SCOPE_NAME, w->first_scope + scope->id,
+				  scope->name);
 }
 
 static void write_labels(struct pmet_records *w, const struct pmet_plan *plan)
@@ -103,16 +115,16 @@ static void write_labels(struct pmet_records *w, const struct pmet_plan *plan)
 	if (skip_records(w, plan->nr_label_records))
 		return;
 	for (i = 0; i < plan->nr_totals; i++)
-		write_text(w, PMETRICS_RECORD_EVENT_NAME, i, plan->totals[i].event->label);
+		pmet_records_text(w, PMETRICS_RECORD_EVENT_NAME, i, plan->totals[i].event->label);
 }
 
-void pmet_records_value(struct pmet_records *w, const struct pmet_query *query, u32 id,
+void pmet_records_value(struct pmet_records *w, const struct pmet_query *query,
 			struct pmet_reading *reading)
 {
 	const struct pmet_value *value = &reading->value;
 	struct pmetrics_record record;
 
-	if (query->metric->energy && !w->root)
+	if (!w->root && pmet_is_root_only(query->metric, query->scope))
 		pmet_value_set_missing(&reading->value, PMETRICS_REASON_DENIED);
 
 	record.type = PMETRICS_RECORD_VALUE;
@@ -120,8 +132,9 @@ void pmet_records_value(struct pmet_records *w, const struct pmet_query *query, 
 	record.state = value->state;
 	record.reason = value->reason;
 	record.value = (struct pmetrics_value){
-		.id = id,
-		.instance = query->scope->id,
+		.id = w->first_metric + query->metric->id,
+		.instance = query->scope->def ? 0 : query->scope->id,
+		.scope_id = query->scope->def ? w->first_scope + query->scope->id : 0,
 		.coverage = value->coverage,
 		.window = reading->window,
 		.time_ns = reading->end_ns,
@@ -164,15 +177,15 @@ static void write_snapshot(struct pmet_records *w)
 	struct pmet_query query;
 	unsigned int i, to;
 
-	pmet_records_header(w, 1 + plan->nr_name_records + plan->nr_label_records + plan->nr_rows +
-			    plan->nr_total_rows);
-	pmet_records_names(w, plan, 0);
+	pmet_records_header(w, pmet_records_now(w), 1 + plan->nr_name_records +
+			    plan->nr_label_records + plan->nr_rows + plan->nr_total_rows);
+	pmet_records_names(w, plan);
 	write_labels(w, plan);
 	if (pmet_records_section(w, plan->nr_rows, &i, &to)) {
 		for (; i < to; i++) {
 			query = pmet_row_query(plan, &plan->rows[i], w->frame);
 			pmet_read_latest(w->context, &query, &reading);
-			pmet_records_value(w, &query, plan->rows[i].id, &reading);
+			pmet_records_value(w, &query, &reading);
 			if (query.frame)
 				pmet_resched();
 		}

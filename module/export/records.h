@@ -11,10 +11,12 @@
  * @context: what it shows
  * @number: of the layout
  * @frame: for wider scopes
- * @root: the file's opener may see energy
+ * @root: the file's opener may see energy and tasks
  * @first: the first record that it asks for
  * @end: one past the last
  * @next: the first record of the next section
+ * @first_metric: the id of the first metric of the plan in hand
+ * @first_scope: likewise of its first named scope
  */
 struct pmet_records {
 	struct pmet_sink sink;
@@ -25,6 +27,8 @@ struct pmet_records {
 	u64 first;
 	u64 end;
 	u64 next;
+	u32 first_metric;
+	u32 first_scope;
 };
 
 extern struct bin_attribute pmet_snapshot_attr;
@@ -35,9 +39,12 @@ ssize_t pmet_records_read(struct file *file, struct kobject *kobj, pmet_bin_attr
 
 bool pmet_records_section(struct pmet_records *w, u64 n, unsigned int *from, unsigned int *to);
 void pmet_records_emit(struct pmet_records *w, struct pmetrics_record *record);
-void pmet_records_header(struct pmet_records *w, u64 nr_records);
-void pmet_records_names(struct pmet_records *w, const struct pmet_plan *plan, u32 first_id);
-void pmet_records_value(struct pmet_records *w, const struct pmet_query *query, u32 id,
+struct pmetrics_header pmet_records_now(const struct pmet_records *w);
+void pmet_records_header(struct pmet_records *w, struct pmetrics_header header, u64 nr_records);
+void pmet_records_text(struct pmet_records *w, enum pmetrics_record_type type, u32 id,
+		       const char *text);
+void pmet_records_names(struct pmet_records *w, const struct pmet_plan *plan);
+void pmet_records_value(struct pmet_records *w, const struct pmet_query *query,
 			struct pmet_reading *reading);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files at the top of the tree. */
 #include "core/control.h"
+#include "core/follow.h"
 #include "core/watch.h"
 #include "export/define.h"
 #include "export/records.h"
@@ -55,7 +56,7 @@ static ssize_t reserve_show(const struct pmet_context *context, const struct pme
 static ssize_t enable_show(const struct pmet_context *context, const struct pmet_dir *dir,
 			   const struct pmet_attr *attr, char *buf)
 {
-	return sysfs_emit(buf, "%u\n", pmet_context_enabled(context));
+	return sysfs_emit(buf, "%u\n", pmet_context_enabled(context) || pmet_follow_is_paused());
 }
 
 static ssize_t cpus_show(const struct pmet_context *context, const struct pmet_dir *dir,

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Says in plain words how a metric or an alarm is doing, and what would help. */
+/* Says in plain words how a metric, an alarm or a named scope is doing, and what would help. */
+#include "core/accounting.h"
+#include "core/follow.h"
 #include "core/read.h"
 #include "export/dir.h"
 #include "export/status.h"
+#include "lang/nearest.h"
 
 /* Plain text through the one seq_buf call that every kernel exports. */
 static void say_text(struct seq_buf *out, const char *text)
@@ -87,21 +90,19 @@ static void say_reading(struct seq_buf *out, const struct pmet_context *context,
 			const struct pmet_query *query, const struct pmet_reading *reading)
 {
 	const struct pmet_value *value = &reading->value;
-	char name[PMET_SCOPE_NAME_MAX];
 
 	say_text(out, pmet_state_name(value->state));
 	if (value->state == PMETRICS_STATE_OK)
 		return;
 	if (value->state == PMETRICS_STATE_IDLE) {
-		say_text(out, ": enable is 0");
+		say_text(out, pmet_follow_is_paused() ? ": paused" : ": enable is 0");
 		return;
 	}
 
 	if (reading->cpu < nr_cpu_ids)
 		seq_buf_printf(out, ": cpu%u: ", reading->cpu);
 	else
-		seq_buf_printf(out, ": %s: ",
-			       pmet_scope_name(name, query->scope->level, query->scope->id));
+		seq_buf_printf(out, ": %s: ", query->scope->name);
 
 	if (value->state == PMETRICS_STATE_NO_DATA) {
 		say_reason(out, context, reading);
@@ -127,21 +128,33 @@ struct worst {
 	struct pmet_reading reading;
 };
 
+/* In an @alarm's scopes, or else in the machine's own. */
 static void find_worst(struct worst *worst, const struct pmet_context *context,
-		       const struct pmet_metric *metric, unsigned int levels,
+		       const struct pmet_metric *metric, const struct pmet_alarm *alarm,
 		       struct pmet_num *frame)
 {
+	const struct pmet_topology *topology = &context->now->plan->machine.topology;
+	const struct pmet_scope *scope = topology->scopes;
+	const struct pmet_scope *end = scope + topology->first[PMETRICS_SCOPE_NAMED];
 	struct pmet_query query = { .metric = metric, .frame = frame };
 	struct pmet_reading reading;
 
-	pmet_for_each_scope_in(query.scope, &context->now->plan->machine.topology, 0,
-			       PMETRICS_SCOPE_SYSTEM) {
-		if (!(levels & BIT(query.scope->level)) || !pmet_metric_in(metric, query.scope))
-			continue;
+	if (alarm && alarm->scopes && alarm->scopes->account) {
+		/* Anyone may read this, so the CPUs must stand in for the tasks. */
+		if (!pmet_metric_in(metric, alarm->scopes))
+			return;
+	} else if (alarm) {
+		scope = alarm->scopes;
+		end = scope + alarm->nr_scopes;
+	}
+	for (; scope < end; scope++) {
 		/* The CPUs tell all there is to tell. */
-		if (query.scope->level == PMETRICS_SCOPE_CPU)
-			levels = BIT(PMETRICS_SCOPE_CPU);
-
+		if (worst->query.scope && worst->query.scope->level == PMETRICS_SCOPE_CPU &&
+		    scope->level != PMETRICS_SCOPE_CPU)
+			break;
+		if (!pmet_metric_in(metric, scope))
+			continue;
+		query.scope = scope;
 		pmet_read_latest(context, &query, &reading);
 		if (!worst->query.scope ||
 		    rate_badness(&reading.value) > rate_badness(&worst->reading.value))
@@ -190,7 +203,7 @@ static void note_timing(struct seq_buf *out, const struct pmet_context *context)
 }
 
 /* Returns the reason why it is unavailable, if it is on every kind of core. */
-static const char *why_unavailable(const struct pmet_plan *plan, const struct pmet_metric *metric)
+const char *pmet_why_unavailable(const struct pmet_plan *plan, const struct pmet_metric *metric)
 {
 	const struct pmet_variant *variant;
 	const char *why = NULL;
@@ -207,7 +220,7 @@ static const char *why_unavailable(const struct pmet_plan *plan, const struct pm
 static bool say_unavailable(struct seq_buf *out, const struct pmet_plan *plan,
 			    const struct pmet_metric *metric)
 {
-	const char *why = why_unavailable(plan, metric), *hint = metric->def->hint;
+	const char *why = pmet_why_unavailable(plan, metric), *hint = metric->def->hint;
 
 	if (why)
 		seq_buf_printf(out, "unavailable: %s%s%s", why, *hint ? "; " : "", hint);
@@ -238,18 +251,19 @@ static void say_worst(struct seq_buf *out, const struct pmet_context *context,
 }
 
 static void say_status(struct seq_buf *out, const struct pmet_context *context,
-		       const struct pmet_metric *metric, const struct pmet_metric *second,
-		       unsigned int levels, struct pmet_num *frame)
+		       const struct pmet_metric *metric, const struct pmet_alarm *alarm,
+		       struct pmet_num *frame)
 {
+	const struct pmet_metric *second = alarm && alarm->clear.rank ? &alarm->clear : NULL;
 	const struct pmet_plan *plan = context->now->plan;
 	struct worst worst = {}, other = {};
 
 	if (say_unavailable(out, plan, metric) || (second && say_unavailable(out, plan, second)))
 		return;
 
-	find_worst(&worst, context, metric, levels, frame);
+	find_worst(&worst, context, metric, alarm, frame);
 	if (second)
-		find_worst(&other, context, second, levels, frame);
+		find_worst(&other, context, second, alarm, frame);
 	if (worst.query.scope && (!second || other.query.scope)) {
 		if (second &&
 		    rate_badness(&other.reading.value) > rate_badness(&worst.reading.value))
@@ -257,19 +271,24 @@ static void say_status(struct seq_buf *out, const struct pmet_context *context,
 		say_worst(out, context, &worst);
 	} else if (!metric->rank) {
 		say_text(out, "idle: not selected");
-	} else if (is_power_of_2(levels)) {
+	} else if (alarm && !alarm->scopes) {
+		seq_buf_printf(out, "unavailable: scope %s is not defined for this machine",
+			       metric->def->scope_name);
+	} else if (alarm && alarm->scopes->why) {
+		seq_buf_printf(out, "unavailable: %s", alarm->scopes->why);
+	} else if (alarm) {
 		seq_buf_printf(out, "unavailable: its formula has no value at scope %s",
-			       pmet_level_name(ilog2(levels)));
+			       alarm->scopes->def ? alarm->scopes->def->name :
+						    pmet_list_at(PMET_LEVEL_NAMES, alarm->level));
 	} else {
 		say_text(out, "unavailable: its formula differs between the kinds of core in every scope that has its uncore");
 	}
 	note_kinds(out, plan, metric);
 }
 
-/* The worst of @metric, and of any @second formula, in the scopes of those @levels. */
+/* The worst of @metric in any scope; or if it is an @alarm's, of both its formulas in its own. */
 ssize_t pmet_status_show(char *page, const struct pmet_context *context,
-			 const struct pmet_metric *metric,
-			 const struct pmet_metric *second, unsigned int levels)
+			 const struct pmet_metric *metric, const struct pmet_alarm *alarm)
 {
 	struct pmet_num *frame = pmet_frame_alloc(context->frame_size);
 	struct seq_buf line;
@@ -277,7 +296,64 @@ ssize_t pmet_status_show(char *page, const struct pmet_context *context,
 	if (!frame)
 		return -ENOMEM;
 	pmet_line_begin(&line, page);
-	say_status(&line, context, metric, second, levels, frame);
+	say_status(&line, context, metric, alarm, frame);
 	kvfree(frame);
+	return pmet_line_end(&line);
+}
+
+/* As a definition would have it, but that a control character is a '?'. */
+static void say_path(struct seq_buf *out, const char *path)
+{
+	const char *quote = strpbrk(path, " \t\r;#") ? "\"" : "";
+
+	for (say_text(out, quote); *path; path++) {
+		if (*quote && (*path == '"' || *path == '\\'))
+			say_text(out, "\\");
+		if (*path == '\r')
+			say_text(out, "\\r");
+		else
+			seq_buf_printf(out, "%c", (u8)*path < ' ' || *path == 0x7f ? '?' : *path);
+	}
+	say_text(out, quote);
+}
+
+static const char *state_of_scope(const struct pmet_plan *plan, const struct pmet_scope *scope)
+{
+	if (scope->why)
+		return "unavailable";
+	if (scope->account ? !plan->accounting->exists(plan, scope) :
+			     !cpumask_intersects(scope->cpus, plan->machine.topology.online))
+		return "absent";
+	return "ok";
+}
+
+ssize_t pmet_scope_status_show(char *page, const struct pmet_plan *plan,
+			       const struct pmet_scope *scope)
+{
+	static const char *const why_absent[] = {
+		[PMET_MEMBERS_CPUS] = "none of them is online",
+		[PMET_MEMBERS_CGROUP] = "it does not exist now",
+		[PMET_MEMBERS_PID] = "it has exited",
+	};
+	const char *state = state_of_scope(plan, scope);
+	struct seq_buf line;
+	cpumask_var_t missed;
+
+	if (!alloc_cpumask_var(&missed, GFP_KERNEL))
+		return -ENOMEM;
+	cpumask_andnot(missed, plan->machine.topology.online, plan->sampled);
+	if (!scope->account)
+		cpumask_and(missed, missed, scope->cpus);
+
+	pmet_line_begin(&line, page);
+	seq_buf_printf(&line, "%s: %s ", state, pmet_members_name(scope->def->members));
+	say_path(&line, scope->def->formula);
+	if (strcmp(state, "ok"))
+		seq_buf_printf(&line, "; %s",
+			       scope->why ? scope->why : why_absent[scope->def->members]);
+	else if (!cpumask_empty(missed))
+		seq_buf_printf(&line, "; it leaves out CPUs %*pbl, which are not in cpus",
+			       cpumask_pr_args(missed));
+	free_cpumask_var(missed);
 	return pmet_line_end(&line);
 }

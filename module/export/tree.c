@@ -8,19 +8,21 @@
 #include "export/files.h"
 #include "export/tree.h"
 
-static struct kobject *metrics;
+static struct kobject *metrics, *named_scopes;
+
+#define for_each_scope(scope, plan)						\
+	pmet_for_each_scope_in(scope, &(plan)->machine.topology, 0, PMETRICS_SCOPE_NAMED)
 
 static struct pmet_dir *find_scope_dir(const struct pmet_scope *scope)
 {
-	char name[PMET_SCOPE_NAME_MAX];
-
-	return pmet_dir_find(pmet_top, pmet_scope_name(name, scope->level, scope->id));
+	return scope->def ? pmet_dir_find(named_scopes, scope->def->name) :
+			    pmet_dir_find(pmet_top, scope->name);
 }
 
 static const struct pmet_scope *same_scope(const struct pmet_plan *plan,
 					   const struct pmet_scope *scope)
 {
-	return plan ? pmet_scope_at(&plan->machine.topology, scope->level, scope->id) : NULL;
+	return plan ? pmet_plan_scope(plan, scope) : NULL;
 }
 
 static const struct pmet_metric *same_metric(const struct pmet_plan *plan,
@@ -39,14 +41,16 @@ static bool has_value(const struct pmet_plan *plan, const struct pmet_metric *me
 static int add_scopes(const struct pmet_plan *plan, const struct pmet_plan *old)
 {
 	const struct pmet_scope *scope;
-	char name[PMET_SCOPE_NAME_MAX];
 	struct pmet_dir *dir;
 
-	pmet_for_each_scope_in(scope, &plan->machine.topology, 0, PMETRICS_SCOPE_SYSTEM) {
+	for_each_scope(scope, plan) {
 		if (!scope->cpus || same_scope(old, scope))
 			continue;
-		dir = pmet_dir_add(pmet_top, pmet_scope_name(name, scope->level, scope->id),
-				   &pmet_scope_files, scope, NULL);
+		if (scope->def)
+			dir = pmet_dir_add(named_scopes, scope->def->name, &pmet_named_scope_files,
+					   scope, NULL);
+		else
+			dir = pmet_dir_add(pmet_top, scope->name, &pmet_scope_files, scope, NULL);
 		if (IS_ERR(dir))
 			return PTR_ERR(dir);
 	}
@@ -72,10 +76,10 @@ static int add_metric(const struct pmet_plan *plan, const struct pmet_metric *me
 		return 0;
 
 	value = &dir->guarded->attr;
-	value->mode = pmet_guarded_mode(metric->energy);
-	pmet_for_each_scope_in(scope, &plan->machine.topology, 0, PMETRICS_SCOPE_SYSTEM) {
+	for_each_scope(scope, plan) {
 		if (!pmet_metric_in(metric, scope) || has_value(old, was, scope))
 			continue;
+		value->mode = pmet_guarded_mode(pmet_is_root_only(metric, scope));
 		ret = sysfs_create_file(&find_scope_dir(scope)->kobj, value);
 		if (ret)
 			return ret;
@@ -110,14 +114,16 @@ static void remove_metric(const struct pmet_plan *plan, const struct pmet_metric
 	if (!dir)
 		return;
 
-	pmet_for_each_scope_in(scope, &plan->machine.topology, 0, PMETRICS_SCOPE_SYSTEM) {
+	for_each_scope(scope, plan) {
 		bool keep = has_value(kept, stays, scope);
+		bool root_only = keep && pmet_is_root_only(stays, same_scope(kept, scope));
 
-		if (!pmet_metric_in(metric, scope) || (keep && stays->energy == metric->energy))
+		if (!pmet_metric_in(metric, scope) ||
+		    (keep && root_only == pmet_is_root_only(metric, scope)))
 			continue;
 		parent = find_scope_dir(scope);
 		if (parent && keep)
-			pmet_guarded_set_mode(parent, dir->guarded, stays->energy);
+			pmet_guarded_set_mode(parent, dir->guarded, root_only);
 		else if (parent)
 			sysfs_remove_file(&parent->kobj, &dir->guarded->attr);
 	}
@@ -135,7 +141,7 @@ static void remove_files(const struct pmet_plan *plan, const struct pmet_plan *k
 	mutex_lock(&pmet_dirs_lock);
 	for (i = 0; i < plan->nr_metrics; i++)
 		remove_metric(plan, &plan->metrics[i], kept);
-	pmet_for_each_scope_in(scope, &plan->machine.topology, 0, PMETRICS_SCOPE_SYSTEM)
+	for_each_scope(scope, plan)
 		if (scope->cpus && !same_scope(kept, scope))
 			pmet_dir_remove(find_scope_dir(scope));
 	mutex_unlock(&pmet_dirs_lock);
@@ -149,11 +155,13 @@ static void notify_generation(void)
 static int init_tree(struct pmet_error *err)
 {
 	metrics = kobject_create_and_add("metrics", pmet_top);
-	return metrics ? 0 : -ENOMEM;
+	named_scopes = kobject_create_and_add("scopes", pmet_top);
+	return metrics && named_scopes ? 0 : -ENOMEM;
 }
 
 static void exit_tree(void)
 {
+	kobject_put(named_scopes);
 	kobject_put(metrics);
 }
 

@@ -2,7 +2,7 @@
 /* When an alarm is raised and cleared. It sees whole periods only, and so no change of plan. */
 #include <linux/slab.h>
 
-#include "core/read.h"
+#include "core/span.h"
 #include "features/alarm.h"
 #include "features/api.h"
 #include "features/features.h"
@@ -14,9 +14,9 @@
 
 void (*pmet_alarm_changed)(void);
 
-static void flip_alarm(struct pmet_alarm_state *alarm, unsigned int id, u64 window)
+static void flip_alarm(struct pmet_alarm_state *alarm, const struct pmet_scope *scope, u64 window)
 {
-	struct pmet_alarm_site *site = &alarm->sites[id];
+	struct pmet_alarm_site *site = pmet_alarm_site(alarm, scope);
 	bool raised = !(site->changes & 1);
 
 	if (raised) {
@@ -29,20 +29,20 @@ static void flip_alarm(struct pmet_alarm_state *alarm, unsigned int id, u64 wind
 	smp_store_release(&site->changes, site->changes + 1);	/* see pmet_alarm_next_report() */
 
 	if (IS_ENABLED(CONFIG_PMETRICS_TRACING))
-		pmet_trace_alarm(alarm->name, alarm->level, id, window, raised);
+		pmet_trace_alarm(alarm->name, scope->name, window, raised);
 	if (IS_ENABLED(CONFIG_PMETRICS_API))
-		pmet_api_notify_alarm(alarm->name, alarm->level, id, window, raised);
+		pmet_api_notify_alarm(alarm->name, scope, window, raised);
 	pmet_alarm_changed();
 }
 
 /*
- * Shows an alarm what its formulas gave in scope @id; @clear is NULL if it has only
+ * Shows an alarm what its formulas gave in @scope; @clear is NULL if it has only
  * one. No data neither adds to a streak nor breaks it. Returns whether it changed.
  */
-static bool step_alarm(struct pmet_alarm_state *alarm, unsigned int id, u64 window,
+static bool step_alarm(struct pmet_alarm_state *alarm, const struct pmet_scope *scope, u64 window,
 		       const struct pmet_value *raise, const struct pmet_value *clear)
 {
-	struct pmet_alarm_site *site = &alarm->sites[id];
+	struct pmet_alarm_site *site = pmet_alarm_site(alarm, scope);
 	bool raised = site->changes & 1;
 	const struct pmet_value *value = raised && clear ? clear : raise;
 	bool wanted = !raised || clear;
@@ -52,7 +52,7 @@ static bool step_alarm(struct pmet_alarm_state *alarm, unsigned int id, u64 wind
 	site->streak = !pmet_num_is_zero(&value->num) == wanted ? site->streak + 1 : 0;
 	if (site->streak < alarm->windows)
 		return false;
-	flip_alarm(alarm, id, window);
+	flip_alarm(alarm, scope, window);
 	return true;
 }
 
@@ -69,49 +69,47 @@ static bool step_cpu_alarms(struct pmet_closed *closed, int *budget)
 		clear = pmet_closed_value(closed, closed->period, &alarm->clear);
 		*budget -= STEP_COST;
 		if (alarm->level == PMETRICS_SCOPE_CPU && raise && (!alarm->clear.rank || clear) &&
-		    step_alarm(alarm->state, closed->cpu, closed->window, raise, clear))
+		    step_alarm(alarm->state, pmet_closed_scope(closed), closed->window, raise,
+			       clear))
 			*budget -= FLIP_COST;
 	}
 	return closed->cursor == closed->plan->nr_alarms;
 }
 
-static void step_wide_alarm(const struct pmet_view *view, const struct pmet_alarm *alarm,
-			    u64 window, struct pmet_num *frame)
+static void step_wide_alarm(const struct pmet_context *context, const struct pmet_view *view,
+			    const struct pmet_alarm *alarm, u64 window)
 {
-	struct pmet_query query = { .frame = frame, .period = true };
+	struct pmet_query query = { .frame = context->frame };
 	struct pmet_reading raise, clear;
 
-	pmet_for_each_scope_in(query.scope, &view->plan->machine.topology, alarm->level,
-			       alarm->level) {
+	pmet_for_each_alarm_scope(query.scope, alarm) {
 		if (!pmet_alarm_in(alarm, query.scope))
 			continue;
 		query.metric = &alarm->raise;
-		pmet_read_window(view, &query, window, &raise);
+		pmet_read_period(context, view, &query, window, &raise);
 		if (alarm->clear.rank) {
 			query.metric = &alarm->clear;
-			pmet_read_window(view, &query, window, &clear);
+			pmet_read_period(context, view, &query, window, &clear);
 		}
-		step_alarm(alarm->state, query.scope->id, window, &raise.value,
+		step_alarm(alarm->state, query.scope, window, &raise.value,
 			   alarm->clear.rank ? &clear.value : NULL);
 		pmet_resched();
 	}
 }
 
-static void step_wide_alarms(const struct pmet_view *view, u64 window, bool latest,
-			     struct pmet_num *frame)
+static void step_wide_alarms(const struct pmet_context *context, const struct pmet_view *view,
+			     u64 window, bool latest)
 {
 	unsigned int i;
 
 	for (i = 0; i < view->plan->nr_alarms; i++)
 		if (view->plan->alarms[i].level != PMETRICS_SCOPE_CPU)
-			step_wide_alarm(view, &view->plan->alarms[i], window, frame);
+			step_wide_alarm(context, view, &view->plan->alarms[i], window);
 }
 
 /* The next change not yet reported. A reporter that is behind hears of the last two. */
-bool pmet_alarm_next_report(struct pmet_alarm_state *alarm, unsigned int id, bool *raised,
-			    u64 *window)
+bool pmet_alarm_next_report(struct pmet_alarm_site *site, bool *raised, u64 *window)
 {
-	struct pmet_alarm_site *site = &alarm->sites[id];
 	unsigned int changes = smp_load_acquire(&site->changes);	/* see flip_alarm() */
 
 	if (site->reported == changes)
@@ -129,13 +127,12 @@ static struct pmet_alarm_state *new_alarm_state(const struct pmet_alarm *alarm)
 	size_t size;
 
 	/* No level has more scopes than there are CPUs. */
-	size = struct_size(state, sites, alarm->level == PMETRICS_SCOPE_SYSTEM ? 1 : nr_cpu_ids);
+	size = struct_size(state, sites, alarm->level >= PMETRICS_SCOPE_SYSTEM ? 1 : nr_cpu_ids);
 	state = kvzalloc(size + strlen(def->name) + 1, GFP_KERNEL);
 	if (!state)
 		return NULL;
 	kref_init(&state->ref);
 	state->name = memcpy((void *)state + size, def->name, strlen(def->name));
-	state->level = alarm->level;
 	state->windows = def->windows;
 	state->freeze = def->freeze;
 	return state;

@@ -24,31 +24,35 @@ struct pmet_alarm_site {
  * struct pmet_alarm_state - what an alarm has seen; lasts until it is redefined
  * @ref: held by each plan that has the alarm
  * @name: a copy
- * @level: the level of scope that it watches
  * @windows: how long a streak must be
  * @freeze: raising it stops the history
  * @count: how often it was raised
- * @sites: by the number of the scope
+ * @sites: by the number of the scope, or just one
  */
 struct pmet_alarm_state {
 	struct kref ref;
 	const char *name;
-	unsigned int level;
 	unsigned int windows;
 	bool freeze;
 	atomic64_t count;
 	struct pmet_alarm_site sites[];
 };
 
-static inline bool pmet_alarm_is_raised(const struct pmet_alarm_state *alarm, unsigned int id)
+static inline struct pmet_alarm_site *pmet_alarm_site(struct pmet_alarm_state *alarm,
+						      const struct pmet_scope *scope)
 {
-	return READ_ONCE(alarm->sites[id].changes) & 1;
+	return &alarm->sites[scope->def ? 0 : scope->id];
+}
+
+static inline bool pmet_alarm_is_raised(struct pmet_alarm_state *alarm,
+					const struct pmet_scope *scope)
+{
+	return READ_ONCE(pmet_alarm_site(alarm, scope)->changes) & 1;
 }
 
 /* Someone who reports changes, in a task, sets this. It is called in any context. */
 extern void (*pmet_alarm_changed)(void);
 
-bool pmet_alarm_next_report(struct pmet_alarm_state *alarm, unsigned int id, bool *raised,
-			    u64 *window);
+bool pmet_alarm_next_report(struct pmet_alarm_site *site, bool *raised, u64 *window);
 
 #endif

@@ -21,40 +21,36 @@ static const struct pmet_alarm *alarm_of(const struct pmet_context *context,
 	return pmet_plan_alarm(context->now->plan, kobject_name(&dir->kobj));
 }
 
-static const struct pmet_alarm_state *alarm_state_of(const struct pmet_context *context,
-						     const struct pmet_dir *dir)
+static const struct pmet_alarm *guarded_alarm_of(const struct pmet_context *context,
+						 const struct pmet_dir *dir)
 {
 	const struct pmet_alarm *alarm = alarm_of(context, dir);
 
 	if (!alarm)
 		return ERR_PTR(-ENODEV);
-	if (!pmet_may_see(&alarm->raise))
-		return ERR_PTR(-EACCES);
-	return alarm->state;
+	return pmet_may_see(alarm->root_only) ? alarm : ERR_PTR(-EACCES);
 }
 
 static ssize_t raised_show(const struct pmet_context *context, const struct pmet_dir *dir,
 			   const struct pmet_attr *attr, char *buf)
 {
-	const struct pmet_alarm_state *alarm = alarm_state_of(context, dir);
+	const struct pmet_alarm *alarm = guarded_alarm_of(context, dir);
 	const struct pmet_scope *scope;
-	char name[PMET_SCOPE_NAME_MAX];
 	struct seq_buf line;
 
 	if (IS_ERR(alarm))
 		return PTR_ERR(alarm);
+
 	pmet_line_begin(&line, buf);
-	pmet_for_each_scope_in(scope, &context->now->plan->machine.topology, alarm->level,
-			       alarm->level) {
-		if (!pmet_alarm_is_raised(alarm, scope->id))
+	pmet_for_each_alarm_scope(scope, alarm) {
+		if (!pmet_alarm_is_raised(alarm->state, scope))
 			continue;
 		/* On a very large machine the list ends at a whole name, and says so. */
-		if (seq_buf_buffer_left(&line) < 2 * PMET_SCOPE_NAME_MAX) {
+		if (seq_buf_buffer_left(&line) < strlen(scope->name) + sizeof("  ...")) {
 			seq_buf_printf(&line, " %s", "...");
 			break;
 		}
-		seq_buf_printf(&line, "%s%s", line.len ? " " : "",
-			       pmet_scope_name(name, scope->level, scope->id));
+		seq_buf_printf(&line, "%s%s", line.len ? " " : "", scope->name);
 	}
 	return pmet_line_end(&line);
 }
@@ -62,10 +58,10 @@ static ssize_t raised_show(const struct pmet_context *context, const struct pmet
 static ssize_t count_show(const struct pmet_context *context, const struct pmet_dir *dir,
 			  const struct pmet_attr *attr, char *buf)
 {
-	const struct pmet_alarm_state *alarm = alarm_state_of(context, dir);
+	const struct pmet_alarm *alarm = guarded_alarm_of(context, dir);
 
 	return IS_ERR(alarm) ? PTR_ERR(alarm) :
-			       sysfs_emit(buf, "%lld\n", atomic64_read(&alarm->count));
+			       sysfs_emit(buf, "%lld\n", atomic64_read(&alarm->state->count));
 }
 
 static ssize_t status_show(const struct pmet_context *context, const struct pmet_dir *dir,
@@ -73,10 +69,7 @@ static ssize_t status_show(const struct pmet_context *context, const struct pmet
 {
 	const struct pmet_alarm *alarm = alarm_of(context, dir);
 
-	if (!alarm)
-		return -ENODEV;
-	return pmet_status_show(buf, context, &alarm->raise,
-				alarm->clear.rank ? &alarm->clear : NULL, BIT(alarm->level));
+	return alarm ? pmet_status_show(buf, context, &alarm->raise, alarm) : -ENODEV;
 }
 
 static const struct pmet_attr guarded_files[] = {
@@ -88,12 +81,10 @@ static PMET_ATTR(status, 0444, NULL);
 static struct attribute *open_attrs[] = { &status_attr.attr, NULL };
 static const struct attribute_group open_files = { .attrs = open_attrs };
 
-static void announce_change(struct pmet_dir *dir, const struct pmet_scope *where, bool raised,
-			    u64 window)
+static void announce_change(struct pmet_dir *dir, const char *scope, bool raised, u64 window)
 {
 	const char *name = kobject_name(&dir->kobj), *state = raised ? "raised" : "cleared";
-	char scope_buf[PMET_SCOPE_NAME_MAX], *text, *rest, *env[5] = {};
-	const char *scope = pmet_scope_name(scope_buf, where->level, where->id);
+	char *text, *rest, *env[5] = {};
 	unsigned int i;
 
 	pr_notice_ratelimited("pmetrics: alarm %s %s in %s, window %llu\n", name, state, scope,
@@ -116,7 +107,7 @@ static bool report_change(const struct pmet_alarm *alarm, const struct pmet_scop
 	bool raised;
 	u64 window;
 
-	if (!pmet_alarm_next_report(alarm->state, scope->id, &raised, &window))
+	if (!pmet_alarm_next_report(pmet_alarm_site(alarm->state, scope), &raised, &window))
 		return false;
 	mutex_lock(&pmet_dirs_lock);
 	dir = pmet_dir_find(&alarms->kobj, alarm->raise.name);
@@ -126,7 +117,7 @@ static bool report_change(const struct pmet_alarm *alarm, const struct pmet_scop
 			sysfs_notify(&dir->kobj, NULL, "count");
 		/* Anyone may hear uevents, and on many systems read the log. */
 		if (!alarm->raise.energy)
-			announce_change(dir, scope, raised, window);
+			announce_change(dir, scope->name, raised, window);
 	}
 	mutex_unlock(&pmet_dirs_lock);
 	return true;
@@ -151,12 +142,11 @@ static void report_alarms(struct work_struct *work)
 	struct pmet_context *context = pmet_context_get();
 	const struct pmet_plan *plan = context ? context->now->plan : NULL;
 	const struct pmet_scope *scope;
-	unsigned int i, level, n;
+	unsigned int i, n;
 
 	for (i = 0; plan && i < plan->nr_alarms; i++) {
-		level = plan->alarms[i].level;
 		/* A later change brings a later pass, so one alarm cannot hold up the rest. */
-		pmet_for_each_scope_in(scope, &plan->machine.topology, level, level)
+		pmet_for_each_alarm_scope(scope, &plan->alarms[i])
 			for (n = 0; n < 2 && report_change(&plan->alarms[i], scope); n++)
 				pace_reports(context);
 		pmet_resched();
@@ -188,7 +178,7 @@ static int add_alarm_dir(const struct pmet_alarm *alarm)
 
 	for (i = 0; !ret && i < ARRAY_SIZE(guarded_files); i++) {
 		pmet_guarded_init(&dir->guarded[i], &guarded_files[i], guarded_files[i].attr.name);
-		dir->guarded[i].attr.mode = pmet_guarded_mode(alarm->raise.energy);
+		dir->guarded[i].attr.mode = pmet_guarded_mode(alarm->root_only);
 		ret = sysfs_create_file(&dir->kobj, &dir->guarded[i].attr);
 	}
 	return ret || !alarm->raise.energy ? ret : set_alarm_dir_mode(alarm);
@@ -228,10 +218,10 @@ static void update_alarm_dir(struct pmet_dir *dir, const struct pmet_alarm *alar
 	/* A redefinition starts it afresh, which those who poll should see. */
 	for (i = 0; stays->identity != alarm->identity && i < ARRAY_SIZE(dir->guarded); i++)
 		sysfs_notify(&dir->kobj, NULL, dir->guarded[i].attr.name);
-	if (stays->raise.energy == alarm->raise.energy)
+	if (stays->root_only == alarm->root_only && stays->raise.energy == alarm->raise.energy)
 		return;
 	for (i = 0; i < ARRAY_SIZE(dir->guarded); i++)
-		pmet_guarded_set_mode(dir, &dir->guarded[i], stays->raise.energy);
+		pmet_guarded_set_mode(dir, &dir->guarded[i], stays->root_only);
 	if (set_alarm_dir_mode(stays))
 		pr_warn("pmetrics: could not change the mode of %s\n", stays->raise.name);
 }

@@ -62,6 +62,25 @@ void pmetrics_release(struct pmetrics_metric *metric)
 }
 EXPORT_SYMBOL_GPL(pmetrics_release);
 
+static int give_sample(struct pmetrics_sample *sample, const struct pmet_reading *reading)
+{
+	const struct pmet_value *value = &reading->value;
+
+	*sample = (struct pmetrics_sample){
+		.millionths = pmet_value_millionths(value),
+		.number = { value->num.frac, value->num.lo, value->num.hi },
+		.window = reading->window,
+		.time_ns = reading->end_ns,
+		.length_ns = reading->length_ns,
+		.coverage = value->coverage,
+		.state = value->state,
+		.reason = value->reason,
+	};
+	if (value->state == PMETRICS_STATE_UNAVAILABLE)
+		return -ENODEV;
+	return pmet_value_has_number(value) ? 0 : -ENODATA;
+}
+
 /**
  * pmetrics_read() - get the value that a CPU's timer last published
  * @metric: from pmetrics_hold()
@@ -77,7 +96,6 @@ int pmetrics_read(const struct pmetrics_metric *metric, unsigned int cpu,
 		  struct pmetrics_sample *sample)
 {
 	struct pmet_reading reading = { .value.state = PMETRICS_STATE_UNAVAILABLE };
-	const struct pmet_value *value = &reading.value;
 	const struct pmet_context *context;
 	struct pmet_query query = {};
 
@@ -91,22 +109,48 @@ int pmetrics_read(const struct pmetrics_metric *metric, unsigned int cpu,
 	if (query.metric && query.scope && pmet_metric_in(query.metric, query.scope))
 		pmet_read_latest(context, &query, &reading);
 	rcu_read_unlock();
-
-	*sample = (struct pmetrics_sample){
-		.millionths = pmet_value_millionths(value),
-		.number = { value->num.frac, value->num.lo, value->num.hi },
-		.window = reading.window,
-		.time_ns = reading.end_ns,
-		.length_ns = reading.length_ns,
-		.coverage = value->coverage,
-		.state = value->state,
-		.reason = value->reason,
-	};
-	if (value->state == PMETRICS_STATE_UNAVAILABLE)
-		return -ENODEV;
-	return pmet_value_has_number(value) ? 0 : -ENODATA;
+	return give_sample(sample, &reading);
 }
 EXPORT_SYMBOL_GPL(pmetrics_read);
+
+static const struct pmet_scope *find_scope(const struct pmet_plan *plan, const char *name)
+{
+	const struct pmet_scope *scope;
+
+	pmet_for_each_scope_in(scope, &plan->machine.topology, 0, PMETRICS_SCOPE_SYSTEM)
+		if (!strcmp(scope->name, name))
+			return scope;
+	return pmet_plan_named_scope(plan, name + str_has_prefix(name, PMET_SCOPE_PREFIX));
+}
+
+/**
+ * pmetrics_read_scope() - get a metric's latest value in any scope
+ * @metric: from pmetrics_hold()
+ * @scope: as its directory is called: "cpu3", "package0", "system" or "scopes/web"
+ * @sample: as for pmetrics_read()
+ *
+ * Context: May sleep. It interrupts no CPU.
+ * Return: as pmetrics_read(), with -ENODEV for a scope that does not exist too; or -ENOMEM.
+ */
+int pmetrics_read_scope(const struct pmetrics_metric *metric, const char *scope,
+			struct pmetrics_sample *sample)
+{
+	struct pmet_reading reading = { .value.state = PMETRICS_STATE_UNAVAILABLE };
+	struct pmet_context *context = pmet_context_get();
+	struct pmet_query query = {};
+
+	if (context) {
+		query.metric = pmet_plan_metric(context->now->plan, metric->name);
+		query.scope = find_scope(context->now->plan, scope);
+		query.frame = kvmalloc_array(context->frame_size, sizeof(*query.frame), GFP_KERNEL);
+	}
+	if (query.metric && query.scope && query.frame && pmet_metric_in(query.metric, query.scope))
+		pmet_read_latest(context, &query, &reading);
+	kvfree(query.frame);
+	pmet_context_put(context);
+	return context && !query.frame ? -ENOMEM : give_sample(sample, &reading);
+}
+EXPORT_SYMBOL_GPL(pmetrics_read_scope);
 
 /**
  * pmetrics_register_alarm_notifier() - be told whenever an alarm is raised or cleared
@@ -137,10 +181,12 @@ int pmetrics_unregister_alarm_notifier(struct notifier_block *block)
 }
 EXPORT_SYMBOL_GPL(pmetrics_unregister_alarm_notifier);
 
-void pmet_api_notify_alarm(const char *name, unsigned int level, unsigned int id, u64 window,
+void pmet_api_notify_alarm(const char *name, const struct pmet_scope *scope, u64 window,
 			   bool raised)
 {
-	struct pmetrics_alarm_event event = { name, level, id, window };
+	struct pmetrics_alarm_event event = {
+		name, scope->level, scope->def ? 0 : scope->id, window, scope->name,
+	};
 
 	atomic_notifier_call_chain(&alarm_chain,
 				   raised ? PMETRICS_ALARM_RAISED : PMETRICS_ALARM_CLEARED, &event);

@@ -4,7 +4,9 @@
 
 #include <linux/types.h>
 
-void pmet_api_notify_alarm(const char *name, unsigned int level, unsigned int id, u64 window,
+struct pmet_scope;
+
+void pmet_api_notify_alarm(const char *name, const struct pmet_scope *scope, u64 window,
 			   bool raised);
 
 #endif

@@ -15,12 +15,11 @@ static struct dentry *directory;
 static void show_value(struct seq_file *out, const struct pmet_query *query,
 		       const struct pmet_reading *reading)
 {
-	char scope[PMET_SCOPE_NAME_MAX], text[PMET_NUM_TEXT_MAX];
+	char text[PMET_NUM_TEXT_MAX];
 	const struct pmet_value *value = &reading->value;
 
 	seq_printf(out, "%-10s %-28s %20s %-16s %-9s coverage %3u.%02u%%",
-		   pmet_scope_name(scope, query->scope->level, query->scope->id),
-		   query->metric->name,
+		   query->scope->name, query->metric->name,
 		   pmet_value_has_number(value) ? pmet_value_text(text, value) : "-",
 		   query->metric->def->unit, pmet_state_name(value->state), value->coverage / 100,
 		   value->coverage % 100);

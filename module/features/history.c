@@ -35,8 +35,7 @@ static u64 window_at(const struct pmet_past *part, unsigned int place, u64 top)
 	return window + div_u64(top - window, part->nr_windows) * part->nr_windows;
 }
 
-static void write_windows(struct pmet_records *w, const struct pmet_past *part, u32 first_id,
-			  u64 top)
+static void write_windows(struct pmet_records *w, const struct pmet_past *part, u64 top)
 {
 	const struct pmet_plan *plan = part->view->plan;
 	unsigned int i, to, row;
@@ -55,9 +54,18 @@ static void write_windows(struct pmet_records *w, const struct pmet_past *part, 
 		}
 		query = pmet_row_query(plan, &plan->rows[row], w->frame);
 		pmet_read_window(part->view, &query, window, &reading);
-		pmet_records_value(w, &query, first_id + plan->rows[row].id, &reading);
+		pmet_records_value(w, &query, &reading);
 		pmet_resched();
 	}
+}
+
+/* Each plan's metrics and named scopes have ids of their own. */
+static void pass_ids(struct pmet_records *w, const struct pmet_plan *plan)
+{
+	const unsigned int *first = plan->machine.topology.first;
+
+	w->first_metric += plan->nr_measured;
+	w->first_scope += first[PMET_LEVELS] - first[PMETRICS_SCOPE_NAMED];
 }
 
 static void write_history(struct pmet_records *w)
@@ -66,7 +74,6 @@ static void write_history(struct pmet_records *w)
 	u64 top = pmet_history_top(context), nr_records = 1;
 	unsigned int i, nr_parts = 1;
 	struct pmet_past part;
-	u32 first_id;
 
 	if (pmet_context_shows_past(context, top))
 		nr_parts += context->nr_past;
@@ -76,16 +83,20 @@ static void write_history(struct pmet_records *w)
 		nr_records += part.view->plan->nr_name_records +
 			      (u64)part.nr_windows * part.view->plan->nr_rows;
 	}
-	pmet_records_header(w, nr_records);
+	pmet_records_header(w, pmet_records_now(w), nr_records);
 
-	for (i = 0, first_id = 0; i < nr_parts; i++, first_id += part.view->plan->nr_measured) {
+	for (i = 0; i < nr_parts; i++) {
 		part = part_of_history(context, i);
-		pmet_records_names(w, part.view->plan, first_id);
+		pmet_records_names(w, part.view->plan);
+		pass_ids(w, part.view->plan);
 	}
-	for (i = 0, first_id = 0; i < nr_parts; i++, first_id += part.view->plan->nr_measured) {
+	w->first_metric = 0;
+	w->first_scope = 0;
+	for (i = 0; i < nr_parts; i++) {
 		part = part_of_history(context, i);
-		write_windows(w, &part, first_id,
+		write_windows(w, &part,
 			      i ? min(top, part.first_window + part.nr_windows - 1) : top);
+		pass_ids(w, part.view->plan);
 	}
 }
 

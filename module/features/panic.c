@@ -2,7 +2,7 @@
 /*
  * Prints the last windows at a panic, for a serial log or pstore to keep. It
  * takes no lock and allocates nothing. Cores and dies are left out, to be brief,
- * and so is energy, as it is from every log.
+ * and so are energy and tasks, as they are from every log.
  */
 #include <linux/moduleparam.h>
 #include <linux/panic_notifier.h>
@@ -26,7 +26,8 @@ static bool is_printed(const struct pmet_query *query)
 {
 	unsigned int level = query->scope->level;
 
-	if (level == PMETRICS_SCOPE_CORE || level == PMETRICS_SCOPE_DIE || query->metric->energy)
+	if (level == PMETRICS_SCOPE_CORE || level == PMETRICS_SCOPE_DIE ||
+	    pmet_is_root_only(query->metric, query->scope))
 		return false;
 	return !query->frame ||
 	       pmet_metric_in(query->metric, query->scope)->program->frame_size <= FRAME_NUMBERS;
@@ -34,12 +35,11 @@ static bool is_printed(const struct pmet_query *query)
 
 static void print_line(const struct pmet_scope *scope, u64 window, u64 end_ns)
 {
-	char name[PMET_SCOPE_NAME_MAX];
 	u32 rest_ns;
 	u64 seconds = div_u64_rem(end_ns, NSEC_PER_SEC, &rest_ns);
 
 	pr_emerg("pmetrics: window %llu at %llu.%06lu %s:%s\n", window, seconds,
-		 rest_ns / NSEC_PER_USEC, pmet_scope_name(name, scope->level, scope->id), line);
+		 rest_ns / NSEC_PER_USEC, scope->name, line);
 }
 
 static void print_window(const struct pmet_view *view, u64 window)

@@ -21,22 +21,18 @@ static void pmet_trace_values_off(void)
 #define CREATE_TRACE_POINTS
 #include "features/trace_events.h"
 
-void pmet_trace_alarm(const char *name, unsigned int level, unsigned int id, u64 window,
-		      bool raised)
+void pmet_trace_alarm(const char *name, const char *scope, u64 window, bool raised)
 {
-	char scope[PMET_SCOPE_NAME_MAX];
-
-	if (trace_pmetrics_alarm_enabled())
-		trace_pmetrics_alarm(pmet_scope_name(scope, level, id), name, window, raised);
+	trace_pmetrics_alarm(scope, name, window, raised);
 }
 
-static void trace_value(unsigned int level, unsigned int id, const struct pmet_metric *metric,
+static void trace_value(const struct pmet_scope *scope, const struct pmet_metric *metric,
 			u64 window, const struct pmet_value *value)
 {
-	char scope[PMET_SCOPE_NAME_MAX], text[PMET_NUM_TEXT_MAX];
+	char text[PMET_NUM_TEXT_MAX];
 
-	trace_pmetrics_value(pmet_scope_name(scope, level, id), metric->name, window,
-			     pmet_value_text(text, value), value);
+	trace_pmetrics_value(scope->name, metric->name, window, pmet_value_text(text, value),
+			     value);
 }
 
 static bool trace_cpu_values(struct pmet_closed *closed, int *budget)
@@ -50,15 +46,15 @@ static bool trace_cpu_values(struct pmet_closed *closed, int *budget)
 		metric = closed->plan->measured[closed->cursor++];
 		value = pmet_closed_value(closed, closed->slot, metric);
 		if (value)
-			trace_value(PMETRICS_SCOPE_CPU, closed->cpu, metric, closed->window, value);
+			trace_value(pmet_closed_scope(closed), metric, closed->window, value);
 		*budget -= value ? TRACE_COST : PMET_INPUT_COST;
 	}
 	return closed->cursor == closed->plan->nr_measured;
 }
 
 /* A watcher that is late skips to the latest window. */
-static void trace_wide_values(const struct pmet_view *view, u64 window, bool latest,
-			      struct pmet_num *frame)
+static void trace_wide_values(const struct pmet_context *context, const struct pmet_view *view,
+			      u64 window, bool latest)
 {
 	const struct pmet_plan *plan = view->plan;
 	struct pmet_reading reading;
@@ -66,12 +62,11 @@ static void trace_wide_values(const struct pmet_view *view, u64 window, bool lat
 	unsigned int i;
 
 	for (i = 0; latest && trace_pmetrics_value_enabled() && i < plan->nr_rows; i++) {
-		query = pmet_row_query(plan, &plan->rows[i], frame);
+		query = pmet_row_query(plan, &plan->rows[i], context->frame);
 		if (query.scope->level == PMETRICS_SCOPE_CPU)
 			continue;
 		pmet_read_window(view, &query, window, &reading);
-		trace_value(query.scope->level, query.scope->id, query.metric, window,
-			    &reading.value);
+		trace_value(query.scope, query.metric, window, &reading.value);
 		pmet_resched();
 	}
 }

@@ -4,7 +4,6 @@
 
 #include <linux/types.h>
 
-void pmet_trace_alarm(const char *name, unsigned int level, unsigned int id, u64 window,
-		      bool raised);
+void pmet_trace_alarm(const char *name, const char *scope, u64 window, bool raised);
 
 #endif

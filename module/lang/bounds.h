@@ -8,6 +8,7 @@
 #define PMET_NAME_MAX		320		/* of a metric, an alarm or a group */
 #define PMET_EVENT_MAX		1024		/* an event's name, or an event with its terms */
 #define PMET_ATTRIBUTE_MAX	4000		/* a description, a "for" line and the like */
+#define PMET_PATH_MAX		4096		/* of a cgroup */
 #define PMET_FORMULA_MAX	16384
 #define PMET_NESTING_MAX	128		/* brackets in brackets */
 #define PMET_TERMS_MAX		32		/* written in one event */
@@ -18,6 +19,7 @@
 
 /* Over all the definitions of a set. */
 #define PMET_METRICS_MAX	32768		/* alarms included */
+#define PMET_SCOPES_MAX		1024
 #define PMET_DEFS_MAX		131072
 #define PMET_VARIANTS_MAX	256		/* of one name, under different "for" lines */
 #define PMET_EXPRS_MAX		(1 << 20)	/* operands and operators */

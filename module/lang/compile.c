@@ -455,7 +455,7 @@ int pmet_compile(struct pmet_compiler *c, const struct pmet_def *def, bool clear
 
 	while (id && defs->entries[id].def != def)
 		id = defs->entries[id].older;
-	if (!id || def->type == PMET_DEF_EVENT || (clear && !def->clear))
+	if (!id || !pmet_def_has_formula(def) || (clear && !def->clear))
 		return pmet_fail(why, -ENOENT, "%s has no such formula", def->name);
 
 	node = 2 * id + clear;

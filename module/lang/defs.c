@@ -74,14 +74,15 @@ static int drop_hidden(struct pmet_defs *defs, struct pmet_error *err)
 
 static int check_totals(const struct pmet_defs *defs, struct pmet_error *err)
 {
-	size_t metrics = 0, bytes = 0;
+	size_t metrics = 0, scopes = 0, bytes = 0;
 	const struct pmet_filter *filter = NULL;
 	unsigned int i;
 
 	for (i = 0; i < defs->count; i++) {
 		const struct pmet_def *def = pmet_defs_at(defs, i);
 
-		metrics += def->type != PMET_DEF_EVENT;
+		metrics += pmet_def_has_formula(def);
+		scopes += def->type == PMET_DEF_SCOPE;
 		bytes += def->size;
 		if (def->filter && def->filter != filter)
 			bytes += def->filter->size;
@@ -90,6 +91,8 @@ static int check_totals(const struct pmet_defs *defs, struct pmet_error *err)
 	if (metrics > PMET_METRICS_MAX)
 		return pmet_fail(err, -E2BIG, "metrics and alarms are limited to %u",
 				 PMET_METRICS_MAX);
+	if (scopes > PMET_SCOPES_MAX)
+		return pmet_fail(err, -E2BIG, "scopes are limited to %u", PMET_SCOPES_MAX);
 	if (defs->count > PMET_DEFS_MAX)
 		return pmet_fail(err, -E2BIG, "definitions are limited to %u", PMET_DEFS_MAX);
 	if (defs->nr_exprs > PMET_EXPRS_MAX)
@@ -173,7 +176,7 @@ static int mark_names(const struct pmet_defs *defs, const char *names, char *nam
 	names += strspn(names, separators);
 	if (!*names)
 		return pmet_fail(err, -EINVAL,
-				 "expected the name of a metric, an event or an alarm");
+				 "expected the name of a metric, an event, an alarm or a scope");
 
 	for (; *names; names += len + strspn(names + len, separators)) {
 		struct pmet_nearest nearest;
@@ -184,7 +187,7 @@ static int mark_names(const struct pmet_defs *defs, const char *names, char *nam
 		pmet_unescape(name, names, len);
 		colon = strchr(name, ':');
 		bare = colon ? colon + 1 : name;
-		for (type = PMET_DEF_EVENT; defs && type <= PMET_DEF_ALARM; type++) {
+		for (type = PMET_DEF_EVENT; defs && type < PMET_DEF_TYPES; type++) {
 			u32 slot = pmet_defs_slot(defs, type, bare);
 
 			if (colon && !pmet_word_is(name, colon, pmet_def_type_name(type)))
@@ -221,4 +224,17 @@ struct pmet_defs *pmet_defs_remove(struct pmet_defs *base, const char *names,
 	}
 	kvfree(marks);
 	return set_or_error(defs, ret);
+}
+
+struct pmet_defs *pmet_defs_metrics_only(const struct pmet_defs *base)
+{
+	bool *marks = pmet_zalloc((base->mask + 1) * sizeof(*marks));
+	struct pmet_defs *defs;
+	unsigned int i;
+
+	for (i = 1; marks && i <= base->count; i++)
+		marks[base->entries[i].slot] = base->entries[i].def->type > PMET_DEF_METRIC;
+	defs = marks ? copy_set(base, marks, 0) : NULL;
+	kvfree(marks);
+	return defs;
 }

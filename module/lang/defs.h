@@ -20,6 +20,9 @@ struct pmet_defs *pmet_defs_remove(struct pmet_defs *base, const char *names,
 struct pmet_defs *pmet_defs_add_with(struct pmet_defs *base, const char *text, size_t len,
 				     bool (*known)(const char *label), struct pmet_error *err);
 
+/* A new set with the events and metrics alone, or NULL. */
+struct pmet_defs *pmet_defs_metrics_only(const struct pmet_defs *base);
+
 /* Checks what depends on the target: cycles, and the depth of references. */
 int pmet_defs_check(const struct pmet_defs *defs, const struct pmet_target *target,
 		    struct pmet_error *err);

@@ -137,6 +137,27 @@ static int check_formula(struct checker *c, bool clear)
 	return ret;
 }
 
+static int check_alarm_scope(struct checker *c)
+{
+	const char *name = c->def->scope_name;
+	struct pmet_nearest nearest;
+
+	if (pmet_defs_find(c->defs, PMET_DEF_SCOPE, name, NULL))
+		return 0;
+	if (c->before)
+		return pmet_fail(c->place.err, -EBUSY, "cannot undefine %.160s: alarm %s needs it",
+				 name, c->def->name);
+	c->place.start = name;
+	c->place.line = c->def->lines[PMET_PLACE_OF_SCOPE];
+	c->place.column = c->def->columns[PMET_PLACE_OF_SCOPE];
+	nearest = pmet_defs_search(c->defs, name, BIT(PMET_DEF_SCOPE), NULL);
+	if (!nearest.best)
+		return pmet_fail_unknown(&c->place, name, name + strlen(name), "scope",
+					 PMET_LEVEL_NAMES);
+	pmet_fail_at(&c->place, name, "unknown scope '%.160s'", name);
+	return pmet_nearest_suggest(&nearest, c->place.err);
+}
+
 int pmet_names_check(const struct pmet_defs *defs, const struct pmet_defs *before,
 		     struct pmet_def *const *added, unsigned int nr_added,
 		     bool (*known)(const char *label), struct pmet_error *err)
@@ -153,9 +174,13 @@ int pmet_names_check(const struct pmet_defs *defs, const struct pmet_defs *befor
 	c->place.err = err;
 	for (i = 0; !ret && i < (before ? defs->count : nr_added); i++) {
 		c->def = before ? pmet_defs_at(defs, i) : added[i];
+		if (c->def->type == PMET_DEF_SCOPE)
+			continue;
 		ret = check_formula(c, false);
 		if (!ret && c->def->clear)
 			ret = check_formula(c, true);
+		if (!ret && c->def->scope == PMET_SCOPE_BY_NAME)
+			ret = check_alarm_scope(c);
 		pmet_resched();
 	}
 	kvfree(c);

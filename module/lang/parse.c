@@ -3,24 +3,24 @@
 #include "nearest.h"
 #include "parse.h"
 
-/* The first three are enum pmet_def_type. */
+/* The first four are enum pmet_def_type. "scope" is an alarm's attribute too. */
 enum line_kind {
-	EVENT, METRIC, ALARM, FOR, BEGIN, END,
-	DESCRIPTION, HINT, UNIT, CLEAR, GROUPS, SCOPE, WINDOWS, FREEZE,
+	EVENT, METRIC, ALARM, SCOPE, FOR, BEGIN, END,
+	DESCRIPTION, HINT, UNIT, CLEAR, THRESHOLD, PARENT, GROUPS, WINDOWS, FREEZE,
 	NR_KEYWORDS
 };
 
 static const char keywords[] =
-	"event\0metric\0alarm\0for\0begin\0end\0"
-	"description\0hint\0unit\0clear\0groups\0scope\0windows\0freeze\0";
-
-static const char scopes[] = "cpu\0core\0die\0package\0system\0";
+	"event\0metric\0alarm\0scope\0for\0begin\0end\0"
+	"description\0hint\0unit\0clear\0threshold\0parent\0groups\0windows\0freeze\0";
 
 static const u16 attributes_of[] = {
 	[PMET_DEF_EVENT] = BIT(DESCRIPTION),
-	[PMET_DEF_METRIC] = BIT(DESCRIPTION) | BIT(HINT) | BIT(UNIT) | BIT(GROUPS),
+	[PMET_DEF_METRIC] = BIT(DESCRIPTION) | BIT(HINT) | BIT(UNIT) | BIT(GROUPS) |
+			    BIT(THRESHOLD) | BIT(PARENT),
 	[PMET_DEF_ALARM] = BIT(DESCRIPTION) | BIT(HINT) | BIT(CLEAR) | BIT(SCOPE) | BIT(WINDOWS) |
 			   BIT(FREEZE),
+	[PMET_DEF_SCOPE] = BIT(DESCRIPTION),
 };
 
 struct span {
@@ -133,7 +133,8 @@ static bool read_line(struct reader *r)
 	r->word = (struct span){ r->s, s };
 	r->keyword = pmet_list_find(keywords, r->s, s);
 
-	end = memchr(s, ';', r->line_end - s);
+	end = r->keyword == SCOPE ? pmet_scope_line_end(s, r->line_end) :
+				    memchr(s, ';', r->line_end - s);
 	if (!end || *r->s == '#' || r->keyword == DESCRIPTION || r->keyword == HINT)
 		end = r->line_end;
 	r->s = end;
@@ -221,9 +222,10 @@ static int finish_draft(struct parser *p)
 		return 0;
 
 	size = sizeof(*def) + draft->def.nr_groups * sizeof(*groups) +
-	       span_len(draft->name) + 1 + span_len(draft->formula) + 1;
-	for (i = DESCRIPTION; i <= GROUPS; i++)
-		size += span_len(draft->attributes[i]) + 1;
+	       span_len(draft->name) + 1 + span_len(draft->formula) + 2;
+	for (i = SCOPE; i <= GROUPS; i++)
+		if (draft->attributes[i].s)
+			size += span_len(draft->attributes[i]) + 1;
 	def = pmet_zalloc(size);
 	slot = def ? pmet_vec_push(p->list, sizeof(*slot)) : NULL;
 	if (!slot) {
@@ -247,12 +249,22 @@ static int finish_draft(struct parser *p)
 	def->name = out;
 	pmet_unescape(out, draft->name.s, span_len(draft->name));
 	out += span_len(draft->name) + 1;
-	def->formula = copy_span(&out, draft->formula);
 	def->description = copy_span(&out, draft->attributes[DESCRIPTION]);
 	def->hint = copy_span(&out, draft->attributes[HINT]);
 	def->unit = copy_span(&out, draft->attributes[UNIT]);
 	if (draft->attributes[CLEAR].s)
 		def->clear = copy_span(&out, draft->attributes[CLEAR]);
+	if (draft->attributes[THRESHOLD].s)
+		def->clear = copy_span(&out, draft->attributes[THRESHOLD]);
+	if (def->type == PMET_DEF_METRIC)
+		def->parent = copy_span(&out, draft->attributes[PARENT]);
+	if (def->type == PMET_DEF_ALARM)
+		def->scope_name = copy_span(&out, draft->attributes[SCOPE]);
+	def->formula = out;
+	if (def->type == PMET_DEF_SCOPE && def->members == PMET_MEMBERS_CGROUP)
+		pmet_path_copy(out, draft->formula.s, draft->formula.end);
+	else
+		copy_span(&out, draft->formula);
 
 	memset(draft, 0, sizeof(*draft));
 	return 0;
@@ -263,11 +275,17 @@ static int parse_formula(struct parser *p, struct span text, bool clear)
 	const struct pmet_place *place = &p->reader.place;
 	struct pmet_def *def = &p->draft.def;
 	struct pmet_formula *formula;
+	int ret;
 
 	def->lines[clear] = place->line;
 	def->columns[clear] = pmet_column(place, text.s);
 	if (def->type == PMET_DEF_EVENT)
 		return pmet_event_parse(&p->event, text.s, text.end, place);
+	if (def->type == PMET_DEF_SCOPE) {
+		ret = pmet_members_parse(&p->draft.formula.s, text.end, place);
+		def->members = ret;
+		return ret < 0 ? ret : 0;
+	}
 
 	formula = pmet_formula_parse(text.s, text.end, &p->event, place);
 	if (IS_ERR(formula))
@@ -277,20 +295,42 @@ static int parse_formula(struct parser *p, struct span text, bool clear)
 	return 0;
 }
 
+static bool is_reserved(enum pmet_def_type type, struct span name)
+{
+	/* An event named cpu would lend its terms to every cpu/.../. The rest are file names. */
+	if (type == PMET_DEF_EVENT)
+		return pmet_formula_reserves(name.s, name.end) ||
+		       !pmet_list_find("cpu\0", name.s, name.end);
+	if (pmet_word_is(name.s, name.end, ".") || pmet_word_is(name.s, name.end, ".."))
+		return true;
+	if (type == PMET_DEF_SCOPE)
+		return pmet_scope_name_is_reserved(name.s, name.end);
+	return pmet_formula_reserves(name.s, name.end) || pmet_word_is(name.s, name.end, "cpus");
+}
+
 static int check_name(const struct pmet_place *place, enum pmet_def_type type, struct span name)
 {
 	unsigned int max = type == PMET_DEF_EVENT ? PMET_EVENT_MAX : PMET_NAME_MAX;
 
 	if (span_len(name) > max)
 		return pmet_fail_at(place, name.s, "a name is limited to %u bytes", max);
-	/* An event named cpu would lend its terms to every cpu/.../. The rest are file names. */
-	if (pmet_formula_reserves(name.s, name.end) ||
-	    (type == PMET_DEF_EVENT ? !pmet_list_find("cpu\0", name.s, name.end) :
-	     pmet_word_is(name.s, name.end, "cpus") || pmet_word_is(name.s, name.end, ".") ||
-	     pmet_word_is(name.s, name.end, "..")))
+	if (is_reserved(type, name))
 		return pmet_fail_at(place, name.s, "'%.*s' is reserved, and cannot be a name",
 				    pmet_quoted(span_len(name)), name.s);
 	return 0;
+}
+
+/* A hyphen would subtract in a formula. There an event's is escaped, and no scope is named. */
+static const char *name_end(enum pmet_def_type type, struct span text)
+{
+	const char *s;
+
+	for (s = text.s; s < text.end; s++)
+		if (!pmet_is_name_char(*s) &&
+		    (s == text.s || !((type == PMET_DEF_EVENT && (*s == '-' || *s == '\\')) ||
+				      (type == PMET_DEF_SCOPE && *s == '-'))))
+			break;
+	return s;
 }
 
 static int parse_definition(struct parser *p, enum pmet_def_type type, struct span text)
@@ -304,10 +344,7 @@ static int parse_definition(struct parser *p, enum pmet_def_type type, struct sp
 		return pmet_fail_at(place, place->start, "definitions are limited to %u",
 				    PMET_DEFS_MAX);
 
-	for (s = text.s; s < text.end; s++)
-		if (!pmet_is_name_char(*s) &&
-		    (type != PMET_DEF_EVENT || s == text.s || (*s != '-' && *s != '\\')))
-			break;
+	s = name_end(type, text);
 	if (s < text.end && *s != '=' && !pmet_is_blank(*s)) {
 		ret = pmet_fail_expected(place, s, text.end, s == text.s ? "a name" : "'='");
 		pmet_error_append(place->err, "; a name is made of letters, digits, '_' and '.'");
@@ -370,6 +407,32 @@ static int parse_groups(const struct pmet_place *place, struct pmet_def *def, st
 	}
 }
 
+/* Whether a named scope is defined is checked later. */
+static int parse_alarm_scope(const struct pmet_place *place, struct pmet_def *def,
+			     struct span *text)
+{
+	const size_t prefix = strlen(PMET_SCOPE_PREFIX);
+
+	def->scope = pmet_list_find(PMET_LEVEL_NAMES, text->s, text->end);
+	if (def->scope >= 0)
+		return 0;
+	if (span_len(*text) > prefix && !memcmp(text->s, PMET_SCOPE_PREFIX, prefix))
+		text->s += prefix;
+	def->scope = PMET_SCOPE_BY_NAME;
+	def->lines[PMET_PLACE_OF_SCOPE] = place->line;
+	def->columns[PMET_PLACE_OF_SCOPE] = pmet_column(place, text->s);
+	return 0;
+}
+
+static int parse_parent(const struct pmet_place *place, struct span text)
+{
+	const char *end = name_end(PMET_DEF_METRIC, text);
+
+	if (end == text.s || end < text.end)
+		return pmet_fail_expected(place, end, text.end, "the name of one metric");
+	return check_name(place, PMET_DEF_METRIC, text);
+}
+
 static int parse_attribute(struct parser *p, enum line_kind keyword, struct span text)
 {
 	const struct pmet_place *place = &p->reader.place;
@@ -395,12 +458,12 @@ static int parse_attribute(struct parser *p, enum line_kind keyword, struct span
 	case GROUPS:
 		return parse_groups(place, def, text);
 	case CLEAR:
+	case THRESHOLD:
 		return parse_formula(p, text, true);
+	case PARENT:
+		return parse_parent(place, text);
 	case SCOPE:
-		def->scope = pmet_list_find(scopes, text.s, text.end);
-		if (def->scope < 0)
-			return pmet_fail_unknown(place, text.s, text.end, "scope", scopes);
-		return 0;
+		return parse_alarm_scope(place, def, value);
 	case WINDOWS:
 		if (pmet_parse_u64(&windows, text.s, text.end) != text.end || !windows ||
 		    windows > PMET_WINDOWS_MAX)
@@ -423,6 +486,7 @@ static int parse_line(struct parser *p)
 	struct span rest = line->rest;
 	int ret, keyword = line->keyword;
 	struct pmet_filter *filter;
+	bool is_attribute;
 
 	if (keyword < 0) {
 		if (*line->word.s == '#')
@@ -436,13 +500,16 @@ static int parse_line(struct parser *p)
 			return pmet_fail_expected(place, rest.s, rest.end, "the end of the line");
 		if (rest.s == line->word.end)
 			return pmet_fail_expected(place, rest.s, rest.end, "a blank");
-		if (*rest.s == '=' && keyword >= UNIT)
+		if (*rest.s == '=' && (keyword >= UNIT || keyword == SCOPE))
 			return pmet_fail_at(place, rest.s, "an attribute takes no '='");
 	}
-	if (keyword > ALARM && keyword != CLEAR && span_len(rest) > PMET_ATTRIBUTE_MAX)
+	is_attribute = keyword >= DESCRIPTION ||
+		       (keyword == SCOPE && !memchr(rest.s, '=', span_len(rest)));
+	if ((is_attribute || keyword == FOR) && keyword != CLEAR && keyword != THRESHOLD &&
+	    span_len(rest) > PMET_ATTRIBUTE_MAX)
 		return pmet_fail_at(place, rest.s, "'%s' is limited to %u bytes",
 				    pmet_list_at(keywords, keyword), PMET_ATTRIBUTE_MAX);
-	if (keyword >= DESCRIPTION)
+	if (is_attribute)
 		return parse_attribute(p, keyword, rest);
 
 	ret = finish_draft(p);

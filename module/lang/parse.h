@@ -5,30 +5,37 @@
 
 #include "arena.h"
 #include "formula.h"
+#include "scope.h"
 #include "target.h"
 
-enum pmet_def_type { PMET_DEF_EVENT, PMET_DEF_METRIC, PMET_DEF_ALARM };
+enum pmet_def_type { PMET_DEF_EVENT, PMET_DEF_METRIC, PMET_DEF_ALARM, PMET_DEF_SCOPE };
+
+#define PMET_DEF_TYPES		(PMET_DEF_SCOPE + 1)
 
 #define PMET_SCOPE_DEFAULT	(-1)
+#define PMET_SCOPE_BY_NAME	5
 
 /**
- * struct pmet_def - an event, a metric or an alarm, shared by the sets that hold it
+ * struct pmet_def - an event, a metric, an alarm or a scope, shared by the sets that hold it
  * @type: which of those
  * @refs: one for each set
  * @name: that of a metric or alarm is safe as a file name, and is not "cpus"
- * @formula: as written
+ * @formula: as written. For a scope: its list of CPUs, its number, or its path from the root.
  * @unit: the text alone, or ""
  * @description: or ""; like @unit and @hint, any bytes but NUL, CR, LF and tab
  * @hint: for the status of a metric that is unavailable, or ""
- * @clear: an alarm's second formula, or NULL
+ * @clear: a second formula, or NULL: what clears an alarm, or a metric's threshold
+ * @parent: the name of the metric that this one is a part of, or ""
+ * @scope_name: of an alarm, if @scope is PMET_SCOPE_BY_NAME
+ * @members: of a scope
  * @filter: the "for" line above it
  * @groups: their names
  * @nr_groups: how many
- * @scope: of an alarm: 0 cpu, 1 core, 2 die, 3 package, 4 system, or PMET_SCOPE_DEFAULT
+ * @scope: of an alarm: an enum pmetrics_scope, or PMET_SCOPE_DEFAULT
  * @windows: of an alarm, at least 1
  * @freeze: the alarm stops the history
  * @factor: the number in front of the unit
- * @lines: where @formula and @clear were in their text
+ * @lines: where @formula, @clear and @scope_name were in their text
  * @columns: likewise
  * @size: bytes of memory
  * @nr_exprs: operands and operators in its formulas
@@ -40,6 +47,11 @@ struct pmet_def {
 	const char *formula;
 	const char *unit, *description, *hint;
 	const char *clear;
+	union {
+		const char *parent;
+		const char *scope_name;
+		enum pmet_members members;
+	};
 	struct pmet_filter *filter;
 	const char *const *groups;
 	unsigned int nr_groups;
@@ -47,9 +59,17 @@ struct pmet_def {
 	unsigned int windows;
 	bool freeze;
 	struct pmet_num factor;
-	unsigned int lines[2], columns[2];
+	unsigned int lines[3], columns[3];
 	unsigned int size, nr_exprs;
 };
+
+/* In @lines and @columns, after those of the formulas. */
+#define PMET_PLACE_OF_SCOPE	2
+
+static inline bool pmet_def_has_formula(const struct pmet_def *def)
+{
+	return def->type == PMET_DEF_METRIC || def->type == PMET_DEF_ALARM;
+}
 
 const char *pmet_def_type_name(enum pmet_def_type type);
 void pmet_def_put(struct pmet_def *def);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "limb.h"
 #include "program.h"
 
 static const struct pmet_num *fetch_operand(const void *frame, const void *constants, u32 arg)
@@ -20,6 +21,8 @@ bool pmet_program_run(const struct pmet_program *program, struct pmet_num *frame
 		struct pmet_num *result = (void *)frame + insn->result;
 
 		left -= insn->cost;
+		if (apply_quickly(result, a, b, insn->op))
+			continue;
 		if (insn->op != PMET_OP_IF)
 			pmet_num_apply(result, a, b, insn->op);
 		else if (pmet_num_is_zero(b))
@@ -30,4 +33,23 @@ bool pmet_program_run(const struct pmet_program *program, struct pmet_num *frame
 	*pc = insn - program->insns;
 	*budget = left;
 	return insn == end;
+}
+
+void pmet_program_run_strictly(const struct pmet_program *program, struct pmet_num *frame)
+{
+	const struct pmet_insn *insn;
+	unsigned int pc = 0;
+	int budget;
+
+	while (pc < program->nr_insns) {
+		insn = &program->insns[pc];
+		budget = 1;
+		if (insn->op == PMET_OP_RATIO &&
+		    pmet_num_is_zero(fetch_operand(frame, program->constants, insn->args[1]))) {
+			pmet_num_set_special((void *)frame + insn->result, PMET_NUM_NAN);
+			pc++;
+		} else {
+			pmet_program_run(program, frame, &pc, &budget);
+		}
+	}
 }

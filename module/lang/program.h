@@ -59,4 +59,7 @@ struct pmet_program {
 bool pmet_program_run(const struct pmet_program *program, struct pmet_num *frame, unsigned int *pc,
 		      int *budget);
 
+/* Runs to the end, and d_ratio() of nothing is NaN instead of 0. */
+void pmet_program_run_strictly(const struct pmet_program *program, struct pmet_num *frame);
+
 #endif

@@ -39,7 +39,7 @@ const struct pmet_def *pmet_defs_find(const struct pmet_defs *defs, enum pmet_de
 				      const char *name, const struct pmet_target *target);
 
 /* The name that @typo may stand for. @types holds BIT(PMET_DEF_*), and perhaps this. */
-#define PMET_SEARCH_GROUPS	BIT(PMET_DEF_ALARM + 1)
+#define PMET_SEARCH_GROUPS	BIT(PMET_DEF_TYPES)
 struct pmet_nearest pmet_defs_search(const struct pmet_defs *defs, const char *typo,
 				     unsigned int types, const struct pmet_def *except);
 

@@ -21,7 +21,7 @@ static const struct pmet_def *def_for(const struct pmet_build *build, const stru
 }
 
 /* Of the definitions that share a name, one stands for it here, or none. */
-static bool stands_for_name(const struct pmet_build *build, const struct pmet_def *def)
+bool pmet_stands_for_name(const struct pmet_build *build, const struct pmet_def *def)
 {
 	const struct pmet_def *found = NULL;
 	unsigned int kind;
@@ -47,6 +47,7 @@ static int compile_formula(struct pmet_build *build, struct pmet_metric *metric,
 	unsigned int kind;
 
 	*metric = (struct pmet_metric){ .name = def->name, .def = def, .order = order };
+	metric->clears = clear;
 	metric->variants = pmet_arena_alloc(&plan->arena, plan->machine.nr_kinds,
 					    sizeof(*metric->variants));
 	if (!metric->variants)
@@ -94,7 +95,7 @@ static int by_name(const void *a, const void *b)
 
 static int compile_all(struct pmet_build *build)
 {
-	unsigned int i, nr_defs, counts[PMET_DEF_ALARM + 1] = {};
+	unsigned int i, nr_defs, counts[PMET_DEF_TYPES] = {};
 	struct pmet_plan *plan = build->plan;
 	const struct pmet_def *def;
 	int ret = 0;
@@ -111,7 +112,7 @@ static int compile_all(struct pmet_build *build)
 
 	for (i = 0; !ret && i < nr_defs; i++) {
 		def = pmet_defs_at(plan->config.defs, i);
-		if (def->type == PMET_DEF_EVENT || !stands_for_name(build, def))
+		if (!pmet_def_has_formula(def) || !pmet_stands_for_name(build, def))
 			continue;
 		if (def->type == PMET_DEF_ALARM)
 			ret = compile_alarm(build, def, i);
@@ -190,7 +191,7 @@ static int link_variant(struct pmet_build *build, struct pmet_metric *metric, un
 	variant->program = program;
 	variant->form = pmet_hash(0, program->image, program->image_size);
 	variant->signature = variant->form;
-	variant->levels = GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU);
+	variant->levels = GENMASK(PMETRICS_SCOPE_NAMED, PMETRICS_SCOPE_CPU);
 	pmet_for_each_input(input, variant) {
 		ret = pmet_env_probe(build, pmet_draft_of(input->event), &build->why);
 		if (ret)
@@ -214,10 +215,10 @@ static void miss_refused_event(struct pmet_plan *plan, const char *why)
 }
 
 /* When the machine has outgrown a limit, what is new has no place, and what has changed no data. */
-static int link_like_before(struct pmet_build *build, struct pmet_metric *metric, unsigned int kind,
-			    const struct pmet_metric *ran)
+static int link_like_before(struct pmet_build *build, struct pmet_metric *metric, unsigned int kind)
 {
 	const struct pmet_config *config = &build->plan->config;
+	const struct pmet_metric *ran = pmet_plan_formula(config->ran, metric);
 	struct pmet_variant *variant = &metric->variants[kind];
 	const struct pmet_variant *before;
 	int ret;
@@ -233,9 +234,7 @@ static int link_like_before(struct pmet_build *build, struct pmet_metric *metric
 	return ret;
 }
 
-/* @ran is the same formula in the config's @ran, if that has it. */
-static int queue_formula(struct pmet_build *build, struct pmet_metric *metric,
-			 const struct pmet_metric *ran)
+static int queue_formula(struct pmet_build *build, struct pmet_metric *metric)
 {
 	bool outgrown = build->plan->config.outgrown;
 	unsigned int kind;
@@ -250,12 +249,26 @@ static int queue_formula(struct pmet_build *build, struct pmet_metric *metric,
 	build->queue[build->nr_queued++] = metric;
 	for (kind = 0; !ret && kind < build->plan->machine.nr_kinds; kind++) {
 		if (!metric->variants[kind].why)
-			ret = outgrown ? link_like_before(build, metric, kind, ran) :
+			ret = outgrown ? link_like_before(build, metric, kind) :
 					 link_variant(build, metric, kind);
 		if (metric->variants[kind].why)
 			miss_refused_event(build->plan, metric->variants[kind].why);
 	}
 	return ret;
+}
+
+static void find_alarm_scopes(const struct pmet_plan *plan, struct pmet_alarm *alarm)
+{
+	const struct pmet_topology *topology = &plan->machine.topology;
+
+	if (alarm->level == PMETRICS_SCOPE_NAMED) {
+		alarm->scopes = pmet_plan_named_scope(plan, alarm->raise.def->scope_name);
+		alarm->nr_scopes = !!alarm->scopes;
+	} else {
+		alarm->scopes = &topology->scopes[topology->first[alarm->level]];
+		alarm->nr_scopes = topology->first[alarm->level + 1] -
+				   topology->first[alarm->level];
+	}
 }
 
 static void settle_alarm(const struct pmet_plan *plan, struct pmet_alarm *alarm)
@@ -281,9 +294,13 @@ static void settle_alarm(const struct pmet_plan *plan, struct pmet_alarm *alarm)
 	else
 		alarm->level = PMETRICS_SCOPE_SYSTEM;
 
+	find_alarm_scopes(plan, alarm);
 	alarm->raise.energy |= alarm->clear.energy;
+	alarm->root_only = alarm->raise.energy || (alarm->scopes && alarm->scopes->account);
 	/* The plan before this one keeps its definitions, so no address is reused. */
 	alarm->identity = pmet_hash_u64(alarm->level, (unsigned long)alarm->raise.def);
+	if (alarm->scopes)
+		alarm->identity = pmet_hash_u64(alarm->identity, (unsigned long)alarm->scopes->def);
 	/* What it learnt from energy must not outlast the guard on its files. */
 	alarm->identity = pmet_hash_u64(alarm->identity, alarm->raise.energy);
 }
@@ -303,8 +320,6 @@ static int by_rank(const void *a, const void *b)
 static int queue_measured(struct pmet_build *build)
 {
 	struct pmet_plan *plan = build->plan;
-	const struct pmet_plan *ran = plan->config.ran;
-	const struct pmet_alarm *alarm;
 	unsigned int i;
 	int ret = 0;
 
@@ -319,15 +334,12 @@ static int queue_measured(struct pmet_build *build)
 			continue;
 		plan->metrics[i].id = plan->nr_measured;
 		plan->measured[plan->nr_measured++] = &plan->metrics[i];
-		ret = queue_formula(build, &plan->metrics[i],
-				    ran ? pmet_plan_metric(ran, plan->metrics[i].name) : NULL);
+		ret = queue_formula(build, &plan->metrics[i]);
 	}
 	for (i = 0; !ret && i < plan->nr_alarms; i++) {
-		alarm = ran ? pmet_plan_alarm(ran, plan->alarms[i].raise.name) : NULL;
-		ret = queue_formula(build, &plan->alarms[i].raise, alarm ? &alarm->raise : NULL);
+		ret = queue_formula(build, &plan->alarms[i].raise);
 		if (!ret)
-			ret = queue_formula(build, &plan->alarms[i].clear,
-					    alarm ? &alarm->clear : NULL);
+			ret = queue_formula(build, &plan->alarms[i].clear);
 		settle_alarm(plan, &plan->alarms[i]);
 	}
 	sort(build->queue, build->nr_queued, sizeof(*build->queue), by_rank, NULL);

@@ -34,8 +34,11 @@ static int run_steps(struct pmet_build *build, const struct list_head *holds)
 	int ret;
 
 	xa_init(&build->events);
-	pmet_trials_begin(&build->trials);
+	if (!build->trials.visiting)
+		pmet_trials_begin(&build->trials);
 	ret = pmet_env_init(build);
+	if (!ret)
+		ret = pmet_add_named_scopes(build);
 	if (!ret)
 		ret = pmet_bind(build, holds);
 	if (!ret)
@@ -47,6 +50,7 @@ static int run_steps(struct pmet_build *build, const struct list_head *holds)
 	if (!ret)
 		ret = pmet_time_windows(build);
 	build->plan->in_doubt = build->trials.in_doubt;
+	build->plan->most_tried = build->trials.most_tried;
 	pmet_env_exit(build);
 	pmet_arena_free(&build->scratch);
 	return ret;
@@ -56,7 +60,7 @@ static int run_steps(struct pmet_build *build, const struct list_head *holds)
  * pmet_plan_build() - plan for @config on the machine as it is now
  * @config: is copied
  * @holds: struct pmet_hold, for metrics to measure besides the selection
- * @make_room: must take our running events off a PMU that a trial needs
+ * @make_room: must take our running events off a PMU that a trial needs; NULL for a visitor
  * @err: says why not, for every error but -ENOMEM
  *
  * Return: the plan, or an ERR_PTR().
@@ -81,6 +85,10 @@ struct pmet_plan *pmet_plan_build(const struct pmet_config *config, const struct
 		build->trials.machine = &plan->machine;
 		build->trials.sampled = config->enable ? plan->sampled : cpu_none_mask;
 		build->trials.make_room = make_room;
+		build->trials.visiting = config->role != PMET_RESIDENT;
+		if (build->trials.visiting && config->ran)
+			build->trials.host = config->ran->sampled;
+		build->trials.room = config->room;
 		ret = run_steps(build, holds);
 		kvfree(build);
 		plan->config.ran = NULL;

@@ -111,6 +111,8 @@ const struct pmet_program *pmet_env_link(struct pmet_build *build, unsigned int 
 					 const int *nodes, unsigned int n,
 					 struct pmet_input **inputs);
 
+bool pmet_stands_for_name(const struct pmet_build *build, const struct pmet_def *def);
+int pmet_add_named_scopes(struct pmet_build *build);
 int pmet_bind(struct pmet_build *build, const struct list_head *holds);
 int pmet_pack(struct pmet_build *build);
 int pmet_lay_out(struct pmet_build *build);

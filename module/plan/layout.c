@@ -246,6 +246,7 @@ static void sign_plan(struct pmet_build *build)
 	struct pmet_plan *plan = build->plan;
 	const struct pmet_variant *variant;
 	u64 hash = plan->machine.nr_kinds;
+	const struct pmet_scope *scope;
 	unsigned int i;
 
 	for (i = 0; i < build->nr_queued; i++) {
@@ -259,6 +260,9 @@ static void sign_plan(struct pmet_build *build)
 		hash = pmet_hash_str(hash, plan->totals[i].event->label);
 	for (i = 0; i < plan->nr_alarms; i++)
 		hash = pmet_hash_u64(hash, plan->alarms[i].identity);
+	pmet_for_each_named_scope(scope, plan)
+		if (scope->account)
+			hash = pmet_hash_u64(hash, (unsigned long)scope->def);
 	hash = pmet_hash(hash, plan->lanes, plan->nr_lanes * sizeof(*plan->lanes));
 	plan->signature = pmet_hash_u64(hash, plan->config.interval_ms);
 }

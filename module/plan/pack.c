@@ -86,6 +86,24 @@ static bool same_lane(const struct pmet_event_draft *a, const struct pmet_event_
 	return len == pmet_pmu_family_len(y) && !strncmp(x, y, len);
 }
 
+/* Does the running plan count the event all the time? Then a visitor needs no counter for it. */
+static bool can_borrow(const struct pmet_plan *plan, const struct pmet_event_draft *draft)
+{
+	const struct pmet_plan *host = plan->config.ran;
+	const struct pmet_cells *cells;
+	unsigned int i;
+
+	if (plan->config.role != PMET_VISITS_CPUS || !host)
+		return false;
+	cells = draft->event.class == PMET_PMU_UNCORE ? &host->uncore :
+							&host->duties[draft->site.kind].cells;
+	for (i = 0; i < cells->n; i++)
+		if (cells->at[i].set == PMET_STEADY_SET &&
+		    cells->at[i].event->hash == draft->event.hash)
+			return true;
+	return false;
+}
+
 static int join_lane(struct packer *p, struct pmet_event_draft *draft)
 {
 	struct pmet_lane_draft **link = &p->lanes, *lane;
@@ -105,6 +123,9 @@ static int join_lane(struct packer *p, struct pmet_event_draft *draft)
 		*link = lane;
 	}
 	draft->lane = *link;
+	draft->event.borrowed = can_borrow(p->build->plan, draft);
+	/* perf itself gives the events of tasks their turns. */
+	draft->steady = draft->event.borrowed || p->build->plan->config.role == PMET_VISITS_TASKS;
 	if (draft->event.class == PMET_PMU_UNCORE)
 		p->nr_uncore_counters += draft->event.nr_boxes;
 	if (draft->lane->last)
@@ -512,7 +533,12 @@ static int pack_lane(struct packer *p)
 	if (ret != -ENOSPC)
 		return unless_full(ret);
 
-	ret = p->lane->first->event.class == PMET_PMU_CORE ? find_steady(p) : find_steady_uncore(p);
+	if (build->trials.visiting)
+		ret = 0;
+	else if (p->lane->first->event.class == PMET_PMU_CORE)
+		ret = find_steady(p);
+	else
+		ret = find_steady_uncore(p);
 	for (i = 0; i < build->nr_queued; i++) {
 		list_start(p);
 		list_metric(p, build->queue[i]);

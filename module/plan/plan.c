@@ -7,8 +7,12 @@
 
 void pmet_plan_on_release(struct pmet_plan *plan, void (*action)(struct pmet_plan *plan))
 {
-	WARN_ON_ONCE(plan->on_release[1]);
-	plan->on_release[!!plan->on_release[0]] = action;
+	unsigned int i = 0;
+
+	while (i < ARRAY_SIZE(plan->on_release) - 1 && plan->on_release[i])
+		i++;
+	WARN_ON_ONCE(plan->on_release[i]);
+	plan->on_release[i] = action;
 }
 
 struct pmet_plan *pmet_plan_get(struct pmet_plan *plan)
@@ -49,6 +53,20 @@ const struct pmet_alarm *pmet_plan_alarm(const struct pmet_plan *plan, const cha
 {
 	BUILD_BUG_ON(offsetof(struct pmet_alarm, raise));
 	return bsearch(name, plan->alarms, plan->nr_alarms, sizeof(*plan->alarms), has_name);
+}
+
+/* The metric, or the alarm's formula, that goes by the same name as another plan's. */
+const struct pmet_metric *pmet_plan_formula(const struct pmet_plan *plan,
+					    const struct pmet_metric *formula)
+{
+	const struct pmet_alarm *alarm;
+
+	if (formula->def->type == PMET_DEF_METRIC)
+		return pmet_plan_metric(plan, formula->name);
+	alarm = pmet_plan_alarm(plan, formula->name);
+	if (!alarm)
+		return NULL;
+	return formula->clears ? &alarm->clear : &alarm->raise;
 }
 
 /*

@@ -29,6 +29,9 @@ struct pmet_hold {
 	const char *name;
 };
 
+/* A visitor is a plan that counts for a while beside the running one, and leaves it alone. */
+enum pmet_role { PMET_RESIDENT, PMET_VISITS_CPUS, PMET_VISITS_TASKS };
+
 /**
  * struct pmet_config - what users have asked for
  * @defs: the definitions
@@ -39,6 +42,9 @@ struct pmet_hold {
  * @enable: whether to sample at all
  * @outgrown: NULL, or the limit that the machine has outgrown
  * @ran: then the plan that was running. Only what that counted, unchanged, is counted.
+ *	For a visitor of CPUs, the plan that is running, or NULL.
+ * @role: whose plan it is
+ * @room: the most core events that a visitor of CPUs may have on at once
  */
 struct pmet_config {
 	struct pmet_defs *defs;
@@ -49,6 +55,8 @@ struct pmet_config {
 	bool enable;
 	const char *outgrown;
 	const struct pmet_plan *ran;
+	enum pmet_role role;
+	unsigned int room;
 };
 
 /**
@@ -119,6 +127,7 @@ struct pmet_variant {
  * @order: the place of @def among the definitions
  * @id: its place in the plan's @measured
  * @energy: for root alone
+ * @clears: it is an alarm's second formula
  */
 struct pmet_metric {
 	const char *name;
@@ -129,6 +138,7 @@ struct pmet_metric {
 	unsigned int order;
 	unsigned int id;
 	bool energy;
+	bool clears;
 };
 
 /**
@@ -137,6 +147,9 @@ struct pmet_metric {
  * @clear: its clear formula; has no rank if there is none
  * @identity: stays the same until it is redefined
  * @level: the level of scope that it watches
+ * @scopes: those of that level, or the one that it names
+ * @nr_scopes: their number
+ * @root_only: what it has seen tells of energy or of tasks
  * @state: what it has seen, which passes from plan to plan
  */
 struct pmet_alarm {
@@ -144,6 +157,9 @@ struct pmet_alarm {
 	struct pmet_metric clear;
 	u64 identity;
 	unsigned int level;
+	const struct pmet_scope *scopes;
+	unsigned int nr_scopes;
+	bool root_only;
 	struct pmet_alarm_state *state;
 };
 
@@ -236,8 +252,13 @@ struct pmet_timing {
  * @nr_rows: their number
  * @total_rows: the totals, by scope
  * @nr_total_rows: their number
- * @nr_name_records: text records for the names and units of @measured
+ * @nr_name_records: text records for the names and units of @measured, and for the named scopes
  * @nr_label_records: and for the labels of @totals
+ * @nr_accounts: scopes of tasks
+ * @accounting: counts for those, if there are any
+ * @accounts: what it knows of them
+ * @shared_slot_size: of the ring in which it keeps their windows
+ * @most_tried: the most core events that a trial found room for
  * @frame_size: what the largest program of one metric needs
  * @window: a full window
  * @first_window: the short one after a change
@@ -279,6 +300,11 @@ struct pmet_plan {
 	unsigned int nr_total_rows;
 	unsigned int nr_name_records;
 	unsigned int nr_label_records;
+	unsigned int nr_accounts;
+	const struct pmet_accounting *accounting;
+	struct pmet_accounts *accounts;
+	size_t shared_slot_size;
+	unsigned int most_tried;
 	unsigned int frame_size;
 
 	struct pmet_timing window;
@@ -289,7 +315,7 @@ struct pmet_plan {
 	bool cpu_clients;
 	bool wide_clients;
 
-	void (*on_release[2])(struct pmet_plan *plan);
+	void (*on_release[3])(struct pmet_plan *plan);
 };
 
 #define pmet_for_each_variant(variant, plan, metric)				\
@@ -299,6 +325,19 @@ struct pmet_plan {
 #define pmet_for_each_input(input, owner)					\
 	for ((input) = (owner)->inputs;						\
 	     (owner)->program && (input) < (owner)->inputs + (owner)->program->nr_inputs; (input)++)
+
+#define pmet_for_each_named_scope(scope, plan)					\
+	pmet_for_each_scope_in(scope, &(plan)->machine.topology, PMETRICS_SCOPE_NAMED,	\
+			       PMETRICS_SCOPE_NAMED)
+
+#define pmet_for_each_alarm_scope(scope, alarm)					\
+	for ((scope) = (alarm)->scopes; (scope) < (alarm)->scopes + (alarm)->nr_scopes; (scope)++)
+
+static inline bool pmet_is_root_only(const struct pmet_metric *metric,
+				     const struct pmet_scope *scope)
+{
+	return metric->energy || scope->account;
+}
 
 static inline const struct pmet_scope *pmet_row_scope(const struct pmet_plan *plan,
 						      const struct pmet_row *row)
@@ -312,6 +351,14 @@ void pmet_plan_put(struct pmet_plan *plan);
 
 struct pmet_metric *pmet_plan_metric(const struct pmet_plan *plan, const char *name);
 const struct pmet_alarm *pmet_plan_alarm(const struct pmet_plan *plan, const char *name);
+const struct pmet_metric *pmet_plan_formula(const struct pmet_plan *plan,
+					    const struct pmet_metric *formula);
+const struct pmet_scope *pmet_plan_named_scope(const struct pmet_plan *plan, const char *name);
+const struct pmet_scope *pmet_plan_scope(const struct pmet_plan *plan,
+					 const struct pmet_scope *scope);
+struct pid *pmet_scope_find_process(const struct pmet_def *def);
+int pmet_scopes_check(const struct pmet_defs *defs, const struct pmet_defs *old,
+		      const struct pmet_target *target, struct pmet_error *err);
 bool pmet_plan_outdated(const struct pmet_plan *plan, bool *worth_watching);
 bool pmet_plan_is_owner(const struct pmet_plan *plan, unsigned int cpu);
 const struct pmet_variant *pmet_metric_in(const struct pmet_metric *metric,

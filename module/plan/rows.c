@@ -26,9 +26,10 @@ const struct pmet_variant *pmet_metric_in(const struct pmet_metric *metric,
 	return found;
 }
 
+/* @scope is one of the alarm's. */
 bool pmet_alarm_in(const struct pmet_alarm *alarm, const struct pmet_scope *scope)
 {
-	return scope->level == alarm->level && pmet_metric_in(&alarm->raise, scope) &&
+	return pmet_metric_in(&alarm->raise, scope) &&
 	       (!alarm->clear.rank || pmet_metric_in(&alarm->clear, scope));
 }
 
@@ -97,6 +98,7 @@ static unsigned int text_records(const char *text)
 int pmet_list_rows(struct pmet_build *build)
 {
 	struct pmet_plan *plan = build->plan;
+	const struct pmet_scope *scope;
 	unsigned int i;
 	int ret;
 
@@ -107,6 +109,10 @@ int pmet_list_rows(struct pmet_build *build)
 
 		plan->rows_signature = pmet_hash_str(plan->rows_signature, def->unit);
 		plan->nr_name_records += text_records(def->name) + text_records(def->unit);
+	}
+	pmet_for_each_named_scope(scope, plan) {
+		plan->rows_signature = pmet_hash_str(plan->rows_signature, scope->name);
+		plan->nr_name_records += text_records(scope->name);
 	}
 	for (i = 0; i < plan->nr_totals; i++)
 		plan->nr_label_records += text_records(plan->totals[i].event->label);

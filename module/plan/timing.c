@@ -45,12 +45,13 @@ static u64 watching_cost(const struct pmet_plan *plan, const struct pmet_metric 
 			 unsigned int level)
 {
 	const unsigned int *nr_online = plan->machine.topology.nr_online;
+	unsigned int nr_scopes = level == PMETRICS_SCOPE_NAMED ? 1 : nr_online[level];
 	const struct pmet_variant *variant;
 	u64 cost = 0;
 
 	pmet_for_each_variant(variant, plan, formula)
 		if (variant->program && level != PMETRICS_SCOPE_CPU)
-			cost = max(cost, (u64)nr_online[level] * variant->program->cost +
+			cost = max(cost, (u64)nr_scopes * variant->program->cost +
 					 (u64)nr_online[PMETRICS_SCOPE_CPU] * PMET_VALUE_COST *
 					 (variant->program->nr_inputs + 1));
 	return cost;

@@ -143,7 +143,10 @@ static unsigned int cpu_suitability(const struct pmet_trials *trials, const stru
 	    !pmet_pmu_covers(site->box->pmu, cpu) ||
 	    (site->event->class != PMET_PMU_UNCORE && trials->machine->kind_of[cpu] != site->kind))
 		return 0;
-	return pmet_cpu_is_isolated(cpu) ? sampled : 2 + sampled;
+	if (pmet_cpu_is_isolated(cpu))
+		return sampled;
+	/* What fits beside the running plan fits where that has nothing, too. */
+	return 2 + sampled + 2 * (trials->host && cpumask_test_cpu(cpu, trials->host));
 }
 
 /* The best CPU for @site other than @except, or nr_cpu_ids if no sampled one will count it. */
@@ -263,7 +266,7 @@ static int probe_box(struct pmet_trials *trials, struct pmet_site *site)
 	const struct answer *known = recall_answer(answer.question);
 
 	site->cpu = best_cpu(trials, site, nr_cpu_ids);
-	if (site->cpu < nr_cpu_ids && site->event->class == PMET_PMU_CORE &&
+	if (site->cpu < nr_cpu_ids && site->event->class == PMET_PMU_CORE && !trials->visiting &&
 	    post_lookout(trials, site) == ERR_PTR(-ENOMEM))
 		return -ENOMEM;
 	if (known)
@@ -273,7 +276,7 @@ static int probe_box(struct pmet_trials *trials, struct pmet_site *site)
 
 	answer.value = pmet_site_try_open(site);
 	answer.in_doubt = answer.value;
-	return remember_answer(trials, &answer);
+	return trials->visiting ? answer.value : remember_answer(trials, &answer);
 }
 
 /* Finds a box on which @site->event opens, or returns the last one's error. */
@@ -397,6 +400,38 @@ static int run_trial(struct pmet_trials *trials, const struct pmet_lookout *look
 	return ret;
 }
 
+/*
+ * A visitor takes what is free at this moment. An event that finds no counter is
+ * closed at once, before perf would give it someone else's.
+ */
+static int fits_beside(struct pmet_trials *trials, const struct pmet_site *where,
+		       const struct pmet_site *const *sites, unsigned int n)
+{
+	bool core = where->event->class == PMET_PMU_CORE;
+	int fits = !core || n <= trials->room;
+	struct pmet_counter *counter;
+	unsigned int i;
+
+	for (i = 0; fits > 0 && i < n; i++) {
+		if (sites[i]->cpu >= nr_cpu_ids)
+			continue;
+		counter = pmet_counter_open(sites[i]->box->pmu, &sites[i]->box->encoding,
+					    sites[i]->cpu);
+		if (IS_ERR(counter)) {
+			fits = counter == ERR_PTR(-ENOMEM) ? -ENOMEM : 0;
+			break;
+		}
+		trials->counters[trials->nr_open] = counter;
+		trials->sites[trials->nr_open++] = sites[i];
+		pmet_counter_enable(counter);
+		fits = pmet_counters_scheduled(trials->counters, trials->nr_open);
+	}
+	pmet_trials_end(trials);
+	if (core && fits > 0)
+		trials->most_tried = max(trials->most_tried, n);
+	return fits;
+}
+
 /* For this plan the events do not fit, and another is made soon. */
 static int leave_unanswered(struct pmet_trials *trials, int error)
 {
@@ -430,6 +465,8 @@ int pmet_trial_fits(struct pmet_trials *trials, const struct pmet_site *where,
 
 	if (where->cpu >= nr_cpu_ids)
 		return 1;
+	if (trials->visiting)
+		return fits_beside(trials, where, sites, n);
 
 	/* A sum, since the order does not matter. */
 	answer.question = pmet_hash_u64(answer.lookout, spare);

@@ -28,6 +28,10 @@ struct pmet_site {
  * @sampled: the CPUs that will count; empty while sampling is off
  * @make_room: called before a CPU's counters are used, to take ours off that PMU
  * @scarce: for each kind of core, an event that only some general counters take, or NULL
+ * @visiting: they are a visitor's, and must not disturb the running plan
+ * @host: for a visitor, the CPUs on which the running plan has counters, or NULL
+ * @room: see struct pmet_config
+ * @most_tried: see struct pmet_plan
  * @in_doubt: some answer may be down to someone else's counting
  * @nr_open: how many of the following are in use, and known to fit together
  * @nr_fillers: how many of those are fillers
@@ -39,6 +43,10 @@ struct pmet_trials {
 	const struct cpumask *sampled;
 	void (*make_room)(unsigned int cpu, const struct pmet_pmu *pmu);
 	const struct pmet_event *scarce[PMET_KINDS_MAX];
+	bool visiting;
+	const struct cpumask *host;
+	unsigned int room;
+	unsigned int most_tried;
 	bool in_doubt;
 	unsigned int nr_open;
 	unsigned int nr_fillers;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* With its header, the one file that touches struct perf_event. */
+#include <linux/kernel_stat.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/srcu.h>
+#include <linux/tick.h>
 
 #include "pmu/counter.h"
 #include "pmu/hash.h"
@@ -34,14 +36,18 @@ static void mark_of_ours(struct perf_event *event, struct perf_sample_data *data
 {
 }
 
+/* On @cpu; or else on @task and all that it starts, at once or @from_exec on. */
 static struct perf_event *create_event(const struct pmet_pmu *pmu,
-				       const struct pmet_encoding *encoding, unsigned int cpu)
+				       const struct pmet_encoding *encoding, int cpu,
+				       struct task_struct *task, bool from_exec)
 {
 	/* Never pinned, so that the watchdog and guests come first. */
 	struct perf_event_attr attr = {
 		.size		= sizeof(attr),
 		.type		= encoding->type,
-		.disabled	= 1,
+		.disabled	= !task || from_exec,
+		.inherit	= !!task,
+		.enable_on_exec	= from_exec,
 		.exclude_user	= !!(encoding->exclude & PMET_MOD_USER),
 		.exclude_kernel	= !!(encoding->exclude & PMET_MOD_KERNEL),
 		.exclude_hv	= !!(encoding->exclude & PMET_MOD_HV),
@@ -61,7 +67,7 @@ static struct perf_event *create_event(const struct pmet_pmu *pmu,
 			return ERR_PTR(-EOPNOTSUPP);
 	}
 
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, mark_of_ours, NULL);
+	event = perf_event_create_kernel_counter(&attr, cpu, task, mark_of_ours, NULL);
 	if (IS_ERR(event) || !is_impostor(event->pmu, pmu))
 		return event;
 	perf_event_release_kernel(event);
@@ -82,12 +88,13 @@ struct pmet_counter *pmet_counter_new(unsigned int cpu, u64 key)
 	return counter;
 }
 
-/* Opens it, disabled. A timer may be reading it already. */
-int pmet_counter_connect(struct pmet_counter *counter, const struct pmet_pmu *pmu,
-			 const struct pmet_encoding *encoding)
+static int connect_counter(struct pmet_counter *counter, const struct pmet_pmu *pmu,
+			   const struct pmet_encoding *encoding, struct task_struct *task,
+			   bool from_exec)
 {
 	int idx = srcu_read_lock(&driver_calls);
-	struct perf_event *event = create_event(pmu, encoding, counter->cpu);
+	struct perf_event *event = create_event(pmu, encoding, task ? -1 : counter->cpu, task,
+						from_exec);
 
 	WRITE_ONCE(counter->error, PTR_ERR_OR_ZERO(event));
 	if (!IS_ERR(event)) {
@@ -101,17 +108,85 @@ int pmet_counter_connect(struct pmet_counter *counter, const struct pmet_pmu *pm
 	return PTR_ERR_OR_ZERO(event);
 }
 
+/* Opens it, disabled. A timer may be reading it already. */
+int pmet_counter_connect(struct pmet_counter *counter, const struct pmet_pmu *pmu,
+			 const struct pmet_encoding *encoding)
+{
+	if (encoding->type != PMET_CLOCKS_TYPE)
+		return connect_counter(counter, pmu, encoding, NULL, false);
+	if (encoding->config[0] == PMET_CLOCK_IDLE || encoding->config[0] == PMET_CLOCK_WINDOW)
+		counter->clock = encoding->config[0];
+	else
+		counter->error = -ENOENT;
+	return counter->error;
+}
+
+static struct pmet_counter *counter_or_error(struct pmet_counter *counter, int ret)
+{
+	if (!ret)
+		return counter;
+	pmet_counter_put(counter);
+	return ERR_PTR(ret);
+}
+
 /* Returns one that is open, or an ERR_PTR(). */
 struct pmet_counter *pmet_counter_open(const struct pmet_pmu *pmu,
 				       const struct pmet_encoding *encoding, unsigned int cpu)
 {
 	struct pmet_counter *counter = pmet_counter_new(cpu, 0);
-	int ret = counter ? pmet_counter_connect(counter, pmu, encoding) : -ENOMEM;
 
-	if (!ret)
-		return counter;
-	pmet_counter_put(counter);
-	return ERR_PTR(ret);
+	if (!counter)
+		return ERR_PTR(-ENOMEM);
+	return counter_or_error(counter, pmet_counter_connect(counter, pmu, encoding));
+}
+
+/* Likewise one that counts @task and all that it starts. It ranks below a CPU's counters. */
+struct pmet_counter *pmet_counter_follow(const struct pmet_pmu *pmu,
+					 const struct pmet_encoding *encoding,
+					 struct task_struct *task, bool from_exec)
+{
+	struct pmet_counter *counter = pmet_counter_new(task_cpu(task), 0);
+
+	if (!counter)
+		return ERR_PTR(-ENOMEM);
+	return counter_or_error(counter, connect_counter(counter, pmu, encoding, task, from_exec));
+}
+
+/* For one from pmet_counter_follow(). Its clock is the time that the tasks ran. */
+struct pmet_progress pmet_counter_read_tasks(const struct pmet_counter *counter)
+{
+	int idx = srcu_read_lock(&driver_calls);
+	struct perf_event *event = READ_ONCE(counter->event);
+	struct pmet_progress progress = {};
+
+	if (event)
+		progress.count = perf_event_read_value(event, &progress.clock_ns,
+						       &progress.running_ns);
+	srcu_read_unlock(&driver_calls, idx);
+	return progress;
+}
+
+/* With the tick always on, idle time is known only to a tick. */
+static u64 idle_ns(unsigned int cpu)
+{
+	u64 idle_us = get_cpu_idle_time_us(cpu, NULL);
+
+	if (idle_us != U64_MAX)
+		return (idle_us + get_cpu_iowait_time_us(cpu, NULL)) * NSEC_PER_USEC;
+	return kcpustat_cpu(cpu).cpustat[CPUTIME_IDLE] + kcpustat_cpu(cpu).cpustat[CPUTIME_IOWAIT];
+}
+
+/* What pmet_counter_read() does for a counter with no event. */
+void pmet_counter_read_clock(const struct pmet_counter *counter, u64 now,
+			     struct pmet_progress *progress)
+{
+	*progress = (struct pmet_progress){};
+	if (counter->clock)
+		*progress = (struct pmet_progress){
+			.count = counter->clock == PMET_CLOCK_IDLE ? idle_ns(counter->cpu) : now,
+			.running_ns = now,
+			.clock_ns = now,
+		};
 }
 
 void pmet_counter_put(struct pmet_counter *counter)
@@ -259,6 +334,24 @@ static u64 digest_event(const struct perf_event *event)
 	return pmet_hash(0, words, sizeof(words));
 }
 
+/* From now on it counts as another user's, whom a plan must reckon with. */
+void pmet_counter_disown(const struct pmet_counter *counter)
+{
+	struct perf_event *event;
+
+	rcu_read_lock();
+	event = READ_ONCE(counter->event);
+	if (event)
+		WRITE_ONCE(event->overflow_handler_context, event);
+	rcu_read_unlock();
+}
+
+static bool is_ours(const struct perf_event *event)
+{
+	return event->overflow_handler == mark_of_ours &&
+	       !READ_ONCE(event->overflow_handler_context);
+}
+
 /* A task's events come after ours unless they are pinned, as a guest's are. */
 static void find_others(const struct perf_event *ours, struct pmet_others *others)
 {
@@ -266,7 +359,7 @@ static void find_others(const struct perf_event *ours, struct pmet_others *other
 	struct perf_event *event;
 
 	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
-		if (event->pmu != ours->pmu || event->overflow_handler == mark_of_ours)
+		if (event->pmu != ours->pmu || is_ours(event))
 			continue;
 		*(event->attr.pinned ? &others->pinned : &others->flexible) += digest_event(event);
 		others->nr++;

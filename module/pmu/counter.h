@@ -12,6 +12,7 @@
  * @error: why it is not open
  * @enabled: by us; perf may still keep it off the hardware
  * @unlimited: its PMU has room for any number
+ * @clock: the enum pmet_clock that it reads, with no @event
  * @wanted: for whoever is turning this CPU's counters on and off
  * @scratch: for whoever is building its cpu plan
  * @key: equal for counters that count the same
@@ -25,6 +26,7 @@ struct pmet_counter {
 	int error;
 	bool enabled;
 	bool unlimited;
+	u8 clock;
 	bool wanted;
 	void *scratch;
 	u64 key;
@@ -84,6 +86,9 @@ int pmet_counter_connect(struct pmet_counter *counter, const struct pmet_pmu *pm
 			 const struct pmet_encoding *encoding);
 struct pmet_counter *pmet_counter_open(const struct pmet_pmu *pmu,
 				       const struct pmet_encoding *encoding, unsigned int cpu);
+struct pmet_counter *pmet_counter_follow(const struct pmet_pmu *pmu,
+					 const struct pmet_encoding *encoding,
+					 struct task_struct *task, bool from_exec);
 void pmet_counter_put(struct pmet_counter *counter);
 pmet_bus_type *pmet_counter_find_bus(void);
 
@@ -92,6 +97,10 @@ void pmet_counter_disable(struct pmet_counter *counter);
 bool pmet_counters_scheduled(struct pmet_counter *const *counters, unsigned int n);
 struct pmet_others pmet_counter_others(const struct pmet_counter *counter);
 void pmet_counters_revoke(const struct pmu *pmu);
+void pmet_counter_disown(const struct pmet_counter *counter);
+struct pmet_progress pmet_counter_read_tasks(const struct pmet_counter *counter);
+void pmet_counter_read_clock(const struct pmet_counter *counter, u64 now,
+			     struct pmet_progress *progress);
 
 /**
  * pmet_counter_read() - read a counter on its own CPU, with interrupts off
@@ -109,7 +118,7 @@ static inline void pmet_counter_read(const struct pmet_counter *counter, u64 now
 	lockdep_assert_irqs_disabled();
 
 	if (unlikely(!event || READ_ONCE(event->cpu) != counter->cpu)) {
-		*progress = (struct pmet_progress){};
+		pmet_counter_read_clock(counter, now, progress);
 		return;
 	}
 	progress->clock_ns = pmet_event_clock(event, now);
@@ -122,6 +131,27 @@ static inline void pmet_counter_read(const struct pmet_counter *counter, u64 now
 		progress->running_ns += progress->clock_ns - event->tstamp;
 	}
 	progress->count = local64_read(&event->count);
+}
+
+/*
+ * The least that will do at a context switch, for a counter that is not the uncore's:
+ * its count, and its time off the hardware. Returns false if it is not open.
+ */
+static __always_inline bool pmet_counter_peek(const struct pmet_counter *counter, u64 now,
+					      u64 *count, u64 *off_ns)
+{
+	struct perf_event *event = READ_ONCE(counter->event);
+
+	if (unlikely(!event))
+		return false;
+	if (likely(event->state == PERF_EVENT_STATE_ACTIVE && event->oncpu == counter->cpu)) {
+		event->pmu->read(event);
+		*off_ns = event->tstamp - event->total_time_running;
+	} else {
+		*off_ns = pmet_event_clock(event, now) - event->total_time_running;
+	}
+	*count = local64_read(&event->count);
+	return true;
 }
 
 #endif

@@ -190,6 +190,6 @@ int pmet_event_find(struct pmet_event *event, const struct pmet_machine *machine
 
 	if (event->class == PMET_PMU_UNCORE)
 		return find_owners(event, &machine->topology, arena, why);
-	event->levels = GENMASK(PMETRICS_SCOPE_SYSTEM, PMETRICS_SCOPE_CPU);
+	event->levels = GENMASK(PMETRICS_SCOPE_NAMED, PMETRICS_SCOPE_CPU);
 	return 0;
 }

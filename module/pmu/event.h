@@ -24,6 +24,7 @@ struct pmet_box {
  * @energy: for root alone
  * @polled: a counter could wrap unseen unless it is read often
  * @settling: its boxes are still arriving, so their sum could be too low
+ * @borrowed: a visitor reads it from the running plan's counters
  */
 struct pmet_event {
 	const char *label;
@@ -37,7 +38,15 @@ struct pmet_event {
 	bool energy;
 	bool polled;
 	bool settling;
+	bool borrowed;
 };
+
+static inline enum pmet_clock pmet_clock_of(const struct pmet_event *event)
+{
+	const struct pmet_encoding *encoding = &event->boxes->encoding;
+
+	return encoding->type == PMET_CLOCKS_TYPE ? encoding->config[0] : PMET_NO_CLOCK;
+}
 
 int pmet_event_find(struct pmet_event *event, const struct pmet_machine *machine,
 		    const struct pmet_kind *kind, const struct pmet_event_spec *spec,

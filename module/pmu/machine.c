@@ -103,6 +103,18 @@ static int list_identifiers(const struct pmet_machine *machine, struct pmet_targ
 	return 0;
 }
 
+/* A bit for each kind of core among @cpus. */
+u32 pmet_machine_kinds_of(const struct pmet_machine *machine, const struct cpumask *cpus)
+{
+	unsigned int cpu;
+	u32 kinds = 0;
+
+	for_each_cpu(cpu, cpus)
+		if (machine->kind_of[cpu] != PMET_NO_KIND)
+			kinds |= BIT(machine->kind_of[cpu]);
+	return kinds;
+}
+
 static int sort_into_kinds(struct pmet_machine *machine, struct pmet_arena *arena)
 {
 	struct pmet_target common = {};
@@ -120,13 +132,9 @@ static int sort_into_kinds(struct pmet_machine *machine, struct pmet_arena *aren
 		if (!identities[cpu].seen && machine->nr_kinds > 1)
 			machine->kind_of[cpu] = PMET_NO_KIND;
 
-	pmet_for_each_scope_in(scope, &machine->topology, 0, PMETRICS_SCOPE_SYSTEM) {
-		if (!scope->cpus)
-			continue;
-		for_each_cpu(cpu, scope->cpus)
-			if (machine->kind_of[cpu] != PMET_NO_KIND)
-				scope->kinds |= BIT(machine->kind_of[cpu]);
-	}
+	pmet_for_each_scope_in(scope, &machine->topology, 0, PMETRICS_SCOPE_SYSTEM)
+		if (scope->cpus)
+			scope->kinds = pmet_machine_kinds_of(machine, scope->cpus);
 	return 0;
 }
 

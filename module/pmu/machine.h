@@ -42,6 +42,7 @@ int pmet_machine_init(const char *cpuid);
 void pmet_machine_exit(void);
 int pmet_machine_scan(struct pmet_machine *machine, const struct cpumask *sampled,
 		      struct pmet_arena *arena);
+u32 pmet_machine_kinds_of(const struct pmet_machine *machine, const struct cpumask *cpus);
 int pmet_machine_literal(const struct pmet_machine *machine, const struct pmet_kind *kind,
 			 enum pmet_literal literal, u64 *value, struct pmet_error *why);
 

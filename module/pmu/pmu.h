@@ -51,6 +51,11 @@ struct pmet_pmu {
 	bool settling;
 };
 
+/* Our own PMU, "pmetrics", is none of perf's. It has two clocks, which count nanoseconds. */
+#define PMET_CLOCKS_TYPE	U32_MAX
+
+enum pmet_clock { PMET_NO_CLOCK, PMET_CLOCK_IDLE, PMET_CLOCK_WINDOW };
+
 static inline bool pmet_pmu_covers(const struct pmet_pmu *pmu, unsigned int cpu)
 {
 	return !pmu->cpus || cpumask_test_cpu(cpu, pmu->cpus);

@@ -198,6 +198,19 @@ static int visit_pmu(struct device *dev, void *scan)
 	return ret;
 }
 
+static const struct pmet_pmu_file clock_aliases[] = {
+	{ &clock_aliases[1], "idle", "config=1" },	/* as in enum pmet_clock */
+	{ NULL, "window", "config=2" },
+};
+
+static const struct pmet_pmu clocks = {
+	.name = KBUILD_MODNAME,
+	.aliases = clock_aliases,
+	.type = PMET_CLOCKS_TYPE,
+	.class = PMET_PMU_LOCAL,
+	.no_exclude = true,
+};
+
 int pmet_registry_scan(struct pmet_arena *arena, const struct pmet_pmu **pmus)
 {
 	struct scan scan = { .arena = arena };
@@ -213,6 +226,7 @@ int pmet_registry_scan(struct pmet_arena *arena, const struct pmet_pmu **pmus)
 		scan.nr_removals = smp_load_acquire(&nr_removals);	/* before the walk */
 		ret = bus_for_each_dev(pmu_bus, NULL, &scan, visit_pmu);
 	} while (ret == -EAGAIN);
+	*scan.tail = &clocks;
 	if (ret && scan.settle)
 		pmet_registry_settle();
 	free_page((unsigned long)scan.page);

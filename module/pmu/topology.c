@@ -8,6 +8,8 @@
 #include <linux/slab.h>
 #include <linux/topology.h>
 
+#include "lang/nearest.h"
+#include "lang/scope.h"
 #include "pmu/topology.h"
 
 /**
@@ -28,21 +30,6 @@ struct place {
 static struct place *places;
 static unsigned int nr_ids[PMET_LEVELS];
 static unsigned int changes;
-
-const char *pmet_level_name(unsigned int level)
-{
-	static const char *const names[] = { "cpu", "core", "die", "package", "system" };
-
-	return names[level];
-}
-
-const char *pmet_scope_name(char buf[PMET_SCOPE_NAME_MAX], unsigned int level, unsigned int id)
-{
-	if (level == PMETRICS_SCOPE_SYSTEM)
-		return pmet_level_name(level);
-	scnprintf(buf, PMET_SCOPE_NAME_MAX, "%s%u", pmet_level_name(level), id);
-	return buf;
-}
 
 bool pmet_cpu_is_isolated(unsigned int cpu)
 {
@@ -112,9 +99,17 @@ static void locate_cpu(unsigned int cpu)
 
 static int fill_scope(struct pmet_scope *scope, struct pmet_arena *arena)
 {
+	char name[sizeof("package65535")];
 	struct cpumask *cpus;
 	unsigned int cpu;
 
+	scope->name = pmet_list_at(PMET_LEVEL_NAMES, scope->level);
+	if (scope->level != PMETRICS_SCOPE_SYSTEM) {
+		scnprintf(name, sizeof(name), "%s%u", scope->name, scope->id);
+		scope->name = pmet_arena_strdup(arena, name);
+		if (!scope->name)
+			return -ENOMEM;
+	}
 	if (scope->level == PMETRICS_SCOPE_CPU) {
 		if (cpu_present(scope->id) || places[scope->id].seen)
 			scope->cpus = cpumask_of(scope->id);
@@ -136,7 +131,7 @@ static void mark_offline(struct pmet_topology *topology, const struct pmet_scope
 	const struct place *place = &places[cpumask_first(offline->cpus)];
 	unsigned int level;
 
-	for (level = offline->level; level < PMET_LEVELS; level++)
+	for (level = offline->level; level <= PMETRICS_SCOPE_SYSTEM; level++)
 		topology->scopes[topology->first[level] + place->id[level]].offline_levels |=
 			BIT(offline->level);
 }

@@ -7,22 +7,31 @@
 #include "../uapi/pmetrics.h"
 #include "lang/arena.h"
 
-#define PMET_LEVELS		(PMETRICS_SCOPE_SYSTEM + 1)
-#define PMET_SCOPE_NAME_MAX	sizeof("package65535")
+#define PMET_LEVELS		(PMETRICS_SCOPE_NAMED + 1)
+
+struct pmet_def;
 
 /**
- * struct pmet_scope - a CPU, a core, a die, a package or the system
+ * struct pmet_scope - a CPU, a core, a die, a package, the system, or one that is named
+ * @name: as in "cpu3" and "scopes/web"
  * @cpus: all that were ever seen in it; NULL for a CPU that is not present
+ * @def: of a named scope
+ * @why: a named scope cannot be counted here, or NULL
  * @kinds: a bit for each kind of core among them
  * @id: its number within the level
+ * @account: 0; or for a scope of tasks, its number among those from 1
  * @level: enum pmetrics_scope
  * @online: one of its CPUs is
  * @offline_levels: a bit for each level of which it holds a wholly offline scope
  */
 struct pmet_scope {
+	const char *name;
 	const struct cpumask *cpus;
+	const struct pmet_def *def;
+	const char *why;
 	u32 kinds;
 	u16 id;
+	u16 account;
 	u8 level;
 	bool online;
 	u8 offline_levels;
@@ -30,7 +39,7 @@ struct pmet_scope {
 
 /**
  * struct pmet_topology - the CPUs at one moment
- * @scopes: by level, then by number
+ * @scopes: by level, then by number. The plan adds the named ones, in order of name.
  * @first: where each level starts in @scopes; the last entry is their number
  * @nr_online: scopes of each level that have a CPU online
  * @online: the CPUs that were
@@ -71,7 +80,5 @@ bool pmet_topology_is_current(const struct pmet_topology *topology);
 void pmet_topology_cpu_changed(unsigned int cpu);
 unsigned int pmet_cpu_epoch(unsigned int cpu);
 bool pmet_cpu_is_isolated(unsigned int cpu);
-const char *pmet_level_name(unsigned int level);
-const char *pmet_scope_name(char buf[PMET_SCOPE_NAME_MAX], unsigned int level, unsigned int id);
 
 #endif

@@ -192,7 +192,17 @@ static const struct row formulas[] = {
 	{ "x; for pmu=cpu_core; metric x = 1", "metric x is not defined for this CPU" },
 };
 
-KUNIT_ARRAY_PARAM_DESC(formula, formulas, in);
+/* In the name of a case, KTAP would take a '#' for a directive, and a newline for its end. */
+#define TEXT_PARAM(name, array)							\
+	static void describe_##name(typeof(&(array)[0]) row, char *text)	\
+	{									\
+		strscpy(text, row->in, KUNIT_PARAM_DESC_SIZE);			\
+		strreplace(text, '#', '_');					\
+		strreplace(text, '\n', ';');					\
+	}									\
+	KUNIT_ARRAY_PARAM(name, array, describe_##name)
+
+TEXT_PARAM(formula, formulas);
 
 static void formulas_give_perfs_results(struct kunit *test)
 {
@@ -219,7 +229,7 @@ static const struct row events[] = {
 	{ "none@x@ if has_event(none@x@) else cs", "/cs/0" },
 };
 
-KUNIT_ARRAY_PARAM_DESC(event, events, in);
+TEXT_PARAM(event, events);
 
 static void only_live_events_are_bound_and_once(struct kunit *test)
 {
@@ -267,13 +277,22 @@ static const struct row errors[] = {
 	{ "unit 100%", "line 1, column 1: 'unit' must follow a definition" },
 	{ "metric m = 1; freeze", "line 1, column 15: 'freeze' does not apply to metrics" },
 	{ "alarm a = 1; windows 0", "line 1, column 22: expected a whole number from 1" },
+	{ "scope die2 = cpus 1", "line 1, column 7: 'die2' is reserved" },
+	{ "scope s = cpus 3-1", "line 1, column 16: expected a list of CPUs" },
+	{ "scope s = pid 0", "line 1, column 15: expected the number of a process" },
+	{ "scope s = cgroups /a", "line 1, column 11: unknown kind of scope 'cgroups'; did you" },
+	{ "scope s = cgroup /a b", "line 1, column 20: a path with blanks" },
+	{ "scope s = cgroup \"/a; x", "line 1, column 18: this quote is not closed" },
+	{ "scope s = cgroup /a/../b", "line 1, column 21: the path of a cgroup cannot have" },
+	{ "metric m = 1; parent a b", "line 1, column 23: expected the name of one metric" },
+	{ "metric m = 1; threshold nope", "line 1, column 25: unknown name 'nope'" },
 	{ "alarm a = 1; scope node", "line 1, column 20: unknown scope 'node'; use one of cpu," },
 	{ "alarm a = 1; clear nope", "line 1, column 20: unknown name 'nope'" },
 	{ "for cpu=x", "line 1, column 5: expected all, cpuid=, pmu= or identifier=" },
 	{ "event e = cpu/event=0x10000000000000000/", "line 1, column 21: the value of event" },
 };
 
-KUNIT_ARRAY_PARAM_DESC(error, errors, in);
+TEXT_PARAM(error, errors);
 
 static void errors_give_place_and_cause(struct kunit *test)
 {
@@ -296,7 +315,7 @@ static const struct row filters[] = {
 	{ "metric M = 2", "1.000000" },
 };
 
-KUNIT_ARRAY_PARAM_DESC(filter, filters, in);
+TEXT_PARAM(filter, filters);
 
 static void the_latest_definition_that_applies_wins(struct kunit *test)
 {

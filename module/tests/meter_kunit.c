@@ -4,6 +4,13 @@
 
 #include "core/meter.c"
 
+/* These meters have no clocks among their counters. */
+void pmet_counter_read_clock(const struct pmet_counter *counter, u64 now,
+			     struct pmet_progress *progress)
+{
+	*progress = (struct pmet_progress){};
+}
+
 #define MS	((u64)NSEC_PER_MSEC)
 
 struct rig {

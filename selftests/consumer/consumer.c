@@ -27,6 +27,10 @@ static char *alarm_name = "";
 module_param_named(alarm, alarm_name, charp, 0444);
 MODULE_PARM_DESC(alarm, "The alarm to log");
 
+static char *scope_name;
+module_param_named(scope, scope_name, charp, 0444);
+MODULE_PARM_DESC(scope, "A further scope to report on, such as system or scopes/web");
+
 /**
  * struct watch - what has been read for one CPU
  * @error: from the latest read
@@ -102,6 +106,8 @@ static int alarm_changed(struct notifier_block *block, unsigned long action, voi
 	if (event->scope == PMETRICS_SCOPE_CPU && !pmetrics_read(metric, event->instance, &sample))
 		pr_info("%s %s on cpu%u in window %llu, where %s is %lld millionths\n", event->name,
 			state, event->instance, sample.window, metric_name, sample.millionths);
+	else if (event->scope == PMETRICS_SCOPE_NAMED)
+		pr_info("%s %s in %s\n", event->name, state, event->scope_name);
 	else
 		pr_info("%s %s in scope %u, instance %u, in window %llu\n", event->name, state,
 			event->scope, event->instance, event->window);
@@ -127,6 +133,11 @@ static int report_show(struct seq_file *file, void *unused)
 			   watch.sample.time_ns, watch.sample.length_ns);
 		seq_printf(file, " windows=%lu lowest=%lld highest=%lld\n", watch.windows,
 			   watch.lowest, watch.highest);
+	}
+	if (scope_name) {
+		watch.error = pmetrics_read_scope(metric, scope_name, &watch.sample);
+		seq_printf(file, "%s error=%d millionths=%lld\n", scope_name, watch.error,
+			   watch.sample.millionths);
 	}
 	return 0;
 }

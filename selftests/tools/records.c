@@ -25,6 +25,7 @@
 
 static struct pmetrics_record records[MAX_RECORDS];
 static char names[MAX_METRICS][2 * PMETRICS_TEXT_BYTES + 1];
+static typeof(names) scope_names;
 
 /* Returns how many records there are, or 0 if the plan changed meanwhile. */
 static size_t read_records(const char *path)
@@ -45,11 +46,11 @@ static size_t read_records(const char *path)
 	return nr == records[0].header.nr_records ? nr : 0;
 }
 
-static void keep_name(const struct pmetrics_text *text)
+static void keep_name(typeof(names) list, const struct pmetrics_text *text)
 {
 	if (text->id >= MAX_METRICS || text->offset > PMETRICS_TEXT_BYTES)
 		errx(1, "too many names, or too long a one");
-	memcpy(names[text->id] + text->offset, text->bytes, PMETRICS_TEXT_BYTES);
+	memcpy(list[text->id] + text->offset, text->bytes, PMETRICS_TEXT_BYTES);
 }
 
 static void print_name(enum pmetrics_scope scope, unsigned int instance, unsigned int id)
@@ -76,7 +77,10 @@ static void print_value(const struct pmetrics_record *record)
 	const struct pmetrics_value *value = &record->value;
 	const struct pmetrics_number *number = &value->number;
 
-	print_name(record->scope, value->instance, value->id);
+	if (record->scope == PMETRICS_SCOPE_NAMED)
+		printf("%s/%s ", scope_names[value->scope_id], names[value->id]);
+	else
+		print_name(record->scope, value->instance, value->id);
 	if (record->state <= PMETRICS_STATE_ESTIMATED)
 		printf("%.6Lf", ldexpl(number->hi, 64) + number->lo + ldexpl(number->frac, -64));
 	else
@@ -101,7 +105,9 @@ int main(int argc, char **argv)
 	for (i = 0; i < nr; i++) {
 		if (records[i].type == (totals ? PMETRICS_RECORD_EVENT_NAME :
 						 PMETRICS_RECORD_METRIC_NAME))
-			keep_name(&records[i].text);
+			keep_name(names, &records[i].text);
+		else if (records[i].type == PMETRICS_RECORD_SCOPE_NAME)
+			keep_name(scope_names, &records[i].text);
 		else if (!totals && records[i].type == PMETRICS_RECORD_VALUE)
 			print_value(&records[i]);
 		else if (totals && records[i].type == PMETRICS_RECORD_TOTAL)

@@ -73,7 +73,7 @@ static void warn_of_unavailable(const struct pmet_defs *defs, const struct file_
 		const struct pmet_def *def = pmet_defs_at(defs, i / 2);
 		bool clear = i % 2;
 
-		if (warned[i] || def->type == PMET_DEF_EVENT || (clear && !def->clear) ||
+		if (warned[i] || !pmet_def_has_formula(def) || (clear && !def->clear) ||
 		    !pmet_filter_matches(def->filter, &env.target))
 			continue;
 		warned[i] = pmet_compile(compiler, def, clear, &why) < 0;
@@ -86,7 +86,7 @@ static void warn_of_unavailable(const struct pmet_defs *defs, const struct file_
 
 int cmd_check(int argc, char **argv)
 {
-	unsigned int totals[PMET_DEF_ALARM + 1] = { 0 };
+	unsigned int totals[PMET_DEF_TYPES] = { 0 };
 	const struct pmet_filter *filter = NULL;
 	struct file_options options;
 	const char *pmus[PMUS_MAX];
@@ -118,8 +118,11 @@ int cmd_check(int argc, char **argv)
 	}
 	free(warned);
 
-	printf("ok: metrics %u, events %u, alarms %u\n", totals[PMET_DEF_METRIC],
+	printf("ok: metrics %u, events %u, alarms %u", totals[PMET_DEF_METRIC],
 	       totals[PMET_DEF_EVENT], totals[PMET_DEF_ALARM]);
+	if (totals[PMET_DEF_SCOPE])
+		printf(", scopes %u", totals[PMET_DEF_SCOPE]);
+	putchar('\n');
 	pmet_defs_put(defs);
 	return STATUS_OK;
 }

@@ -4,7 +4,7 @@
  *
  *	apply OP A B | format DIGITS A | parse TEXT | ns NS | muldiv A B C
  */
-#include "lang/num.h"
+#include "lang/limb.h"
 
 static struct pmet_num read_number(void)
 {
@@ -34,7 +34,7 @@ static void print_number(const struct pmet_num *n)
 int main(void)
 {
 	char word[256], text[PMET_NUM_TEXT_MAX];
-	struct pmet_num a, b, *result;
+	struct pmet_num a, b, general, *result;
 	u64 x, y;
 
 	while (scanf("%255s", word) == 1) {
@@ -42,9 +42,13 @@ int main(void)
 			x = read_integer();
 			a = read_number();
 			b = read_number();
+			pmet_num_apply(&general, &a, &b, x);
 			/* Programs reuse either operand's place for the result. */
 			result = a.lo & 1 ? &a : &b;
-			pmet_num_apply(result, &a, &b, x);
+			if (!apply_quickly(result, &a, &b, x))
+				pmet_num_apply(result, &a, &b, x);
+			if (memcmp(result, &general, sizeof(general)))
+				abort();
 			print_number(result);
 		} else if (!strcmp(word, "format")) {
 			x = read_integer();
