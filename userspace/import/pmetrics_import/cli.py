@@ -90,7 +90,7 @@ def _import(args: argparse.Namespace, tree: Tree, cpus: CpuMap) -> list[str]:
         summary = (f"{model}: {len(pack.metrics)} of {total} metrics, "
                    f"{len(pack.events)} events")
         if args.alarms:
-            alarms = sum(bool(metric.threshold) for metric in pack.metrics)
+            alarms = sum(bool(metric.alarm) for metric in pack.metrics)
             summary += f", {alarms} alarms"
         if not total and not args.all_events:
             summary += "; --all-events defines its events"

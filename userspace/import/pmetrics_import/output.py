@@ -45,6 +45,8 @@ def _metric_lines(metric: Metric) -> Iterator[str]:
               for group in metric.entry.get("MetricGroup", "").split(";")
               if group.strip()] + BUILT_IN_GROUPS.get(metric.name, [])
     attributes = {"unit": unit, "groups": ", ".join(dict.fromkeys(groups)),
+                  "parent": metric.parent and metric.parent.name,
+                  "threshold": metric.threshold and metric.threshold.text,
                   "description": _description(metric)}
 
     yield f"metric {metric.name} = {metric.formula.text}"
@@ -62,8 +64,8 @@ def definitions(pack: Pack, cpuids: list[str]) -> Iterator[str]:
         for metric in metrics:
             yield from _metric_lines(metric)
         for metric in metrics:
-            if metric.threshold:
-                yield f"alarm {metric.name} = {metric.threshold.text}"
+            if metric.alarm:
+                yield f"alarm {metric.name} = {metric.alarm.text}"
 
 
 def omissions(pack: Pack) -> Iterator[str]:

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -60,7 +61,9 @@ class Metric:
     entry: Entry
     where: Where = Where("", ())
     formula: Formula = field(default_factory=Formula)
+    parent: Metric | None = None
     threshold: Formula | None = None
+    alarm: Formula | None = None
 
     @property
     def name(self) -> str:
@@ -98,6 +101,7 @@ class Pack:
             if "MetricName" in entry:
                 candidates.append(Metric(entry))
         self._add_metrics([m for m in candidates if self._take_name(m)])
+        self._add_tree()
 
     def add_all_events(self) -> None:
         for variants in self._events.values():
@@ -110,19 +114,36 @@ class Pack:
     def add_alarms(self) -> None:
         kept = set(self.metrics)
         for metric in self.metrics:
-            text = metric.entry.get("MetricThreshold")
-            if not text:
-                continue
             try:
-                threshold = self._translate(text, metric, in_alarm=True)
-                for named in threshold.metrics:
-                    if named not in kept:
-                        raise LeftOut(f"it needs {named.name}")
+                metric.alarm = self._threshold(metric, kept, in_alarm=True)
             except LeftOut as why:
                 self.left_out.append(("alarm", metric.entry, str(why)))
-                continue
-            metric.threshold = threshold
-            self.events.update(dict.fromkeys(threshold.events))
+
+    def _add_tree(self) -> None:
+        """perf puts a metric in the group PARENT_group."""
+        kept = set(self.metrics)
+        for metric in self.metrics:
+            for group in metric.entry.get("MetricGroup", "").split(";"):
+                parent = self._find_metric(group[:-len("_group")], metric.pmu)
+                if (group.endswith("_group") and parent in kept
+                        and parent is not metric):
+                    metric.parent = parent
+            # A metric is of use without its threshold.
+            with contextlib.suppress(LeftOut):
+                metric.threshold = self._threshold(metric, kept,
+                                                   in_alarm=False)
+
+    def _threshold(self, metric: Metric, kept: set[Metric],
+                   in_alarm: bool) -> Formula | None:
+        text = metric.entry.get("MetricThreshold")
+        if not text:
+            return None
+        threshold = self._translate(text, metric, in_alarm)
+        for named in threshold.metrics:
+            if named not in kept:
+                raise LeftOut(f"it needs {named.name}")
+        self.events.update(dict.fromkeys(threshold.events))
+        return threshold
 
     def _leave_out(self, metric: Metric, why: str) -> None:
         self.left_out.append(("metric", metric.entry, why))
