@@ -10,7 +10,7 @@ CFLAGS ?= -Os
 
 # musl-gcc has no kernel headers; lib/compat/ stands in for the one that uapi/ needs.
 PM_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I../module -idirafter lib/compat \
-	-Wall -Wmissing-prototypes -Wformat-security \
+	-Wall -Wmissing-prototypes -Wformat-security -fno-math-errno \
 	-ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables
 
 # A static reader is for a small image, so trim it as far as this compiler can.
@@ -36,7 +36,7 @@ LINK = $(CC) $(CFLAGS) $(TRIM) $(TRIM_LINK) -Wl,--gc-sections $(LDFLAGS)
 all: $(O)/pmetrics
 
 $(O)/pmetrics: $(OBJECTS)
-	$(LINK) -o $@ $^ $(LDLIBS)
+	$(LINK) -o $@ $^ $(LDLIBS) -lm
 
 $(O)/obj/%.o: %.c $(O)/obj/commands
 	@mkdir -p $(@D)

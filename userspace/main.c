@@ -7,11 +7,13 @@
 #define VERSION "1.0"
 
 #define HELP_PLACES \
-	"  -s, --scope LIST     cpu, core, die, package, system or all\n" \
+	"  -s, --scope LIST     cpu, core, die, package, system, all, or named scopes\n" \
 	"  -C, --cpus LIST      only these CPUs, as in 0-3,8\n"
 #define HELP_FILES \
 	"  -o, --output FILE    replace FILE atomically\n" \
 	"  -i, --input FILE     read a file saved with --format raw; - is standard input\n"
+#define HELP_SPAN \
+	"      --span N         one value for the last N windows, with its range\n"
 #define HELP_ASCII \
 	"      --ascii          print nothing but ASCII on the terminal\n"
 #define HELP_DIR \
@@ -24,6 +26,7 @@ static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
 	const char *arguments, *summary, *details;
+	bool runs_command;	/* which may have a --help of its own */
 } commands[] = {
 	{ "show", cmd_show, "[METRIC...]", "Print the latest values (the default)",
 	  "A METRIC is a name, a group or a glob.\n\n"
@@ -31,9 +34,10 @@ static const struct command {
 	  "  -I, --follow         print each window as it ends\n"
 	  "  -n, --count N        like -I, but stop after N windows\n"
 	  "  -f, --format FORMAT  table, csv, json, prometheus or raw\n"
-	  HELP_FILES HELP_ASCII HELP_DIR },
+	  HELP_SPAN HELP_FILES HELP_ASCII HELP_DIR },
 	{ "top", cmd_top, "[METRIC...]", "Watch values live, with bars and sparklines",
 	  HELP_PLACES
+	  "  -G, --cgroup GLOB    the cgroups that match, in place of scopes\n"
 	  "      --sort METRIC    start with its highest values first\n"
 	  HELP_ASCII HELP_DIR },
 	{ "history", cmd_history, "[METRIC...]", "Print or plot past windows",
@@ -41,7 +45,27 @@ static const struct command {
 	  "  -n, --count N        only the last N windows\n"
 	  "  -f, --format FORMAT  table, plot, csv, json, prometheus or raw\n"
 	  "      --unfreeze       afterwards, let go of a history that an alarm froze\n"
-	  HELP_FILES HELP_ASCII HELP_DIR },
+	  HELP_SPAN HELP_FILES HELP_ASCII HELP_DIR },
+	{ "stat", cmd_stat, "[--] COMMAND...", "Measure from a command's start to its end",
+	  "It counts the command and all that it starts. With -a, -C, -p or -G it counts\n"
+	  "those instead, and with no COMMAND goes on until Ctrl-C.\n\n"
+	  "  -M, --metrics LIST   metrics, groups and globs (default: default)\n"
+	  "  -e, --event LIST     events, as in cycles:u,cpu/event=0x3c/\n"
+	  "  -a, --all-cpus       count on all CPUs\n"
+	  "  -C, --cpus LIST      count on these CPUs, as in 0-3,8\n"
+	  "  -p, --pid PID        count a process that is running\n"
+	  "  -G, --cgroup GLOB    count each cgroup that matches\n"
+	  "  -r, --repeat N       give the mean of N runs, and its standard error\n"
+	  "  -f, --format FORMAT  table, csv, json, prometheus or raw\n"
+	  "  -o, --output FILE    in place of standard error; - is standard output\n"
+	  HELP_ASCII, true },
+	{ "diff", cmd_diff, "BEFORE AFTER", "Say what changed between two saved files",
+	  "They are from stat or history, with --format raw. It needs no module.\n\n"
+	  "  -s, --scope LIST     as for show (default: system and named scopes)\n"
+	  "  -f, --format FORMAT  table, csv or json\n"
+	  HELP_ASCII },
+	{ "pause", cmd_pause, "[--] COMMAND...", "Give back every counter while a command runs",
+	  "Sampling goes on when it ends, however that happens.\n", true },
 	{ "list", cmd_list, "[WORD...]", "List or search metrics, and say why one is unavailable",
 	  "Each WORD must be in the name, the groups or the description.\n\n" HELP_DIR },
 	{ "explain", cmd_explain, "METRIC...", "Show a metric's formula, events and state",
@@ -84,6 +108,7 @@ static int print_help(const struct command *command)
 	puts("\nExamples:\n"
 	     "  pmetrics select +cycles,+cache\n"
 	     "  pmetrics show ipc cache --scope system -I\n"
+	     "  pmetrics stat -M ipc,cache -r 5 -- ./program\n"
 	     "  pmetrics history ipc --format plot\n\n"
 	     "Exit status: 0 done, 1 failed, 2 bad usage or unknown name, 3 module not loaded,\n"
 	     "4 no permission, 5 timed out.\n"
@@ -114,9 +139,12 @@ static int run(int argc, char **argv)
 		argv[0] = "show";
 	}
 	command = find_command(argv[0]);
-	for (int i = 1; i < argc && strcmp(argv[i], "--"); i++)
+	for (int i = 1; i < argc && strcmp(argv[i], "--"); i++) {
 		if (asks_for_help(argv[i]))
 			return print_help(command);
+		if (command->runs_command && *argv[i] != '-' && (i == 1 || *argv[i - 1] != '-'))
+			break;
+	}
 	return command->run(argc, argv);
 }
 

@@ -10,7 +10,8 @@ static void check_place(struct place place)
 	char name[PLACE_NAME_MAX];
 
 	assert(place.scope < NR_SCOPES);
-	assert(strlen(place_name(name, place)) < sizeof(name));
+	assert(!place.name == (place.scope != PMETRICS_SCOPE_NAMED));
+	assert(place.name ? *place.name : strlen(place_name(name, place)) < sizeof(name));
 }
 
 static void check_labels(const struct label *labels, size_t n, size_t size)

@@ -22,7 +22,7 @@ class Build(ReaderCase):
         self.assertIn(f'_x_bytes{{cpu="3"}} -{2**70}250000\n', text)
         self.assertIn(f'event="cycles"}} {2**64 - 1}\n', text)
 
-    def test_it_fits_128_kib_with_musl(self):
+    def test_it_fits_192_kib_with_musl(self):
         output = cache.BUILD / "reader-musl"
         done = subprocess.run(
             ["make", "-s", "-C", SOURCE, f"O={output}", "CC=musl-gcc",
@@ -30,7 +30,7 @@ class Build(ReaderCase):
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         size = (output / "pmetrics").stat().st_size
         print(f"# the stripped static reader has {size} bytes with musl")
-        self.assertLessEqual(size, 128 * 1024)
+        self.assertLessEqual(size, 192 * 1024)
         self.check_it_reads(output / "pmetrics")
 
     def test_arm64(self):

@@ -128,7 +128,7 @@ static void check_metrics(const struct view *view)
 	for_each_value(value, r) {
 		struct value **slot = &worst[value->metric];
 
-		if (value->reason != PMETRICS_REASON_OFFLINE &&
+		if (!value->place.name && value->reason != PMETRICS_REASON_OFFLINE &&
 		    value->reason != PMETRICS_REASON_NOT_SAMPLED &&
 		    (!*slot || value->state > (*slot)->state))
 			*slot = value;

@@ -3,6 +3,7 @@
  * pmetrics top: a row for each place and a column for each metric, with a bar
  * and a sparkline for the one that is chosen.
  */
+#include <poll.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
@@ -10,6 +11,7 @@
 #include "lib/names.h"
 #include "lib/terminal.h"
 #include "lib/text.h"
+#include "lib/visit.h"
 #include "tui/chart.h"
 #include "tui/trail.h"
 
@@ -17,7 +19,6 @@
 #define BOLD		"\033[1m"
 #define REVERSE		"\033[7m"
 
-#define PLACE_WIDTH	9
 #define COLUMN_MAX	20
 #define CHARTS_MIN	24
 #define BAR_MAX		30
@@ -46,12 +47,15 @@ struct top {
 	enum order order;
 	bool paused;
 	int first_column, first_row;
+	struct visit visit;	/* counts the cgroups of -G */
+	u64 frames;		/* which stand for windows then */
+	u32 period_ms;
 
 	/* These follow from the above, and lay_out() sets them. */
 	struct column *columns;
 	struct row *rows;
 	int nr_columns, nr_rows, chosen, end_column;
-	int width, height, page, bar_width, spark_width;
+	int width, height, page, place_width, bar_width, spark_width;
 };
 
 static const struct label *metric_of(const struct top *top, int column)
@@ -95,8 +99,8 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
-	return b->first->place.scope - a->first->place.scope ?: COMPARE(a->key, b->key) ?:
-	       place_compare(a->first->place, b->first->place);
+	return scope_rank(a->first->place) - scope_rank(b->first->place) ?:
+	       COMPARE(a->key, b->key) ?: place_compare(a->first->place, b->first->place);
 }
 
 static void make_rows(struct top *top)
@@ -111,7 +115,7 @@ static void make_rows(struct top *top)
 
 		*row = (struct row){ first, view_row_end(&top->view, first) };
 		value = cell(top, row, top->chosen);
-		row->chosen = value ? chart_value(value) : NAN;
+		row->chosen = value ? value_as_double(value) : NAN;
 		if (top->order != BY_PLACE)
 			row->key = isnan(row->chosen) ? INFINITY :
 				   top->order == LOWEST_FIRST ? row->chosen : -row->chosen;
@@ -123,7 +127,7 @@ static void make_rows(struct top *top)
 /* Fits columns from the first on, and returns the width that is left. */
 static int fit_columns(struct top *top)
 {
-	int left = top->width - PLACE_WIDTH, i;
+	int left = top->width - top->place_width, i;
 
 	for (i = top->first_column; i < top->nr_columns; i++) {
 		if (i > top->first_column && left - top->columns[i].width - 2 < CHARTS_MIN)
@@ -139,6 +143,7 @@ static void lay_out(struct top *top)
 	int left;
 
 	terminal_size(&top->width, &top->height);
+	top->place_width = MIN(view_place_width(&top->view), MAX(top->width * 2 / 5, 9));
 	make_columns(top);
 	make_rows(top);
 
@@ -194,6 +199,8 @@ static void put_title(const struct top *top)
 		fprintf(title.file, "  rows %d-%d of %d", top->first_row + 1,
 			top->first_row + top->page, top->nr_rows);
 	put_raised_alarms(title.file);
+	if (top->view.unsampled)
+		fprintf(title.file, "  " UNSAMPLED_FMT, top->view.unsampled);
 	fputs("\033[H\033[2K" BOLD, stdout);
 	put_cut(buffer_close(&title), top->width);
 	free(title.text);
@@ -221,7 +228,7 @@ static void put_headings(const struct top *top, const struct scale *scale)
 {
 	char *text;
 
-	printf("%-*s%c", PLACE_WIDTH - 1, "scope", top->first_column ? '<' : ' ');
+	printf("%-*s%c", top->place_width - 1, "scope", top->first_column ? '<' : ' ');
 	for (int i = top->first_column; i < top->end_column; i++) {
 		fputs(i == top->chosen ? " " REVERSE : " ", stdout);
 		text_put_field(stdout, metric_of(top, i)->name, -top->columns[i].width);
@@ -231,7 +238,7 @@ static void put_headings(const struct top *top, const struct scale *scale)
 	put_cut(metric_of(top, top->chosen)->name, top->bar_width + top->spark_width + 2);
 	end_line();
 
-	printf("%*s", PLACE_WIDTH, "");
+	printf("%*s", top->place_width, "");
 	for (int i = top->first_column; i < top->end_column; i++) {
 		putchar(' ');
 		text_put_field(stdout, metric_of(top, i)->unit, -top->columns[i].width);
@@ -269,17 +276,28 @@ static struct scale scale_of(const struct top *top)
 	return scale;
 }
 
+/* Of a long path it is the end that tells it from the others. */
+static void put_place(const struct top *top, const char *name)
+{
+	bool cut = text_width(name) > top->place_width;
+
+	while (text_width(name) > top->place_width - 2 * cut || (*name & 0xc0) == 0x80)
+		name++;
+	fputs(cut ? ".." : "", stdout);
+	text_put_field(stdout, name, top->place_width - 2 * cut);
+}
+
 static void put_row(const struct top *top, const struct row *row, const struct scale *scale)
 {
 	const struct trail *trail = trail_find(metric_of(top, top->chosen), row->first->place);
 	char text[SHORT_NUMBER_MAX];
 
-	printf("%-*s", PLACE_WIDTH, place_name(text, row->first->place));
+	put_place(top, place_name(text, row->first->place));
 	for (int i = top->first_column; i < top->end_column; i++) {
 		const struct value *value = cell(top, row, i);
 
 		printf("%s %*s%c" PLAIN, i == top->chosen ? BOLD : "", top->columns[i].width,
-		       value ? short_number(text, chart_value(value)) : "",
+		       value ? short_number(text, value_as_double(value)) : "",
 		       value ? value_mark(value) : ' ');
 	}
 	putchar(' ');
@@ -313,14 +331,56 @@ static void draw(struct top *top)
 static void pick(struct top *top, struct view *view)
 {
 	view_pick_metrics(view, &top->opts, false);
-	view_pick_places(view, top->scopes ?: view_usual_scopes(view), top->opts.cpus);
+	view_pick_places(view, top->scopes ?: view_usual_scopes(view), &top->opts);
+}
+
+static bool same_words(const struct words *a, const struct words *b)
+{
+	for (size_t i = 0; a->count == b->count && i < a->count; i++)
+		if (strcmp(a->at[i], b->at[i]))
+			return false;
+	return a->count == b->count;
+}
+
+/* Counts afresh if other cgroups match, or the counters are @spoilt. */
+static void follow_cgroups(struct top *top, bool spoilt)
+{
+	struct words found = cgroups_find(&top->opts.cgroups);
+
+	if (!spoilt && same_words(&found, &top->visit.cgroups)) {
+		cgroups_free(&found);
+		return;
+	}
+	if (top->visit.cgroups.count)
+		visit_end(&top->visit);
+	cgroups_free(&top->visit.cgroups);
+	top->visit.cgroups = found;
+	if (found.count)
+		visit_begin(&top->visit);
+}
+
+static void read_cgroups(struct top *top)
+{
+	struct records *r = &top->view.records;
+
+	if (top->visit.cgroups.count)
+		visit_read(&top->visit, &top->view);
+	r->window = ++top->frames;
+	r->period_ms = top->period_ms;
+	for_each_value(value, r)
+		value->window = r->window;
+	follow_cgroups(top, !r->depth);
 }
 
 static void update(struct top *top)
 {
 	view_free(&top->view);
-	view_read(&top->view, NULL, false);
-	pick(top, &top->view);
+	if (top->opts.cgroups.count) {
+		read_cgroups(top);
+	} else {
+		view_read(&top->view, NULL, false);
+		pick(top, &top->view);
+	}
 	trails_record(&top->view);
 }
 
@@ -329,7 +389,8 @@ static void recall(struct top *top)
 {
 	struct view history;
 
-	if ((u64)top->view.size * top->view.records.depth > RECALL_BYTES)
+	if (top->opts.cgroups.count ||
+	    (u64)top->view.size * top->view.records.depth > RECALL_BYTES)
 		return;
 	view_read(&history, NULL, true);
 	view_pick_windows(&history, TRAIL_LENGTH);
@@ -347,13 +408,17 @@ static void choose(struct top *top, int step)
 	top->chosen_name = xasprintf("%s", metric_of(top, top->chosen)->name);
 }
 
-/* From the usual scopes through cores, dies and packages, and back. */
+/* From the usual scopes through cores, dies, packages and any named scopes, and back. */
 static void next_scope(struct top *top)
 {
 	unsigned int narrowest = top->scopes ? top->scopes & -top->scopes : BIT(PMETRICS_SCOPE_CPU);
 
-	top->scopes = narrowest < BIT(PMETRICS_SCOPE_PACKAGE) ?
-		      narrowest << 1 | BIT(PMETRICS_SCOPE_SYSTEM) : 0;
+	if (narrowest < BIT(PMETRICS_SCOPE_PACKAGE))
+		top->scopes = narrowest << 1 | BIT(PMETRICS_SCOPE_SYSTEM);
+	else if (narrowest == BIT(PMETRICS_SCOPE_PACKAGE) && top->view.records.nr_scopes)
+		top->scopes = BIT(PMETRICS_SCOPE_NAMED) | BIT(PMETRICS_SCOPE_SYSTEM);
+	else
+		top->scopes = 0;
 	top->paused = false;
 	recall(top);
 	update(top);
@@ -394,14 +459,44 @@ static void press(struct top *top, int key)
 	}
 }
 
+/* Any metrics will do for cgroups, selected or not. A first short window checks them. */
+static void begin_cgroups(struct top *top)
+{
+	const struct options *opts = &top->opts;
+	char *text = sysfs_read("interval_ms");
+	struct buffer metrics;
+
+	top->period_ms = MAX(leading_number(text, NULL), FRAME_MS);
+	free(text);
+	text = sysfs_read("selected");
+	fprintf(buffer_open(&metrics), "%s,%s", opts->nr_operands ? "" : text,
+		opts->nr_operands ? "" : "busy");
+	for (int i = 0; i < opts->nr_operands; i++)
+		fprintf(metrics.file, ",%s", opts->operands[i]);
+	fprintf(metrics.file, ",%s", opts->sort ?: "");
+	free(text);
+
+	top->visit = (struct visit){ .metrics = buffer_close(&metrics), .cpus = opts->cpus };
+	follow_cgroups(top, false);
+	if (!top->visit.cgroups.count)
+		die(STATUS_USAGE, "no cgroup matches '%s'", *opts->cgroups.at);
+	poll(NULL, 0, FRAME_MS);
+	update(top);
+}
+
 /* Refuses what the command line names in vain, while a message can still be read. */
 static void check_request(struct top *top)
 {
 	const struct records *r = &top->view.records;
 
-	view_read(&top->view, NULL, false);
-	if (!view_pick_metrics(&top->view, &top->opts, true))
-		exit(STATUS_FAILED);
+	if (top->opts.cgroups.count) {
+		begin_cgroups(top);
+	} else {
+		view_read(&top->view, NULL, false);
+		if (!view_pick_metrics(&top->view, &top->opts, true))
+			exit(STATUS_FAILED);
+		view_check_scope_names(&top->view, &top->opts);
+	}
 	if (!top->opts.sort)
 		return;
 	top->order = HIGHEST_FIRST;
@@ -420,22 +515,28 @@ int cmd_top(int argc, char **argv)
 	s64 updated = 0;
 	int key;
 
-	options_parse(&top.opts, argc, argv, OPT_ASCII | OPT_CPUS | OPT_SCOPE | OPT_SORT);
+	options_parse(&top.opts, argc, argv,
+		      OPT_ASCII | OPT_CGROUPS | OPT_CPUS | OPT_SCOPE | OPT_SORT);
 	top.scopes = top.opts.scopes;
 	check_request(&top);
 	if (!isatty(STDOUT_FILENO))
 		die(STATUS_USAGE, "top needs a terminal; for a stream, use 'pmetrics show -I'");
 	window_watch_open(&watch);
 	recall(&top);
-	update(&top);
+	if (top.frames)
+		updated = now_ms();
+	else
+		update(&top);
 	terminal_enter();
 
 	do {
-		int patience = window_patience_ms(top.view.records.period_ms);
+		/* Cgroups keep their own time, whether or not the module samples. */
+		int patience = top.period_ms ?: window_patience_ms(top.view.records.period_ms);
 		s64 waited = now_ms() - updated;
 		bool listening = !top.paused && waited >= FRAME_MS;
 
-		if (listening && (window_watch_changed(&watch) || waited >= patience)) {
+		if (listening &&
+		    ((window_watch_changed(&watch) && !top.period_ms) || waited >= patience)) {
 			if (watch.seen > top.view.records.window + 1)
 				recall(&top);
 			update(&top);

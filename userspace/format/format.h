@@ -17,6 +17,9 @@ static inline char *decimal(char *buf, u64 parts, unsigned int one, int digits)
 	return buf;
 }
 
+#define SCALED_LEGEND		"* scaled up from a part of the window"
+#define ESTIMATED_LEGEND	"~ estimated: its events were not counted over the same time"
+#define UNSAMPLED_FMT		"system leaves out CPUs %s, which are not sampled"
 #define FROZEN_FMT \
 	"An alarm froze the history at window %llu; 'pmetrics history --unfreeze' lets go.\n"
 
@@ -33,6 +36,8 @@ struct stream {
 };
 
 void format_table(struct stream *stream, const struct view *view);
+void format_lines(struct stream *stream, const struct view *view);
+void format_raw(struct stream *stream, const struct view *view);
 void format_csv(struct stream *stream, const struct view *view);
 void format_json(struct stream *stream, const struct view *view);
 void format_prometheus(struct stream *stream, const struct view *view);

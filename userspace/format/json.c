@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* JSON: one object on one line, so that a stream of windows is JSON Lines. */
+#include <math.h>
+
 #include "format/format.h"
 #include "lib/text.h"
 
@@ -19,13 +21,40 @@ static void put_window(FILE *out, const char *key, u64 window)
 		fprintf(out, ",\"%s\":null", key);
 }
 
-static void put_value(FILE *out, const struct label *metric, const struct value *value)
+static void put_summary(FILE *out, const struct view *view, const struct value *value)
 {
+	char least[PMET_NUM_TEXT_MAX] = "null", greatest[PMET_NUM_TEXT_MAX] = "null";
+	const char *parent = view->records.metrics[value->metric].parent;
+	const struct spread *spread = value->spread;
+
+	if (spread) {
+		pmet_num_format(least, &spread->least.number);
+		pmet_num_format(greatest, &spread->greatest.number);
+	}
+	if (view->summary != SUMMARY_RUN)
+		fprintf(out, ",\"least\":%s,\"greatest\":%s", least, greatest);
+	if (view->summary == SUMMARY_RUNS && spread && !isnan(spread->error))
+		fprintf(out, ",\"error\":%.6g", spread->error);
+	else if (view->summary == SUMMARY_RUNS)
+		fputs(",\"error\":null", out);
+	if (parent) {
+		fputs(",\"parent\":", out);
+		text_put_json(out, parent);
+	}
+	if (value->flagged)
+		fputs(",\"past_threshold\":true", out);
+}
+
+static void put_value(FILE *out, const struct view *view, const struct value *value)
+{
+	const struct label *metric = &view->records.metrics[value->metric];
 	char place[PLACE_NAME_MAX], number[PMET_NUM_TEXT_MAX] = "null";
 
 	if (value_has_number(value))
 		pmet_num_format(number, &value->number);
-	fprintf(out, "{\"scope\":\"%s\",\"metric\":", place_name(place, value->place));
+	fputs("{\"scope\":", out);
+	text_put_json(out, place_name(place, value->place));
+	fputs(",\"metric\":", out);
 	text_put_json(out, metric->name);
 	fprintf(out, ",\"value\":%s,\"unit\":", number);
 	text_put_json(out, metric->unit);
@@ -41,6 +70,8 @@ static void put_value(FILE *out, const struct label *metric, const struct value 
 	put_window(out, "window", value->window);
 	put_seconds(out, "time", value->time_ns / 1000, value->time_ns);
 	put_seconds(out, "duration", value->length_us, value_has_number(value));
+	if (view->summary)
+		put_summary(out, view, value);
 	fputc('}', out);
 }
 
@@ -71,11 +102,13 @@ void format_json(struct stream *stream, const struct view *view)
 	if (view->history)
 		put_window(out, "frozen", r->frozen);
 
+	if (view->unsampled)
+		fprintf(out, ",\"unsampled_cpus\":\"%s\"", view->unsampled);
 	fputs(",\"values\":[", out);
 	for_each_value(value, r) {
 		if (value != r->values)
 			fputc(',', out);
-		put_value(out, &r->metrics[value->metric], value);
+		put_value(out, view, value);
 	}
 	fputc(']', out);
 	if (!view->history)

@@ -4,7 +4,6 @@
 #include "lib/text.h"
 #include "tui/chart.h"
 
-#define MARGIN		10
 #define TALL		8
 #define WIDEST_CELL	4
 #define SUMMARY_WIDTH	(3 * (SHORT_NUMBER_WIDTH + 1))
@@ -14,7 +13,7 @@ struct axis {
 	u64 first, last;	/* windows */
 	u64 first_ns, last_ns;
 	u64 per_cell;		/* windows */
-	int nr_cells, cell_width;
+	int margin, nr_cells, cell_width;
 };
 
 /* One metric in one place. */
@@ -52,7 +51,7 @@ static const struct value *make_line(struct line *line, const struct axis *axis,
 		line->cells[i] = NAN;
 	for (value = first; value < end && !place_compare(value->place, first->place); value++) {
 		double *cell = &line->cells[(value->window - axis->first) / axis->per_cell];
-		double number = chart_value(value);
+		double number = value_as_double(value);
 
 		/* A mean would hide the spike that one is looking for. */
 		if (isnan(*cell) || number > *cell)
@@ -73,12 +72,13 @@ static void put_line(FILE *out, const struct axis *axis, const struct scale *sca
 
 	for (int row = height - 1; row >= 0; row--) {
 		if (height == 1)
-			fprintf(out, "%-*s|", MARGIN - 1, place_name(text[0], place));
+			text_put_field(out, place_name(text[0], place), axis->margin - 1);
 		else if (!row || row == height - 1)
-			fprintf(out, "%*s |", MARGIN - 2,
+			fprintf(out, "%*s ", axis->margin - 2,
 				short_number(text[0], row ? scale->high : scale->low));
 		else
-			fprintf(out, "%*s", MARGIN, "|");
+			fprintf(out, "%*s", axis->margin - 1, "");
+		fputc('|', out);
 		for (int i = 0; i < axis->nr_cells * axis->cell_width; i++)
 			chart_put_column(out, scale, line->cells[i / axis->cell_width], row,
 					 height);
@@ -95,7 +95,7 @@ static void put_line(FILE *out, const struct axis *axis, const struct scale *sca
 static void put_title(FILE *out, const struct axis *axis, const struct scale *scale,
 		      const struct label *metric, const struct value *only)
 {
-	int room = MARGIN + axis->nr_cells * axis->cell_width + 1, width;
+	int room = axis->margin + axis->nr_cells * axis->cell_width + 1, width;
 	char place[PLACE_NAME_MAX];
 	const char *gap = *metric->unit ? " " : "";
 	char *title;
@@ -123,7 +123,7 @@ static void put_chart(FILE *out, const struct axis *axis, const struct label *me
 	struct scale scale = {};
 
 	for (const struct value *value = first; value < end; value++) {
-		scale_include(&scale, chart_value(value));
+		scale_include(&scale, value_as_double(value));
 		estimated |= value->state == PMETRICS_STATE_ESTIMATED;
 	}
 	scale_round(&scale);
@@ -134,7 +134,7 @@ static void put_chart(FILE *out, const struct axis *axis, const struct label *me
 		put_line(out, axis, &scale, &line, first->place, single ? TALL : 1);
 	}
 	if (estimated)
-		fputs("~ estimated: its events were not counted over the same time\n", out);
+		fputs(ESTIMATED_LEGEND "\n", out);
 	fputc('\n', out);
 	free(line.cells);
 }
@@ -162,7 +162,8 @@ static int by_metric(const void *left, const void *right)
 
 void format_plot(struct stream *stream, const struct view *view)
 {
-	int width = (stream->columns ?: 100) - MARGIN - SUMMARY_WIDTH - 1;
+	int margin = view_place_width(view) + 1;
+	int width = (stream->columns ?: 100) - margin - SUMMARY_WIDTH - 1;
 	const struct records *r = &view->records;
 	struct value *values;
 	struct axis axis;
@@ -170,6 +171,7 @@ void format_plot(struct stream *stream, const struct view *view)
 	if (!r->nr_values)
 		return;
 	make_axis(&axis, r, MAX(width, 10));
+	axis.margin = margin;
 
 	values = xcalloc(r->nr_values, sizeof(*values));
 	memcpy(values, r->values, r->nr_values * sizeof(*values));
@@ -182,4 +184,6 @@ void format_plot(struct stream *stream, const struct view *view)
 	}
 	free(values);
 	put_axis(stream->out, &axis, r);
+	if (view->unsampled)
+		fprintf(stream->out, UNSAMPLED_FMT ".\n", view->unsampled);
 }

@@ -74,7 +74,7 @@ static struct export *make_exports(const struct view *view)
 		export->nr_estimated += value->state == PMETRICS_STATE_ESTIMATED;
 		if (value_has_number(value))
 			export->least_coverage = MIN(export->least_coverage, value->coverage);
-		else
+		else if (value->reason != PMETRICS_REASON_NOT_RUN)	/* a sleep is no fault */
 			export->nr_missing++;
 	}
 	return exports;
@@ -94,8 +94,13 @@ static void put_series(FILE *out, const char *name, struct place place, const ch
 	bool placed = place.scope != PMETRICS_SCOPE_SYSTEM;
 
 	fprintf(out, "pmetrics_%s", name);
-	if (placed)
+	if (place.name) {
+		fputs("{scope=\"", out);
+		text_put_prometheus(out, place_short_name(place), true);
+		fputc('"', out);
+	} else if (placed) {
 		fprintf(out, "{%s=\"%u\"", scope_name(place.scope), place.instance);
+	}
 	if (text) {
 		fprintf(out, "%c%s=\"", placed ? ',' : '{', key);
 		text_put_prometheus(out, text, true);
@@ -250,7 +255,9 @@ void format_prometheus(struct stream *stream, const struct view *view)
 	if (stream->continued)
 		fputc('\n', out);
 	put_values(out, view, exports);
-	if (!view->history) {
+	if (view->summary) {
+		put_quality(out, exports, r->nr_metrics);
+	} else if (!view->history) {
 		put_totals(out, r);
 		if (r->nr_values)
 			put_quality(out, exports, r->nr_metrics);

@@ -2,14 +2,11 @@
 #include <unistd.h>
 
 #include "format/report.h"
+#include "lib/device.h"
 #include "lib/replace.h"
+#include "lib/summary.h"
 #include "lib/sysfs.h"
 #include "lib/terminal.h"
-
-static void format_raw(struct stream *stream, const struct view *view)
-{
-	fwrite(view->bytes, 1, view->size, stream->out);
-}
 
 static const struct format {
 	const char *name;
@@ -24,6 +21,16 @@ static const struct format {
 	{ "raw", format_raw, .one_window = true },
 	{ "plot", format_plot, true },
 };
+
+bool report_is_raw(const struct report *report)
+{
+	return report->format->print == format_raw;
+}
+
+bool report_is_for_people(const struct report *report)
+{
+	return report->format->for_people;
+}
 
 void report_choose_format(struct report *report)
 {
@@ -40,9 +47,17 @@ void report_choose_format(struct report *report)
 		die(STATUS_USAGE, "--format takes table, %scsv, json, prometheus or raw, not '%s'",
 		    report->history ? "plot, " : "", name);
 
-	if (report->format->print != format_raw)
+	if (opts->span && (opts->input || opts->count || report->stream.following ||
+			   report_is_raw(report) || report->format->print == format_plot))
+		die(STATUS_USAGE, "--span sums the module's own counts, once; drop %s",
+		    opts->input ? "--input, since a saved file has none" :
+		    opts->count || report->stream.following ? "-I and --count" : "this --format");
+	if (!report_is_raw(report))
 		return;
-	if (opts->nr_operands || opts->scopes || opts->cpus || (report->history && opts->count))
+	if (report->to_stderr)
+		die(STATUS_USAGE, "--format raw is one binary file; name it with --output");
+	if (!report->measures &&
+	    (opts->nr_operands || opts->scopes || opts->cpus || (report->history && opts->count)))
 		die(STATUS_USAGE, "--format raw saves all; choose when you read it, with --input");
 	if (!opts->output && (report->stream.following || isatty(STDOUT_FILENO)))
 		die(STATUS_USAGE, "--format raw is one binary file; name it with --output");
@@ -92,7 +107,9 @@ static void pick(struct report *report, struct view *view)
 		scopes = BIT(PMETRICS_SCOPE_CPU);
 	if (!scopes)
 		scopes = report->format->for_people ? view_usual_scopes(view) : BIT(NR_SCOPES) - 1;
-	view_pick_places(view, scopes, opts->cpus);
+	if (!report->begun)
+		view_check_scope_names(view, opts);
+	view_pick_places(view, scopes, opts);
 	if (!r->nr_values && strict)
 		die(STATUS_USAGE, "these metrics have no value %s; --scope all shows where they do",
 		    opts->cpus ? "on those CPUs" : "in that scope");
@@ -100,16 +117,11 @@ static void pick(struct report *report, struct view *view)
 		view_pick_windows(view, opts->count);
 }
 
-static void print(struct report *report, struct view *view)
+void report_put(struct report *report, const struct view *view)
 {
 	struct stream *stream = &report->stream;
 	struct buffer file;
 
-	pick(report, view);
-	report->begun = true;
-	/* No need to say how to let go. */
-	if (report->format->for_people && (report->opts.given & OPT_UNFREEZE))
-		view->records.frozen = 0;
 	if (report->opts.output && report->keeps_all) {
 		redirect_output(report->opts.output);
 		report->opts.output = NULL;
@@ -121,7 +133,7 @@ static void print(struct report *report, struct view *view)
 		replace_file(report->opts.output, file.text, file.len, !stream->following);
 		free(file.text);
 	} else {
-		stream->out = stdout;
+		stream->out = report->to_stderr ? stderr : stdout;
 		terminal_size(&stream->columns, &stream->rows);
 		report->format->print(stream, view);
 		stream->continued = true;
@@ -129,11 +141,62 @@ static void print(struct report *report, struct view *view)
 	}
 }
 
+static void print(struct report *report, struct view *view)
+{
+	pick(report, view);
+	report->begun = true;
+	/* No need to say how to let go. */
+	if (report->format->for_people && (report->opts.given & OPT_UNFREEZE))
+		view->records.frozen = 0;
+	report_put(report, view);
+}
+
+/* The module sums the counts. The least and the greatest come from the same windows' values. */
+static void read_span(struct view *view, u64 count)
+{
+	const struct records *r;
+	struct view windows;
+	u64 first, last;
+	int device;
+
+	view_read(&windows, NULL, true);
+	view_pick_windows(&windows, count);
+	r = &windows.records;
+	if (!r->nr_values)
+		die(STATUS_FAILED, "%s", why_empty(&windows));
+	first = r->values->window;
+	last = r->values[r->nr_values - 1].window;
+
+	device = device_open();
+	device_ask(device, "span %llu %llu", first, last);
+	device_read(device, view);
+	close(device);
+
+	view_summarise(&windows);
+	view->summary = SUMMARY_SPAN;
+	view->footer = xasprintf("Windows %llu to %llu%s.\n", first, last,
+				 last - first + 1 < count ? ", which are all that are kept" : "");
+	for_each_value(value, &view->records) {
+		const struct value *alike = view_find(&windows, view, value);
+
+		value->spread = alike ? alike->spread : NULL;
+	}
+	free(view->unsampled);
+	view->unsampled = windows.unsampled;
+	view->spreads = windows.spreads;
+	windows.unsampled = NULL;
+	windows.spreads = NULL;
+	view_free(&windows);
+}
+
 int report_print_once(struct report *report)
 {
 	struct view view;
 
-	view_read(&view, report->opts.input, report->history);
+	if (report->opts.span)
+		read_span(&view, report->opts.span);
+	else
+		view_read(&view, report->opts.input, report->history);
 	print(report, &view);
 	view_free(&view);
 	return report->status;

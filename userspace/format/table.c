@@ -56,7 +56,7 @@ static void measure(struct table *t)
 			t->widths[i] = MAX(t->widths[i], MAX(name, unit));
 	}
 	for (struct value *row = r->values; row < r->values + r->nr_values; row = end) {
-		int place = strlen(place_name(text, row->place));
+		int place = text_width(place_name(text, row->place));
 		int window = sprintf(text, "%llu", row->window);
 		int time = strlen(seconds_text(row->time_ns / 1000));
 
@@ -175,7 +175,8 @@ static void put_row(const struct table *t, const struct value *value, const stru
 		fprintf(out, "%*s  ", t->time_width,
 			newest->time_ns ? seconds_text(newest->time_ns / 1000) : "-");
 	}
-	blanks = t->place_width - fprintf(out, "%s", place_name(text, value->place));
+	text_put(out, place_name(text, value->place));
+	blanks = t->place_width - text_width(place_name(text, value->place));
 	for (size_t i = first; i < end; i++) {
 		if (value < row_end && value->metric == i) {
 			cell_text(text, value);
@@ -209,7 +210,7 @@ static void put_upright(FILE *out, const struct records *r)
 	int name_width = strlen("metric"), value_width;
 	char text[PMET_NUM_TEXT_MAX];
 
-	value_width = strlen(place_name(text, r->values->place));
+	value_width = text_width(place_name(text, r->values->place));
 	for_each_value(value, r) {
 		int name = text_width(r->metrics[value->metric].name);
 		int number = cell_text(text, value);
@@ -218,8 +219,9 @@ static void put_upright(FILE *out, const struct records *r)
 		value_width = MAX(value_width, number);
 	}
 
-	fprintf(out, "%-*s  %*s  unit\n", name_width, "metric", value_width,
-		place_name(text, r->values->place));
+	fprintf(out, "%-*s  ", name_width, "metric");
+	text_put_field(out, place_name(text, r->values->place), -value_width);
+	fputs("  unit\n", out);
 	for_each_value(value, r) {
 		const struct label *metric = &r->metrics[value->metric];
 		int blanks = 0;
@@ -232,9 +234,28 @@ static void put_upright(FILE *out, const struct records *r)
 	}
 }
 
-/* Explains each mark, and each reason for a dash at the first value that has it. */
-static void put_legend(FILE *out, const struct records *r, bool with_coverage)
+/* What stat was asked for in vain is so in every place. */
+static void put_unavailable(FILE *out, const struct view *view)
 {
+	const struct records *r = &view->records;
+	const struct value *end = view_row_end(view, r->values);
+
+	for (const struct value *value = r->values; value < end; value++) {
+		if (value->state != PMETRICS_STATE_UNAVAILABLE)
+			continue;
+		fputs("- ", out);
+		text_put(out, r->metrics[value->metric].name);
+		fputs(" is unavailable: ", out);
+		text_put(out, r->metrics[value->metric].why ?:
+			 "it needs an uncore PMU or one kind of core; try -a or -C");
+		fputc('\n', out);
+	}
+}
+
+/* Explains each mark, and each reason for a dash at the first value that has it. */
+static void put_legend(FILE *out, const struct view *view, bool with_coverage)
+{
+	const struct records *r = &view->records;
 	unsigned int least = PMETRICS_FULL_COVERAGE, states = 0;
 	char place[PLACE_NAME_MAX];
 	u64 explained = 0;
@@ -245,25 +266,44 @@ static void put_legend(FILE *out, const struct records *r, bool with_coverage)
 			least = MIN(least, value->coverage);
 	}
 	if (states & BIT(PMETRICS_STATE_SCALED)) {
-		fputs("* scaled up from a part of the window", out);
+		fputs(SCALED_LEGEND, out);
 		if (with_coverage)
 			fprintf(out, ", %u.%u%% or more", least / 100, least / 10 % 10);
 		fputc('\n', out);
 	}
 	if (states & BIT(PMETRICS_STATE_ESTIMATED))
-		fputs("~ estimated: its events were not counted over the same time\n", out);
+		fputs(ESTIMATED_LEGEND "\n", out);
 
 	for_each_value(value, r) {
 		u64 cause = 1ULL << (value->state + value->reason);
 
-		if (value_has_number(value) || (explained & cause))
+		if (value_has_number(value) || (explained & cause) ||
+		    (view->summary && value->state == PMETRICS_STATE_UNAVAILABLE))
 			continue;
 		explained |= cause;
-		fprintf(out, "- no data: %s (%s/", reason_text(value),
-			place_name(place, value->place));
+		fprintf(out, "- no data: %s (", reason_text(value));
+		text_put(out, place_name(place, value->place));
+		fputc('/', out);
 		text_put(out, r->metrics[value->metric].name);
 		fputs(")\n", out);
 	}
+	if (view->summary)
+		put_unavailable(out, view);
+	if (view->unsampled)
+		fprintf(out, UNSAMPLED_FMT "\n", view->unsampled);
+}
+
+/* Is there more to say of a value than fits a cell? */
+static bool needs_lines(const struct table *t)
+{
+	const struct records *r = &t->view->records;
+
+	if (t->view->summary != SUMMARY_RUN)
+		return t->view->summary;
+	for_each_value(value, r)
+		if (value->flagged || r->metrics[value->metric].parent)
+			return true;
+	return t->nr_rows == 1;
 }
 
 void format_table(struct stream *stream, const struct view *view)
@@ -275,15 +315,19 @@ void format_table(struct stream *stream, const struct view *view)
 	if (!r->nr_values)
 		return;
 	measure(&t);
-	if (t.nr_rows == 1 && !t.timed)
+	if (needs_lines(&t))
+		format_lines(stream, view);
+	else if (t.nr_rows == 1 && !t.timed)
 		put_upright(stream->out, r);
 	else
 		put_blocks(&t);
 	free(t.widths);
 
-	put_legend(buffer_open(&legend), r, !stream->following);
+	put_legend(buffer_open(&legend), view, !stream->following);
 	if (view->history && r->frozen)
 		fprintf(legend.file, FROZEN_FMT, r->frozen);
+	if (view->footer)
+		fputs(view->footer, legend.file);
 	if ((remember(&stream->legend, buffer_close(&legend)) || !stream->continued) &&
 	    *stream->legend)
 		fprintf(stream->out, "%s%s", stream->following ? "" : "\n", stream->legend);

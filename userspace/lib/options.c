@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Not getopt_long(), which would take the words of "select -ipc" for options. */
+#include "lang/scope.h"
 #include "lib/options.h"
 #include "lib/records.h"
 #include "lib/sysfs.h"
@@ -13,40 +14,43 @@ static const struct known_option {
 	u8 text;	/* where its value goes, if that is kept as it is */
 	unsigned int bit;
 } known_options[] = {
+	{ "all-cpus",	'a',	0,			OPT_ALL_CPUS },
 	{ "ascii",	0,	0,			OPT_ASCII },
+	{ "cgroup",	'G',	0,			OPT_CGROUPS },
 	{ "clear",	0,	0,			OPT_CLEAR },
 	{ "count",	'n',	0,			OPT_COUNT },
 	{ "counts",	0,	TEXT_IN(counts),	OPT_COUNTS },
 	{ "cpuid",	0,	TEXT_IN(cpuid),		OPT_CPUID },
 	{ "cpus",	'C',	TEXT_IN(cpus),		OPT_CPUS },
 	{ "dir",	0,	0,			OPT_DIR },
+	{ "event",	'e',	0,			OPT_EVENTS },
 	{ "follow",	'I',	0,			OPT_FOLLOW },
 	{ "format",	'f',	TEXT_IN(format),	OPT_FORMAT },
 	{ "input",	'i',	TEXT_IN(input),		OPT_INPUT },
 	{ "interval",	0,	TEXT_IN(interval),	OPT_INTERVAL },
+	{ "metrics",	'M',	0,			OPT_METRICS },
 	{ "output",	'o',	TEXT_IN(output),	OPT_OUTPUT },
+	{ "pid",	'p',	0,			OPT_PID },
 	{ "pmu",	0,	TEXT_IN(pmu),		OPT_PMU },
+	{ "repeat",	'r',	0,			OPT_REPEAT },
 	{ "scope",	's',	0,			OPT_SCOPE },
 	{ "sort",	0,	TEXT_IN(sort),		OPT_SORT },
+	{ "span",	0,	0,			OPT_SPAN },
 	{ "timeout",	0,	0,			OPT_TIMEOUT },
 	{ "unfreeze",	0,	0,			OPT_UNFREEZE },
 };
 
 static const char *command;
 
-/* Takes "N" or "N-M", and the comma after it, off the front of a list. */
+void words_add(struct words *words, char *word)
+{
+	words->at = xrealloc(words->at, words->count + 1, sizeof(word));
+	words->at[words->count++] = word;
+}
+
 static bool next_range(const char **list, u64 *first, u64 *last)
 {
-	const char *end;
-
-	*first = leading_number(*list, &end);
-	*last = *first;
-	if (*end == '-' && end != *list && pmet_is_digit(end[1]))
-		*last = leading_number(end + 1, &end);
-	if (end == *list || *last < *first)
-		return false;
-	*list = end + (*end == ',');
-	return true;
+	return pmet_take_cpu_range(list, *list + strlen(*list), first, last);
 }
 
 bool cpu_lists_meet(const char *a, const char *b)
@@ -71,28 +75,35 @@ static void check_cpus(const char *list)
 		die(STATUS_USAGE, "--cpus takes a list such as 0-3,8, not '%s'", list);
 }
 
-static unsigned int parse_scopes(char *list)
+/* Whether there is such a named scope shows only in the values. */
+static void parse_scopes(struct options *opts, char *list)
 {
-	unsigned int scopes = 0, scope;
+	unsigned int scope;
 
 	for (char *word; (word = strsep(&list, ","));) {
-		for (scope = 0; scope < NR_SCOPES && strcmp(word, scope_name(scope)); scope++)
-			;
-		if (scope == NR_SCOPES && strcmp(word, "all"))
-			die(STATUS_USAGE,
-			    "--scope takes cpu, core, die, package, system or all, not '%s'", word);
-		scopes |= scope == NR_SCOPES ? BIT(NR_SCOPES) - 1 : BIT(scope);
+		for (scope = 0; scope < PMETRICS_SCOPE_NAMED && strcmp(word, scope_name(scope));)
+			scope++;
+		if (!strcmp(word, "all")) {
+			opts->scopes = BIT(NR_SCOPES) - 1;
+			words_add(&opts->scope_names, "*");
+			continue;
+		}
+		if (scope == PMETRICS_SCOPE_NAMED &&
+		    (!*word || pmet_scope_name_is_reserved(word, word + strlen(word))))
+			die(STATUS_USAGE, SCOPE_USAGE, word);
+		if (scope == PMETRICS_SCOPE_NAMED)
+			words_add(&opts->scope_names, word);
+		opts->scopes |= BIT(scope);
 	}
-	return scopes;
 }
 
-static u64 parse_count(const char *text)
+static u64 parse_count(const struct known_option *option, const char *what, const char *text)
 {
 	const char *end;
 	u64 count = leading_number(text, &end);
 
-	if (*end || !count)
-		die(STATUS_USAGE, "--count takes a number of windows from 1 up, not '%s'", text);
+	if (*end || !count || (option->bit == OPT_PID && count > INT_MAX))
+		die(STATUS_USAGE, "--%s takes %s from 1 up, not '%s'", option->name, what, text);
 	return count;
 }
 
@@ -116,13 +127,25 @@ static void take_option(struct options *opts, const struct known_option *option,
 	if (option->bit == OPT_ASCII)
 		terminal_use_ascii();
 	else if (option->bit == OPT_COUNT)
-		opts->count = parse_count(value);
+		opts->count = parse_count(option, "a number of windows", value);
+	else if (option->bit == OPT_SPAN)
+		opts->span = parse_count(option, "a number of windows", value);
+	else if (option->bit == OPT_REPEAT)
+		opts->repeat = parse_count(option, "a number of runs", value);
+	else if (option->bit == OPT_PID)
+		opts->pid = parse_count(option, "the number of one process", value);
+	else if (option->bit == OPT_CGROUPS)
+		words_add(&opts->cgroups, value);
+	else if (option->bit == OPT_EVENTS)
+		words_add(&opts->events, value);
+	else if (option->bit == OPT_METRICS)
+		words_add(&opts->metrics, value);
 	else if (option->bit == OPT_CPUS)
 		check_cpus(value);
 	else if (option->bit == OPT_DIR)
 		sysfs_dir = value;
 	else if (option->bit == OPT_SCOPE)
-		opts->scopes |= parse_scopes(value);
+		parse_scopes(opts, value);
 	else if (option->bit == OPT_TIMEOUT)
 		opts->timeout_ms = parse_timeout(value);
 }
@@ -145,19 +168,33 @@ static const struct known_option *find_option(char *word, unsigned int allowed, 
 	die(STATUS_USAGE, "%s is not an option; see 'pmetrics %s --help'", word, command);
 }
 
+static bool has_dashes(char **words)
+{
+	while (*words && strcmp(*words, "--"))
+		words++;
+	return *words;
+}
+
 void options_parse(struct options *opts, int argc, char **argv, unsigned int allowed)
 {
+	const struct known_option *option = NULL;
 	bool past_options = false;
 
 	command = argv[0];
 	*opts = (struct options){ .operands = argv };
 	for (int i = 1; i < argc; i++) {
-		const struct known_option *option;
 		char *word = argv[i], *value;
 
+		/* -G takes all the words up to "--", as a shell's glob makes them. */
+		if (!past_options && *word != '-' && option && option->bit == OPT_CGROUPS &&
+		    has_dashes(argv + i)) {
+			take_option(opts, option, word);
+			continue;
+		}
 		if (past_options || word[0] != '-' || !word[1] ||
 		    ((allowed & OPT_DASH_WORDS) && word[1] != '-')) {
 			opts->operands[opts->nr_operands++] = word;
+			past_options |= allowed & OPT_COMMAND;
 			continue;
 		}
 		past_options = !strcmp(word, "--");
@@ -175,6 +212,7 @@ void options_parse(struct options *opts, int argc, char **argv, unsigned int all
 		}
 		take_option(opts, option, value);
 	}
+	opts->operands[opts->nr_operands] = NULL;
 }
 
 void options_expect(const struct options *opts, int least, int most, const char *what)

@@ -20,14 +20,29 @@ enum {
 	OPT_SCOPE	= BIT(10),
 	OPT_SORT	= BIT(11),
 	OPT_TIMEOUT	= BIT(12),
+	OPT_CGROUPS	= BIT(13),
+	OPT_EVENTS	= BIT(14),
+	OPT_METRICS	= BIT(15),
+	OPT_PID		= BIT(16),
+	OPT_REPEAT	= BIT(17),
+	OPT_SPAN	= BIT(18),
 	/* These do not. */
-	OPT_ASCII	= BIT(16),
-	OPT_CLEAR	= BIT(17),
-	OPT_FOLLOW	= BIT(18),
-	OPT_UNFREEZE	= BIT(19),
-	/* No option: "-x" is an operand. */
+	OPT_ASCII	= BIT(22),
+	OPT_ALL_CPUS	= BIT(23),
+	OPT_CLEAR	= BIT(24),
+	OPT_FOLLOW	= BIT(25),
+	OPT_UNFREEZE	= BIT(26),
+	/* No options. The first operand begins a command; "-x" is an operand. */
+	OPT_COMMAND	= BIT(29),
 	OPT_DASH_WORDS	= BIT(30),
 };
+
+struct words {
+	char **at;
+	size_t count;
+};
+
+void words_add(struct words *words, char *word);
 
 struct options {
 	unsigned int given;
@@ -35,9 +50,14 @@ struct options {
 	int nr_operands;
 	const char *counts, *cpuid, *cpus, *format, *input, *interval, *output, *pmu, *sort;
 	unsigned int scopes;	/* a bit for each enum pmetrics_scope */
-	u64 count;
+	struct words scope_names;	/* globs for named scopes, if not all are meant */
+	struct words cgroups, events, metrics;
+	u64 count, repeat, span, pid;
 	s64 timeout_ms;
 };
+
+#define SCOPE_USAGE \
+	"--scope takes cpu, core, die, package, system, all or a named scope, not '%s'"
 
 /* Exits unless the command line is valid. Reorders @argv. */
 void options_parse(struct options *opts, int argc, char **argv, unsigned int allowed);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <byteswap.h>
+#include <math.h>
 
+#include "lang/scope.h"
 #include "lib/records.h"
 #include "lib/util.h"
 
@@ -23,24 +25,47 @@ static const struct {
 	[PMETRICS_REASON_NO_OWNER]	= { "no-owner", "no sampled CPU reads an uncore box" },
 	[PMETRICS_REASON_UNDEFINED]	= { "undefined", "the formula is undefined, as in x / 0" },
 	[PMETRICS_REASON_OVERFLOW]	= { "overflow", "the formula overflows" },
-	[PMETRICS_REASON_DENIED]	= { "denied", "energy is for root alone" },
+	[PMETRICS_REASON_DENIED]	= { "denied", "energy and tasks are for root alone" },
 	[PMETRICS_REASON_SETTLING]	= { "settling", "uncore boxes are still arriving" },
+	[PMETRICS_REASON_NOT_RUN]	= { "not-run", "its tasks did not run" },
 };
 
 const char *scope_name(unsigned int scope)
 {
-	static const char * const names[NR_SCOPES] = { "cpu", "core", "die", "package", "system" };
+	static const char * const names[NR_SCOPES] = {
+		"cpu", "core", "die", "package", "system", "scope"
+	};
 
 	return names[scope];
 }
 
-char *place_name(char buf[PLACE_NAME_MAX], struct place place)
+const char *place_short_name(struct place place)
 {
+	return place.name + (starts_with(place.name, PMET_SCOPE_PREFIX) ?
+			     strlen(PMET_SCOPE_PREFIX) : 0);
+}
+
+const char *place_name(char buf[PLACE_NAME_MAX], struct place place)
+{
+	if (place.name)
+		return place.name;
 	if (place.scope == PMETRICS_SCOPE_SYSTEM)
 		snprintf(buf, PLACE_NAME_MAX, "%s", scope_name(place.scope));
 	else
 		snprintf(buf, PLACE_NAME_MAX, "%s%u", scope_name(place.scope), place.instance);
 	return buf;
+}
+
+double value_as_double(const struct value *value)
+{
+	const struct pmet_num *n = &value->number;
+
+	if (!value_has_number(value))
+		return NAN;
+	/* Take the complement first, or a small negative number would round away. */
+	if (n->hi < 0)
+		return -(~n->hi * 0x1p64 + ~n->lo + (~n->frac + 1.0) * 0x1p-64);
+	return n->hi * 0x1p64 + n->lo + n->frac * 0x1p-64;
 }
 
 const char *state_name(const struct value *value)
@@ -74,7 +99,7 @@ struct pieces {
 
 /* What a file says about one id. */
 struct entry {
-	struct pieces name, unit;
+	struct pieces name, unit, why;
 	u32 id;
 	u32 first;	/* the lowest id with the same name and unit */
 	u32 label;
@@ -89,7 +114,7 @@ struct decoder {
 	const u8 *data;
 	size_t record_size, nr_records;
 	bool swap;
-	struct entries metrics, events;
+	struct entries metrics, events, scopes;
 };
 
 /* Returns a record in our byte order. */
@@ -117,6 +142,8 @@ static struct pmetrics_record fetch(const struct decoder *d, size_t index)
 	case PMETRICS_RECORD_METRIC_NAME:
 	case PMETRICS_RECORD_METRIC_UNIT:
 	case PMETRICS_RECORD_EVENT_NAME:
+	case PMETRICS_RECORD_SCOPE_NAME:
+	case PMETRICS_RECORD_METRIC_WHY:
 		rec.text.id = bswap_32(rec.text.id);
 		rec.text.offset = bswap_16(rec.text.offset);
 		rec.text.length = bswap_16(rec.text.length);
@@ -131,6 +158,7 @@ static struct pmetrics_record fetch(const struct decoder *d, size_t index)
 		rec.value.number.lo = bswap_64(rec.value.number.lo);
 		rec.value.number.hi = bswap_64(rec.value.number.hi);
 		rec.value.length_us = bswap_32(rec.value.length_us);
+		rec.value.scope_id = bswap_32(rec.value.scope_id);
 		break;
 	case PMETRICS_RECORD_TOTAL:
 		rec.total.id = bswap_32(rec.total.id);
@@ -200,10 +228,26 @@ static bool add_piece(struct pieces *p, const struct pmetrics_text *piece)
 	return true;
 }
 
+/* Returns NULL for a record that is no text. */
+static struct entries *entries_for(struct decoder *d, enum pmetrics_record_type type)
+{
+	switch (type) {
+	case PMETRICS_RECORD_METRIC_NAME:
+	case PMETRICS_RECORD_METRIC_UNIT:
+	case PMETRICS_RECORD_METRIC_WHY:
+		return &d->metrics;
+	case PMETRICS_RECORD_EVENT_NAME:
+		return &d->events;
+	case PMETRICS_RECORD_SCOPE_NAME:
+		return &d->scopes;
+	default:
+		return NULL;
+	}
+}
+
 static bool decode_text(struct decoder *d, const struct pmetrics_record *rec)
 {
-	struct entries *entries = rec->type == PMETRICS_RECORD_EVENT_NAME ? &d->events :
-									    &d->metrics;
+	struct entries *entries = entries_for(d, rec->type);
 	struct entry *entry;
 	u32 id = rec->text.id;
 
@@ -218,6 +262,8 @@ static bool decode_text(struct decoder *d, const struct pmetrics_record *rec)
 		entries->count = count;
 	}
 	entry = &entries->at[id];
+	if (rec->type == PMETRICS_RECORD_METRIC_WHY)
+		return add_piece(&entry->why, &rec->text);
 	return add_piece(rec->type == PMETRICS_RECORD_METRIC_UNIT ? &entry->unit : &entry->name,
 			 &rec->text);
 }
@@ -264,6 +310,8 @@ static struct label *make_labels(struct entries *entries, size_t *nr_labels)
 			entry->label = (*nr_labels)++;
 			labels[entry->label].name = xasprintf("%s", entry->name.text);
 			labels[entry->label].unit = xasprintf("%s", entry->unit.text ?: "");
+			if (entry->why.text)
+				labels[entry->label].why = xasprintf("%s", entry->why.text);
 		} else {
 			entry->label = entry->first == NO_LABEL ? NO_LABEL :
 								  entries->at[entry->first].label;
@@ -297,6 +345,13 @@ static bool decode_value(const struct decoder *d, struct records *r,
 		.number = { in->number.frac, in->number.lo, in->number.hi },
 	};
 
+	if (rec->scope == PMETRICS_SCOPE_NAMED) {
+		u32 scope = find_label(&d->scopes, in->scope_id);
+
+		if (scope == NO_LABEL)
+			return false;
+		value.place = (struct place){ rec->scope, 0, r->scopes[scope].name };
+	}
 	if (value.metric == NO_LABEL || value.coverage > PMETRICS_FULL_COVERAGE ||
 	    (value_has_number(&value) && !pmet_num_is_number(&value.number)))
 		return false;
@@ -319,7 +374,7 @@ static bool decode_total(const struct decoder *d, struct records *r,
 
 	if (total.event == NO_LABEL)
 		return false;
-	if (rec->state == PMETRICS_STATE_OK)
+	if (rec->state == PMETRICS_STATE_OK && rec->scope != PMETRICS_SCOPE_NAMED)
 		r->totals[r->nr_totals++] = total;
 	return true;
 }
@@ -334,13 +389,13 @@ static size_t decode_body(struct decoder *d, struct records *r)
 
 		nr_values += rec.type == PMETRICS_RECORD_VALUE;
 		nr_totals += rec.type == PMETRICS_RECORD_TOTAL;
-		if (rec.type >= PMETRICS_RECORD_METRIC_NAME &&
-		    rec.type <= PMETRICS_RECORD_EVENT_NAME && !decode_text(d, &rec))
+		if (entries_for(d, rec.type) && !decode_text(d, &rec))
 			return i;
 	}
 
 	r->metrics = make_labels(&d->metrics, &r->nr_metrics);
 	r->events = make_labels(&d->events, &r->nr_events);
+	r->scopes = make_labels(&d->scopes, &r->nr_scopes);
 	r->values = xcalloc(nr_values, sizeof(*r->values));
 	r->totals = xcalloc(nr_totals, sizeof(*r->totals));
 
@@ -361,6 +416,7 @@ static void free_entries(struct entries *entries)
 	for (size_t id = 0; id < entries->count; id++) {
 		free(entries->at[id].name.text);
 		free(entries->at[id].unit.text);
+		free(entries->at[id].why.text);
 	}
 	free(entries->at);
 }
@@ -380,6 +436,7 @@ enum decode_result records_decode(struct records *r, const void *data, size_t si
 	bad = decode_body(&d, r);
 	free_entries(&d.metrics);
 	free_entries(&d.events);
+	free_entries(&d.scopes);
 	return bad ? pmet_fail(err, DECODE_INVALID, "record %zu is damaged", bad) : DECODE_OK;
 }
 
@@ -388,6 +445,8 @@ static void free_labels(struct label *labels, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		free(labels[i].name);
 		free(labels[i].unit);
+		free(labels[i].why);
+		free(labels[i].parent);
 	}
 	free(labels);
 }
@@ -396,6 +455,7 @@ void records_free(struct records *r)
 {
 	free_labels(r->metrics, r->nr_metrics);
 	free_labels(r->events, r->nr_events);
+	free_labels(r->scopes, r->nr_scopes);
 	free(r->values);
 	free(r->totals);
 	*r = (struct records){};

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -114,4 +115,13 @@ void replace_file(const char *path, const char *data, size_t len, bool durable)
 	}
 	if (error)
 		die_writing(path, error);
+}
+
+void check_replaceable(const char *path)
+{
+	char *copy = xasprintf("%s", path);
+
+	if (access(path, W_OK) && (errno != ENOENT || access(dirname(copy), W_OK)))
+		die(errno == EACCES ? STATUS_DENIED : STATUS_FAILED, "cannot write %s: %m", path);
+	free(copy);
 }

@@ -9,6 +9,9 @@
  * keeps its mode and owner. If @durable, so does a power cut. Exits on failure.
  */
 void replace_file(const char *path, const char *data, size_t len, bool durable);
+/* Exits if replace_file() is bound to fail, before work is done that would then be lost. */
+void check_replaceable(const char *path);
+
 /* Sends standard output to @path, as the shell's '>' would. Exits if that fails. */
 void redirect_output(const char *path);
 /* Removes what replace_file() would replace, unless that is a pipe or a device. */

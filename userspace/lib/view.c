@@ -4,24 +4,16 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "lang/glob.h"
+#include "lang/scope.h"
 #include "lib/names.h"
+#include "lib/text.h"
 #include "lib/view.h"
 
 #define RECORDS_MAX	(1 << 30)
 #define READ_ATTEMPTS	100
-
-static void read_saved(struct view *view, const char *path)
-{
-	struct pmet_error err;
-	struct stat st;
-
-	view->bytes = xread_file(path, RECORDS_MAX, &view->size);
-	if (records_decode(&view->records, view->bytes, view->size, &err) != DECODE_OK)
-		die(STATUS_FAILED, "%s: %s", path, err.text);
-	/* Records have no time of day, so take it that they were saved as they were read. */
-	if (!stat(path, &st) && S_ISREG(st.st_mode))
-		view->unix_ms = st.st_mtim.tv_sec * 1000LL + st.st_mtim.tv_nsec / 1000000;
-}
+#define PLACE_WIDTH_MIN	9
+#define PLACE_WIDTH_MAX	40
 
 static void read_live(struct view *view, const char *name)
 {
@@ -106,31 +98,84 @@ static void sort_totals(struct records *r)
 	r->nr_totals = kept;
 }
 
-void view_read(struct view *view, const char *input, bool history)
+/* Those with a value that says so, in the latest window. Values are sorted. */
+static char *find_unsampled(const struct view *view)
+{
+	const struct records *r = &view->records;
+	int first = -1, last = -1;
+	struct buffer list;
+
+	buffer_open(&list);
+	for_each_value(value, r) {
+		if (value->place.scope != PMETRICS_SCOPE_CPU || value->length_us ||
+		    value->reason != PMETRICS_REASON_NOT_SAMPLED || value->place.instance == last ||
+		    (view->history && value->window != r->values[r->nr_values - 1].window))
+			continue;
+		if (first >= 0 && value->place.instance != last + 1) {
+			fprintf(list.file, first == last ? "%d," : "%d-%d,", first, last);
+			first = -1;
+		}
+		last = value->place.instance;
+		first = first < 0 ? last : first;
+	}
+	if (first >= 0)
+		fprintf(list.file, first == last ? "%d" : "%d-%d", first, last);
+	if (*buffer_close(&list))
+		return list.text;
+	free(list.text);
+	return NULL;
+}
+
+static void finish_view(struct view *view)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	*view = (struct view){
-		.history = history,
-		.live = !input,
-		.unix_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000,
-	};
-	if (input)
-		read_saved(view, input);
-	else
-		read_live(view, history ? "history" : "snapshot");
-	if (history)
+	view->unix_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+	if (view->history)
 		view->records.nr_totals = 0;
 	sort_values(view);
 	sort_totals(&view->records);
+	view->unsampled = find_unsampled(view);
+}
+
+void view_take(struct view *view, char *bytes, size_t size, bool history, const char *origin)
+{
+	struct pmet_error err;
+
+	*view = (struct view){ .history = history, .bytes = bytes, .size = size };
+	if (records_decode(&view->records, bytes, size, &err) != DECODE_OK)
+		die(STATUS_FAILED, "%s: %s", origin, err.text);
+	finish_view(view);
+}
+
+void view_read(struct view *view, const char *input, bool history)
+{
+	struct stat st;
+	size_t size;
+	char *bytes;
+
+	if (!input) {
+		*view = (struct view){ .history = history, .live = true };
+		read_live(view, history ? "history" : "snapshot");
+		finish_view(view);
+		return;
+	}
+	bytes = xread_file(input, RECORDS_MAX, &size);
+	view_take(view, bytes, size, history, input);
+	/* Records have no time of day, so take it that they were saved as they were read. */
+	if (!stat(input, &st) && S_ISREG(st.st_mode))
+		view->unix_ms = st.st_mtim.tv_sec * 1000LL + st.st_mtim.tv_nsec / 1000000;
 }
 
 void view_free(struct view *view)
 {
 	records_free(&view->records);
 	free(view->bytes);
-	view->bytes = NULL;
+	free(view->spreads);
+	free(view->unsampled);
+	free(view->footer);
+	*view = (struct view){ .history = view->history, .live = view->live };
 }
 
 static bool mark_metrics(const struct view *view, const char *word, bool ignore_case,
@@ -220,15 +265,49 @@ static bool holds_cpu(const struct view *view, struct place place, const char *c
 	return found;
 }
 
-void view_pick_places(struct view *view, unsigned int scopes, const char *cpus)
+static bool glob_names_scope(const char *glob, const char *name)
 {
+	struct place place = { .name = name };
+
+	return pmet_glob_match(glob, place.name, false) ||
+	       pmet_glob_match(glob, place_short_name(place), false);
+}
+
+static bool is_named(struct place place, const struct words *globs)
+{
+	bool named = !place.name || !globs->count;
+
+	for (size_t i = 0; !named && i < globs->count; i++)
+		named = glob_names_scope(globs->at[i], place.name);
+	return named;
+}
+
+void view_check_scope_names(const struct view *view, const struct options *opts)
+{
+	const struct records *r = &view->records;
+
+	for (size_t i = 0, j; i < opts->scope_names.count; i++) {
+		const char *glob = opts->scope_names.at[i];
+
+		for (j = 0; j < r->nr_scopes; j++)
+			if (glob_names_scope(glob, r->scopes[j].name))
+				break;
+		if (j == r->nr_scopes && strcmp(glob, "*") && strcmp(glob, PMET_SCOPE_PREFIX "*"))
+			die(STATUS_USAGE, SCOPE_USAGE, glob);
+	}
+}
+
+void view_pick_places(struct view *view, unsigned int scopes, const struct options *opts)
+{
+	const char *cpus = opts->cpus;
 	struct records *r = &view->records;
 	struct value *kept = r->values, *end;
 	size_t nr_totals = 0;
 
 	for (struct value *row = r->values; row < r->values + r->nr_values; row = end) {
 		end = view_row_end(view, row);
-		if ((scopes & BIT(row->place.scope)) && holds_cpu(view, row->place, cpus)) {
+		if ((scopes & BIT(row->place.scope)) && is_named(row->place, &opts->scope_names) &&
+		    holds_cpu(view, row->place, cpus)) {
 			memmove(kept, row, (end - row) * sizeof(*row));
 			kept += end - row;
 		}
@@ -246,6 +325,10 @@ void view_pick_places(struct view *view, unsigned int scopes, const char *cpus)
 	}
 	r->nr_totals = nr_totals;
 	sort_totals(r);
+	if (!(scopes & BIT(PMETRICS_SCOPE_SYSTEM))) {
+		free(view->unsampled);
+		view->unsampled = NULL;
+	}
 }
 
 void view_pick_windows(struct view *view, u64 count)
@@ -275,7 +358,17 @@ unsigned int view_usual_scopes(const struct view *view)
 		if (scopes_of[i] && !(scopes_of[i] & usual))
 			usual |= BIT(fls64(scopes_of[i]) - 1);
 	free(scopes_of);
-	return usual;
+	return usual | BIT(PMETRICS_SCOPE_NAMED);
+}
+
+int view_place_width(const struct view *view)
+{
+	int width = PLACE_WIDTH_MIN;
+
+	for_each_value(value, &view->records)
+		if (value->place.name)
+			width = MAX(width, text_width(value->place.name) + 1);
+	return MIN(width, PLACE_WIDTH_MAX);
 }
 
 struct value *view_row_end(const struct view *view, struct value *first)

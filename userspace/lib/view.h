@@ -9,6 +9,9 @@
 #define for_each_value(value, r) \
 	for (struct value *value = (r)->values; value < (r)->values + (r)->nr_values; value++)
 
+/* What each value stands for, if not for one window. */
+enum summary { SUMMARY_NONE, SUMMARY_SPAN, SUMMARY_RUN, SUMMARY_RUNS };
+
 struct view {
 	/*
 	 * Values are sorted by window (in a history), place and metric, and no
@@ -20,10 +23,17 @@ struct view {
 	s64 unix_ms;		/* the time of day at records.time_ns */
 	char *bytes;		/* the file as it was read */
 	size_t size;
+	enum summary summary;
+	struct spread *spreads;
+	char *unsampled;	/* the CPUs that system leaves out, or NULL */
+	char *footer;		/* lines to follow a table, or NULL */
 };
 
 /* Reads all of the file @input, or if that is NULL the module's own. Exits on failure. */
 void view_read(struct view *view, const char *input, bool history);
+
+/* Takes over records that came from @origin. Exits if they are damaged. */
+void view_take(struct view *view, char *bytes, size_t size, bool history, const char *origin);
 void view_free(struct view *view);
 
 /*
@@ -31,13 +41,19 @@ void view_free(struct view *view);
  * one of them names nothing here, and if @strict says why, or exits.
  */
 bool view_pick_metrics(struct view *view, const struct options *opts, bool strict);
-/* Keeps @scopes, and within them what holds one of @cpus (NULL: any). */
-void view_pick_places(struct view *view, unsigned int scopes, const char *cpus);
+/* Keeps @scopes, and within them what the options' names and CPUs allow. */
+void view_pick_places(struct view *view, unsigned int scopes, const struct options *opts);
+
+/* Exits if --scope has a name that no scope here has. */
+void view_check_scope_names(const struct view *view, const struct options *opts);
 /* Keeps the last @count windows of a history. */
 void view_pick_windows(struct view *view, u64 count);
 
 /* The scopes that a person wants to see first: few, but enough to show each metric. */
 unsigned int view_usual_scopes(const struct view *view);
+
+/* Columns for the names of places beside a chart, which a long one must not crowd out. */
+int view_place_width(const struct view *view);
 
 /* The end of the values that share a place, and in a history a window, with @first. */
 struct value *view_row_end(const struct view *view, struct value *first);

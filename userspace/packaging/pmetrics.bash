@@ -53,24 +53,27 @@ _pmetrics()
 	-f | --format)
 		words=$'table\ncsv\njson\nprometheus\nraw'
 		[[ $command == history ]] && words+=$'\nplot'
+		[[ $command == diff ]] && words=$'table\ncsv\njson'
 		;;
-	-s | --scope) words=$'cpu\ncore\ndie\npackage\nsystem\nall' ;;
+	-s | --scope) words=$'cpu\ncore\ndie\npackage\nsystem\nall\n'$(_pmetrics_entries "$dir/scopes") ;;
+	-M | --metrics) words=$(_pmetrics_entries "$dir/metrics"; _pmetrics_groups "$dir") ;;
 	--sort) words=$(_pmetrics_entries "$dir/metrics") ;;
 	-i | --input | -o | --output | --dir | --counts)
 		compopt -o default 2>/dev/null
 		return 0
 		;;
 	-C | --cpus | -n | --count | --interval | --timeout | --cpuid | --pmu) return 0 ;;
+	-e | --event | -G | --cgroup | -p | --pid | -r | --repeat | --span) return 0 ;;
 	*)
 		if [[ $current == -* ]]; then
-			words=$("$1" "$command" --help 2>/dev/null | grep -o -e '--[a-z]\+')
+			words=$("$1" "$command" --help 2>/dev/null | grep -o -e '--[a-z][a-z-]*')
 			words+=$'\n--help'
 			((COMP_CWORD == 1)) && words+=$'\n--version'
 		elif ((COMP_CWORD == 1)); then
 			words=$("$1" --help | sed -n 's/^  \([a-z]*\)  .*/\1/p')
 		else
 			case $command in
-			load | check | eval) compopt -o default 2>/dev/null ;;
+			load | check | eval | diff | stat | pause) compopt -o default 2>/dev/null ;;
 			wait) words=$(_pmetrics_entries "$dir/alarms") ;;
 			explain) words=$(_pmetrics_entries "$dir/metrics") ;;
 			show | top | history | list | select)

@@ -4,18 +4,6 @@
 
 #define EIGHTHS 8
 
-double chart_value(const struct value *value)
-{
-	const struct pmet_num *n = &value->number;
-
-	if (!value_has_number(value))
-		return NAN;
-	/* Take the complement first, or a small negative number would round away. */
-	if (n->hi < 0)
-		return -(~n->hi * 0x1p64 + ~n->lo + (~n->frac + 1.0) * 0x1p-64);
-	return n->hi * 0x1p64 + n->lo + n->frac * 0x1p-64;
-}
-
 char *short_number(char buf[SHORT_NUMBER_MAX], double number)
 {
 	static const char * const suffixes[] = { "", "k", "M", "G", "T", "P", "E" };

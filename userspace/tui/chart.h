@@ -15,8 +15,6 @@ struct scale {
 	double low, high;
 };
 
-double chart_value(const struct value *value);
-/* About four digits, with k, M, G and so on. Returns @buf. */
 char *short_number(char buf[SHORT_NUMBER_MAX], double number);
 
 void scale_include(struct scale *scale, double number);

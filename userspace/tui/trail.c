@@ -32,6 +32,8 @@ struct trail *trail_find(const struct label *metric, struct place place)
 	trail->metric.name = xasprintf("%s", metric->name);
 	trail->metric.unit = xasprintf("%s", metric->unit);
 	trail->place = place;
+	if (place.name)
+		trail->place.name = xasprintf("%s", place.name);
 	if (!tsearch(trail, &trails, compare_trails))
 		die(STATUS_FAILED, "out of memory");
 	return trail;
@@ -48,7 +50,7 @@ void trails_record(const struct view *view)
 		for (u64 i = 1; i < MIN(value->window - trail->newest, TRAIL_LENGTH); i++)
 			trail->numbers[(value->window - i) % TRAIL_LENGTH] = NAN;
 		trail->newest = value->window;
-		trail->numbers[value->window % TRAIL_LENGTH] = chart_value(value);
+		trail->numbers[value->window % TRAIL_LENGTH] = value_as_double(value);
 	}
 }
 
