@@ -8,6 +8,7 @@
  *   meter run COMMAND...
  *   meter read ROUNDS FILE...	open, read and close each, ROUNDS times
  *   meter write FILE <TEXT
+ *   meter switch ROUNDS CGROUP CGROUP	pass a byte to a process in the second, and back
  */
 #include <err.h>
 #include <fcntl.h>
@@ -94,16 +95,43 @@ static void write_file(const char *path, size_t size)
 	close(fd);
 }
 
+static void join(const char *cgroup)
+{
+	if (write(openat(open(cgroup, O_PATH), "cgroup.procs", O_WRONLY), "0", 1) != 1)
+		err(1, "%s", cgroup);
+}
+
+/* Starts a process in @there that sends back each byte, and moves to @here. */
+static void start_echo(int *to, int *from, const char *here, const char *there)
+{
+	int out[2], back[2];
+
+	if (pipe(out) || pipe(back))
+		err(1, "pipe");
+	join(there);
+	if (!fork()) {
+		close(out[1]);
+		while (read(out[0], buffer, 1) == 1 && write(back[1], buffer, 1) == 1)
+			continue;
+		_exit(0);
+	}
+	join(here);
+	*to = out[1];
+	*from = back[0];
+}
+
 int main(int argc, char **argv)
 {
 	const char *action = argc > 2 ? argv[1] : "";
 	struct reading before, after;
-	int counter, round, i;
+	int counter, round, i, to = -1, from = -1;
 	size_t size = 0;
 
 	memset(buffer, 0, PAGE);
 	if (!strcmp(action, "write"))
 		size = fread(buffer, 1, sizeof(buffer), stdin);
+	if (!strcmp(action, "switch") && argc == 5)
+		start_echo(&to, &from, argv[3], argv[4]);
 	counter = open_counter();
 
 	before = read_counter(counter);
@@ -117,10 +145,16 @@ int main(int argc, char **argv)
 				read_file(argv[i]);
 	} else if (!strcmp(action, "write")) {
 		write_file(argv[2], size);
+	} else if (!strcmp(action, "switch")) {
+		for (round = atoi(argv[2]); round > 0; round--)
+			if (write(to, buffer, 1) != 1 || read(from, buffer, 1) != 1)
+				err(1, "echo");
 	} else {
-		errx(2, "usage: meter sleep|run|read|write ARGUMENT...");
+		errx(2, "usage: meter sleep|run|read|write|switch ARGUMENT...");
 	}
 	after = read_counter(counter);
+	if (to >= 0 && !close(to))
+		wait(NULL);
 
 	printf("%llu %llu %ld\n", after.instructions - before.instructions, after.ns - before.ns,
 	       usage.ru_maxrss);

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import harness
-from bench import ARM64, ICOUNT, INTERVAL_MS, TIMEOUT_S, Bench
+from bench import ARM64, ICOUNT, INTERVAL_MS, TIMEOUT_S, WARM_UP, Bench
 from harness import build, kernels
 from harness.cache import run
 
@@ -19,6 +19,7 @@ KIB = 1024
 VERDICTS = {True: "met", False: "MISSED"}
 EVENTS = ("instructions", "cycles", "cycles:u", "cycles:k")
 FOUR = "ipc,ghz,user,kernel"
+CGROUPS = "/sys/fs/cgroup"
 PACKS = "/lib/firmware/pmetrics"
 ALLOCATIONS = ("kmalloc", "kmem_cache_alloc", "mm_page_alloc")
 CALLS = ("ipi_send_cpu", "ipi_send_cpumask")
@@ -229,6 +230,54 @@ def expiry(samples: int) -> None:
              most=50000)
 
 
+def switch(guest: Bench) -> None:
+    """Two processes pass a byte back and forth: two switches a round.
+
+    The guest never idles, so its nanoseconds are its instructions. The meter's
+    counter would miss those for which perf takes it off to switch cgroups.
+    """
+    rounds = 10 * guest.samples
+
+    def cost(cgroups: str, before: str = "") -> float:
+        _, short, long = guest.readings("meter sleep 3000\n" + "\n".join(
+            f"{before} meter switch {count} {cgroups}"
+            for count in (WARM_UP, WARM_UP + rounds)))
+        return (long.ns - short.ns) / rounds / 2
+
+    def scopes(count: int) -> None:
+        guest.sh(f"""
+            seq {count} | sed 's|.*|scope s& = cgroup /&|' >{PACKS}/s.metrics
+            pm_write load s""")
+
+    heading("Added to a context switch, with four events, in instructions")
+    same, other = f"{CGROUPS}/1 {CGROUPS}/1", f"{CGROUPS}/1 {CGROUPS}/2"
+    guest.sh(f"mount -t cgroup2 none {CGROUPS}; mkdir {other}")
+    # Until some controller is turned on, a cgroup has none for perf either.
+    guest.sh(f"echo +pids >{CGROUPS}/cgroup.subtree_control")
+    bare = {pair: cost(pair) for pair in (same, other)}
+    perf = f"perf stat -a -o /dev/null -e {','.join(EVENTS)}"
+    show("perf stat --for-each-cgroup", cost(
+        other, f"{perf} --for-each-cgroup 1,2") - bare[other])
+    guest.sh(f"pm_load load=four selected={FOUR} interval_ms=60000")
+    show("no scope of tasks", cost(other) - bare[other], most=5)
+    for count in (2, 1000):
+        scopes(count)
+        show(f"{count} scopes, the owner stays", cost(same) - bare[same],
+             most=100)
+        show(f"{count} scopes, the owner changes", cost(other) - bare[other],
+             most=800)
+    guest.sh(f"pm_unload; rmdir {other}; umount {CGROUPS}")
+
+
+def scope_memory(samples: int) -> None:
+    heading("Kernel memory for 200 cgroups on 64 CPUs, in KiB")
+    text = "".join(f"scope s{i} = cgroup /{i}\n" for i in range(200))
+    with Bench(64, samples, {**FILES, f"{PACKS}/s.metrics": text}) as guest:
+        without, with_scopes = (guest.memory(f"load=five_events{more}")
+                                for more in ("", ",s"))
+    show("default as on x86, 5 events", (with_scopes - without) / KIB)
+
+
 def size(samples: int) -> None:
     heading("pmetrics.ko for arm64, in KiB")
     module = build.modules(kernels.get(kernels.DEFAULT, ARM64))["pmetrics.ko"]
@@ -246,8 +295,8 @@ def size(samples: int) -> None:
 
 # Parts that share a guest, by its CPUs; then those that boot their own.
 SHARED: dict[int, list[Callable[[Bench], None]]] = {
-    1: [sample, read, metrics], 4: [snapshot, quiet]}
-ALONE: list[Callable[[int], None]] = [cpus, expiry, size]
+    1: [sample, read, metrics, switch], 4: [snapshot, quiet]}
+ALONE: list[Callable[[int], None]] = [cpus, scope_memory, expiry, size]
 
 
 def main() -> None:
@@ -270,7 +319,7 @@ def main() -> None:
     for nr_cpus, parts in SHARED.items():
         if parts := [part for part in parts if part.__name__ in wanted]:
             with Bench(nr_cpus, args.samples, FILES,
-                       perf=sample in parts) as guest:
+                       perf=sample in parts or switch in parts) as guest:
                 for part in parts:
                     part(guest)
     for other in ALONE:

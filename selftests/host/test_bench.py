@@ -61,7 +61,7 @@ class Bench(BenchCase):
     @classmethod
     def setUpClass(cls):
         cls.measure(200, "sample", "read", "metrics", "snapshot", "quiet",
-                    "size")
+                    "switch", "size")
 
     def test_a_sample_costs_more_the_more_it_does(self):
         self.assert_rising(0, "floor", "pmetrics", "daemon", "perf stat")
@@ -74,6 +74,15 @@ class Bench(BenchCase):
             "uevent_seqnum", "pmetrics/cpu0/ipc", "pmetrics/system/ipc"))
         self.assert_rising(0, plain, cpu, system)
         self.assert_ratio("cpu0/ipc / uevent_seqnum", cpu, plain)
+
+    def test_a_switch_costs_no_more_with_more_scopes(self):
+        stays, changes = (f"2 scopes, the owner {verb}"
+                          for verb in ("stays", "changes"))
+        self.assert_rising(-10, "no scope of tasks", 10, stays, changes,
+                           "perf stat --for-each-cgroup")
+        for few in (stays, changes):
+            self.assertAlmostEqual(self.figures[few.replace("2", "1000")],
+                                   self.figures[few], delta=10)
 
     def test_more_metrics_cost_more(self):
         for work in ("a sample", "loading", "loading with an event each",
@@ -101,4 +110,4 @@ class Bench(BenchCase):
                            "strip --strip-unneeded", "strip --strip-debug")
 
     def test_each_verdict_follows_from_its_figure(self):
-        self.assert_verdicts(15)
+        self.assert_verdicts(20)
