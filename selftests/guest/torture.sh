@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Everything at once: readers, settings, definitions, alarms, hotplug, suspend,
-# PMUs that come and go, another user of perf, and unloading with files open.
+# Everything at once: readers, settings, definitions, alarms, scopes, cgroups, runs of stat,
+# hotplug, suspend, PMUs that come and go, another user of perf, and unloading with files open.
 # machines: plain
 # kernels: debug
 # timeout: 900
@@ -23,6 +23,8 @@ echo devices >/sys/power/pm_test || die "set up a test suspend"
 torture "$SEED" "$SOAK_SECONDS" >/tmp/torture 2>&1
 status=$?
 echo none >/sys/power/pm_test
+rmdir /sys/fs/cgroup/a/b /sys/fs/cgroup/a /sys/fs/cgroup/c 2>/dev/null
+umount /sys/fs/cgroup
 
 diag "seed $SEED: $(grep -v ^fault: /tmp/torture | xargs | fold -s -w 90)"
 if [ $status = 0 ]; then

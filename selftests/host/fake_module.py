@@ -13,8 +13,8 @@ import harness
 
 SCOPES = ["cpu", "core", "die", "package", "system"]
 OK, SCALED, ESTIMATED, IDLE, UNAVAILABLE, NO_DATA = range(6)
-OFFLINE, MISSED, DENIED = 1, 5, 14
-HEADER, NAME, UNIT, EVENT, VALUE, TOTAL = range(1, 7)
+OFFLINE, MISSED, DENIED, NOT_RUN = 1, 5, 14, 16
+HEADER, NAME, UNIT, EVENT, VALUE, TOTAL, SCOPE_NAME = range(1, 8)
 
 
 class Records:
@@ -24,6 +24,7 @@ class Records:
         self.plan, self.window, self.frozen = plan, window, frozen
         self.texts, self.body = [], []
         self.metrics = self.events = 0
+        self.named = {}
 
     def record(self, kind, layout, *fields, scope=0, state=0, reason=0):
         return struct.pack(f"{self.order}4BI{layout}", kind, scope, state,
@@ -48,21 +49,27 @@ class Records:
 
     @staticmethod
     def place(name):
+        if "/" in name:
+            return len(SCOPES), 0
         scope = name.rstrip("0123456789")
         return SCOPES.index(scope), int(name[len(scope):] or 0)
 
     def value(self, metric, place, number, state=OK, reason=0, coverage=10000,
-              window=None):
+              window=None, length_us=10**6):
         """Window N ends at N seconds. A number of None has no data."""
         window = self.window if window is None else window
         scope, instance = self.place(place)
+        if "/" in place and place not in self.named:
+            self.text(SCOPE_NAME, len(self.named), place)
+            self.named[place] = len(self.named)
         if number is None and state == OK:
             state = NO_DATA
         fixed = round(Fraction(number or 0) * 2**64)
         self.body.append(self.record(
-            VALUE, "IHHQQQQqI", metric, instance, coverage, window,
+            VALUE, "IHHQQQQqII", metric, instance, coverage, window,
             window * 10**9, fixed % 2**64, (fixed >> 64) % 2**64, fixed >> 128,
-            10**6, scope=scope, state=state, reason=reason))
+            length_us, self.named.get(place, 0), scope=scope, state=state,
+            reason=reason))
 
     def total(self, event, place, count, state=OK):
         scope, instance = self.place(place)

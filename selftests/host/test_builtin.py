@@ -62,6 +62,28 @@ class BuiltIn(unittest.TestCase):
             self.assertIn("firmware", guest.sh("cat $PM/last_error").lower()
                           .replace("fw_loader", "firmware"))
 
+    def test_with_no_cgroups_or_tracepoints_the_rest_works(self):
+        with self.guest("pmetrics.selected=busy pmetrics.interval_ms=100"
+                        ) as guest:
+            self.assertEqual(guest.sh("""
+                pm_write define 'scope web = cgroup /web; scope init = pid 1
+                    scope one = cpus 0; alarm a = busy > 1; scope init'
+                cd $PM; cat scopes/*/scope-status alarms/a/status
+                """).splitlines(), [
+                "unavailable: pid 1; this kernel has no tracepoints, by which "
+                "tasks are followed", "ok: cpus 0",
+                "unavailable: cgroup /web; this kernel has no cgroups",
+                "unavailable: this kernel has no tracepoints, by which tasks "
+                "are followed"])
+            # This kernel's tick never stops, so idle time comes from that.
+            busy = guest.sh("yes >/dev/null 2>&1 & wait_windows 3;"
+                            " cat $PM/scopes/one/busy; kill $!")
+            self.assertGreater(float(busy), 95)
+            ran = guest.sh("pmetrics stat -e cpu_time -f csv -o - "
+                           "sh -c 'yes >/dev/null & sleep 1; kill $!; wait'")
+            self.assertAlmostEqual(float(ran.splitlines()[1].split(",")[4]),
+                                   1, delta=0.5)
+
     def test_a_consumer_that_came_too_early_is_probed_again(self):
         with self.guest("") as guest:
             self.assertEqual(

@@ -95,6 +95,7 @@ class Fleet(ReaderCase):
         self.assertIn(b"modprobe", failure.exception.read())
         for guest in (busy, idle):
             guest.sh("pm_load gid=1000 interval_ms=100")
+        busy.sh("pm_write define 'scope plane = cpus 0'")
 
         # The shipped files, with shorter times and only our guests as targets.
         self.put(RULES.name, RULES.read_text().replace("[5m]", "[6s]"))
@@ -118,6 +119,8 @@ class Fleet(ReaderCase):
 
         seen = []
         self.assertTrue(until(is_true), seen)
+        named, = query('pmetrics_scope_ipc{scope="plane"}')
+        self.assertAlmostEqual(named, 3, delta=0.03)
         print(f"# the fleet's IPC is {seen[0]:.4f}, and should be 2.275")
         low, high = query("instance:pmetrics_ipc:ratio_rate5m")
         self.assertAlmostEqual(low, 0.1, delta=0.002)

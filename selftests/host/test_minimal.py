@@ -31,7 +31,8 @@ class Minimal(unittest.TestCase):
         self.assertEqual(self.warnings, "")
         self.assertNotRegex(
             run("nm", self.module),
-            "debugfs_|trace_event_|panic_notifier|uevent_env|pmetrics_hold")
+            "debugfs_|trace_event_|panic_notifier|uevent_env|pmetrics_hold|"
+            "tracepoint_probe|misc_register")
 
     def test_what_is_left_out_is_absent_or_refused(self):
         with self.guest("zen", needs=["reader"]) as guest:
@@ -41,6 +42,11 @@ class Minimal(unittest.TestCase):
             self.assertIn("without alarms", guest.sh(
                 "echo 'alarm a = 1' >$PM/define || cat $PM/last_error"))
             self.assertIn("upc", guest.sh("pmetrics"))
+            self.assertIn("built without scopes of tasks", guest.sh(
+                "pm_write define 'scope s = pid 1'; "
+                "cat $PM/scopes/s/scope-status"))
+            self.assertIn("CONFIG_PMETRICS_STAT",
+                          guest.run("pmetrics stat true").stderr)
 
     def test_the_guest_tests_that_apply_pass(self):
         for test in suite.find(GUEST_TESTS, kernel="6.12"):

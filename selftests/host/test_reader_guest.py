@@ -270,6 +270,23 @@ class IceLake(unittest.TestCase):
         self.assertTrue(text.isascii())
         self.assertRegex(text, r"cpu3 .* ####")
 
+    def test_top_sorts_cgroups_and_finds_those_that_come_later(self):
+        text = self.sh("""
+            pm_load interval_ms=100
+            mount -t cgroup2 none /sys/fs/cgroup; cd /sys/fs/cgroup
+            mkdir asleep
+            pmetrics top -G '/*' --sort busy </dev/null & top=$!
+            eventually grep -q poll /proc/$top/wchan
+            mkdir working
+            work join working loop 100000 &
+            wait_windows 20
+            kill $top $!; wait
+            rmdir asleep working; cd /; umount /sys/fs/cgroup""")
+        frames = [re.findall(r"/(asleep|working) ", frame)
+                  for frame in text.split("\x1b[H")]
+        self.assertIn(["asleep"], frames)
+        self.assertIn(["working", "asleep"], frames)
+
     def test_doctor_sees_through_the_simulator(self):
         done = self.run_there("pm_load enable=0; pmetrics doctor")
         self.assertEqual(done.status, 1)

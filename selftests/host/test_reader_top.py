@@ -58,6 +58,17 @@ class Top(ReaderCase):
         self.assertTrue(found, f"{pattern} is not in:\n{screen()}")
         return found.string
 
+    def test_named_scopes_have_rows_that_sort(self):
+        r = Records()
+        ipc = r.metric("ipc")
+        for scope, number in (("scopes/a_long_name", 1), ("scopes/web", 2),
+                              ("cpu0", 3)):
+            r.value(ipc, scope, number)
+        self.put("snapshot", r)
+        self.assertRegex(
+            self.start("--sort", "ipc", "--scope", "scopes/*"),
+            r"\nscopes/web +2.000 .*\nscopes/a_long_name +1.000 .*\n\n")
+
     def test_bars_and_sparklines_are_to_scale(self):
         screen = self.start()
         lines = {line[:4]: line for line in screen.splitlines()}

@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mount.h>
 
 #include "truth.h"
 
@@ -17,6 +18,7 @@
 #define PATIENCE	300	/* seconds that this may add */
 #define FAULTS_SHOWN	20
 #define KEPT_FILES	16
+#define CGROUPS		"/sys/fs/cgroup"
 #define STEADY_CPUS	0x1	/* never offline, and always in "cpus" */
 
 /* A rate is near if it is within this, and the time that emulated reads take. */
@@ -33,7 +35,7 @@ static const char *const scope_names[] = { "cpu", "core", "die", "package", "sys
 
 static atomic_bool stopping;
 static atomic_uint faults, exact_values, near_rates, stray_rates, totals, group_values;
-static atomic_uint pmu_removals, suspends, rival_counts;
+static atomic_uint pmu_removals, suspends, rival_counts, task_values, stat_values;
 static atomic_uint loads;	/* odd while the module is being replaced */
 static atomic_uint version_begun, version_done;
 static __thread unsigned int random_state;
@@ -189,6 +191,19 @@ static void read_files(void)
 	}
 }
 
+/* Whichever tasks ran, and wherever, these are what they are on any CPU. */
+static void judge_named(const char *path, const char *metric, const struct pmetrics_record *record)
+{
+	const struct truth *truth = find_truth(metric);
+
+	task_values++;
+	if (!syscall(SYS_geteuid) && truth && truth->kind == CONSTANT &&
+	    number_of(record) != truth->value)
+		complain("%s gives %f for %s in a named scope", path, number_of(record), metric);
+	if (syscall(SYS_geteuid))
+		complain("%s gives the group %s of a scope of tasks", path, metric);
+}
+
 static void judge_records(const char *path, const struct records *records,
 			  unsigned int least_version)
 {
@@ -199,6 +214,10 @@ static void judge_records(const char *path, const struct records *records,
 
 		if (record->type != PMETRICS_RECORD_VALUE || !has_number(record))
 			continue;
+		if (record->scope == PMETRICS_SCOPE_NAMED) {
+			judge_named(path, records->metrics[value->id], record);
+			continue;
+		}
 		judge(&(struct sighting){
 			path, records->metrics[value->id], record->scope, value->instance,
 			number_of(record),
@@ -419,6 +438,99 @@ static void change_alarms(void)
 		change(PM "frozen", 0, "0");
 }
 
+/* "tasks" stays, or the probes would come and go all the time, which QEMU's int3 cannot stand. */
+static void change_scopes(void)
+{
+	static const char *const members[] = { "cgroup /a", "cgroup /a/b", "cgroup /c", "pid 1" };
+	unsigned int scope = below(3);
+
+	switch (below(5)) {
+	case 0:
+		change(PM "undefine", EINVAL, "watch%u", scope);
+		change(PM "undefine", EINVAL, "s%u", scope);
+		break;
+	case 1:
+		change(PM "define", 0, "scope s%u = pid %d; alarm watch%u = t_one > 0; scope s%u",
+		       scope, getpid(), scope, scope);
+		break;
+	default:
+		change(PM "define", 0, "scope s%u = %s", scope, PICK(members));
+	}
+}
+
+/* All our threads move at once, and some are running. */
+static void change_cgroups(void)
+{
+	static const char *const cgroups[] = { CGROUPS "/a", CGROUPS "/a/b", CGROUPS "/c", CGROUPS };
+	const char *cgroup = PICK(cgroups);
+	char path[64];
+
+	rmdir(cgroups[below(3)]);
+	mkdir(cgroup, 0755);
+	snprintf(path, sizeof(path), "%s/cgroup.procs", cgroup);
+	change(path, 0, "0");
+}
+
+static bool ask(int device, const char *request)
+{
+	char why[512] = {};
+
+	if (write(device, request, strlen(request)) >= 0)
+		return true;
+	complain("the device refuses '%s': %s", request,
+		 read(device, why, sizeof(why) - 1) > 0 ? why : "");
+	return false;
+}
+
+/* The metrics of a visit are t_one and t_zero, in that order. */
+static void judge_visit(int device)
+{
+	struct pmetrics_record record;
+
+	while (read(device, &record, sizeof(record)) == sizeof(record)) {
+		if (record.type != PMETRICS_RECORD_VALUE || !has_number(&record))
+			continue;
+		stat_values++;
+		if (number_of(&record) != !record.value.id)
+			complain("stat gives %f for metric %u", number_of(&record), record.value.id);
+	}
+}
+
+/* As pmetrics stat does, and now and then as one that is killed. */
+static void visit(void)
+{
+	/* Or an unload would seldom find the device closed. */
+	int device = loads % 2 && below(4) ? -1 : open(PMETRICS_DEVICE, O_RDWR);
+	unsigned int windows = below(3);
+	char process[64];
+	bool counts;
+
+	if (device < 0)
+		return;
+	snprintf(process, sizeof(process), "define scope p = pid %d", getpid());
+	switch (below(8)) {
+	case 0:
+		counts = !ask(device, "pause");
+		break;
+	case 1:
+		counts = !ask(device, "span 1 1000000");
+		break;
+	case 2:
+	case 3:
+		counts = ask(device, process) && ask(device, "attach t_one,t_zero");
+		break;
+	default:
+		counts = (below(2) || ask(device, "define scope a = cgroup /a; scope r = cgroup /")) &&
+			 ask(device, "count 0-3 t_one,t_zero");
+	}
+	do {
+		usleep(below(400000));
+		if (counts && windows && ask(device, "window"))
+			judge_visit(device);
+	} while (windows-- > 1);
+	close(device);
+}
+
 static void toggle_tracing(void)
 {
 	put("/sys/kernel/tracing/events/pmetrics/enable", "1");
@@ -500,7 +612,7 @@ static void insert_module(void)
 	char parameters[256];
 
 	snprintf(parameters, sizeof(parameters),
-		 "load=truth selected=t_* define=\"metric t_secret = %d\" interval_ms=100 history=%u gid=%d",
+		 "load=truth selected=t_* define=\"metric t_secret = %d; scope tasks = cgroup /\" interval_ms=100 history=%u gid=%d",
 		 HARMLESS, below(12), loads % 4 == 3 ? -1 : GROUP);
 	ret = load_module(module, parameters);
 	if (ret)
@@ -513,7 +625,7 @@ static void reload(void)
 	int ret;
 
 	loads++;
-	/* An open file in debugfs holds the module, and so does tracing. */
+	/* An open file in debugfs holds the module, and so do tracing and the device. */
 	while ((ret = unload_module()) == -EWOULDBLOCK)
 		usleep(20000);
 	if (ret)
@@ -540,6 +652,10 @@ static struct actor {
 	{ .name = "settings", .act = change_settings, .pause_ms = 2000 },
 	{ .name = "definitions", .act = change_definitions, .pause_ms = 1500 },
 	{ .name = "alarms", .act = change_alarms, .pause_ms = 2500 },
+	{ .name = "scopes", .act = change_scopes, .pause_ms = 2500 },
+	{ .name = "cgroups", .act = change_cgroups, .pause_ms = 500 },
+	{ .name = "visits", .act = visit, .pause_ms = 2000 },
+	{ .name = "other_visits", .act = visit, .pause_ms = 4000 },
 	{ .name = "traces", .act = toggle_tracing, .pause_ms = 6000 },
 	{ .name = "hotplugs", .act = hotplug, .pause_ms = 3000 },
 	{ .name = "pmu_changes", .act = replace_pmus, .pause_ms = 5000 },
@@ -572,7 +688,8 @@ static bool all_have_acted(void)
 	for (i = 0; i < ARRAY_SIZE(actors); i++)
 		if (actors[i].acts < LEAST_ACTS)
 			return false;
-	return pmu_removals && suspends && rival_counts && group_values && totals && near_rates;
+	return pmu_removals && suspends && rival_counts && group_values && totals && near_rates &&
+	       task_values && stat_values;
 }
 
 int main(int argc, char **argv)
@@ -585,6 +702,8 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	random_state = strtoul(argv[1], NULL, 10);
 	write_truths();
+	if (mount("none", CGROUPS, "cgroup2", 0, NULL))
+		err(2, CGROUPS);
 	insert_module();
 
 	end = seconds() + atof(argv[2]);
@@ -606,6 +725,7 @@ int main(int argc, char **argv)
 	}
 	printf("pmu_removals %u\nsuspends %u\nrival_counts %u\ngroup_values %u\ntotals %u\n",
 	       pmu_removals, suspends, rival_counts, group_values, totals);
+	printf("task_values %u\nstat_values %u\n", task_values, stat_values);
 	printf("exact_values %u\nnear_rates %u\nstray_rates %u\nfaults %u\n", exact_values,
 	       near_rates, stray_rates, faults);
 	return faults ? 1 : 0;
