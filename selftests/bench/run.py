@@ -139,6 +139,19 @@ def snapshot(guest: Bench) -> None:
          least=10, digits=2)
 
 
+def history(guest: Bench) -> None:
+    heading("All of a history, in instructions")
+    costs = []
+    for windows in (1000, 10000):
+        reading, = guest.readings(f"""
+            pm_load history={windows} interval_ms={INTERVAL_MS}
+            sleep {windows * INTERVAL_MS // 1000 + 1}; pm_write enable 0
+            meter read 1 $PM/history; pm_unload""")
+        costs.append(reading.instructions)
+        show(f"{windows:,} windows", reading.instructions)
+    show("10,000 / 1,000", costs[1] / costs[0], most=11, digits=2)
+
+
 def our_events(trace: list[str]) -> Counter[str]:
     """Count pmetrics' timers and work items, and the events inside them."""
     counts: Counter[str] = Counter()
@@ -295,7 +308,8 @@ def size(samples: int) -> None:
 
 # Parts that share a guest, by its CPUs; then those that boot their own.
 SHARED: dict[int, list[Callable[[Bench], None]]] = {
-    1: [sample, read, metrics, switch], 4: [snapshot, quiet]}
+    1: [sample, read, metrics, history, switch],
+    4: [snapshot, quiet]}
 ALONE: list[Callable[[int], None]] = [cpus, scope_memory, expiry, size]
 
 
