@@ -249,13 +249,15 @@ def switch(guest: Bench) -> None:
     The guest never idles, so its nanoseconds are its instructions. The meter's
     counter would miss those for which perf takes it off to switch cgroups.
     """
-    rounds = 10 * guest.samples
+    rounds = 2000  # long against a tick, whatever --samples is
 
     def cost(cgroups: str, before: str = "") -> float:
-        _, short, long = guest.readings("meter sleep 3000\n" + "\n".join(
-            f"{before} meter switch {count} {cgroups}"
-            for count in (WARM_UP, WARM_UP + rounds)))
-        return (long.ns - short.ns) / rounds / 2
+        """Other work only ever adds to a run, so the least of four counts."""
+        guest.sh("sleep 10")  # for what a change leaves to be done later
+        short, long = (min(reading.ns for reading in guest.readings(
+            f"{before} meter switch {count} {cgroups}\n" * 4))
+            for count in (WARM_UP, WARM_UP + rounds))
+        return (long - short) / rounds / 2
 
     def scopes(count: int) -> None:
         guest.sh(f"""

@@ -37,9 +37,6 @@ plan_again_and_again()
 # The kernel stops every CPU once, to change its clock, a second after boot.
 eventually grep -qx tsc /sys/devices/system/clocksource/clocksource0/current_clocksource
 
-# A load also flushes the mappings that an unload left, so both that are compared follow one.
-load_and_rest enable=0
-pm_unload
 count load_and_rest enable=0
 loader=$felt
 count pm_write enable 1
@@ -60,9 +57,16 @@ check "the driver does interrupt it" [ "$opening" -gt 0 ]
 check "starting costs what one event does" [ "$first" -le "$opening" ]
 check "so does stopping" [ "$last" -le "$felt" ]
 
-count load_and_rest interval_ms=200
-diag "interrupts: a load $felt"
-check "a load costs that and the loader's" [ "$felt" -le $((loader + opening)) ]
+# How often the loader flushes every TLB depends on what was freed before it, so this goes by
+# the functions that are called. One flush of a range is the loader's too, for those areas.
+cd /sys/kernel/tracing || die "trace"
+echo 8 >tracing_cpumask
+echo 1 >events/csd/csd_function_entry/enable
+load_and_rest interval_ms=200
+echo 0 >events/csd/csd_function_entry/enable
+felt=$(grep func= trace | grep -vc 'func=do_sync_core\|func=do_flush_tlb_all')
+cd /
+check "a load costs that and the loader's" between "$felt" 1 $((opening + 1))
 count plan_again_and_again
 expect_eq "selecting and planning cost nothing" "$felt" 0
 expect_steady cpu1/branch_miss 2

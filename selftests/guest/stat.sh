@@ -86,7 +86,7 @@ killall sleep 2>/dev/null
 pm_write selected ipc,ghz
 
 pm_write cpus 2-3
-pm_write selected ipc,branch_miss
+pm_write selected ipc,upc
 from=$(($(value generation) + 2))
 measure -a -M cache_miss,l1d_miss -- sleep 1
 expect_eq "it finds out what is free where the running plan counts" \

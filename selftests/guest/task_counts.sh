@@ -73,8 +73,9 @@ if [ "$MACHINE" = arm64-icount ]; then
 fi
 
 pm_write define "metric a = cycles:uH / cycles:ukH; metric b = cycles:kH / cycles:ukhH
-	metric c = cycles:uhH / cycles:ukHG; metric d = cycles:uHG / cycles:ukhHG"
-pm_write selected insns,a,b,c,d
+	metric c = cycles:uhH / cycles:ukHG; metric d = cycles:uHG / cycles:ukhHG
+	metric insns = instructions"
+pm_write selected insns,a,b,c,d,busy
 check "a larger selection rotates" grep -q '^plan.* [2-9] turns' /sys/kernel/debug/pmetrics/plan
 pm_write interval_ms 1000
 sh /tmp/compete 600 2>/dev/null &
@@ -85,7 +86,10 @@ echo 1 >"$CG/light/cgroup.kill"
 echo 1 >"$CG/heavy/cgroup.kill"
 light=$(total scopes/light/insns) heavy=$(total scopes/heavy/insns)
 expect_near "under rotation they still get a quarter" "$(calc "100 * $light / ($light + $heavy)")" 25 1
-expect_near "and add up" "$(calc "$light + $heavy")" "$(total "cpu$cpu/insns")" 1%
+# The rest is the worker that switches the sets.
+expect_near "and add up, with the rest" "$(total scopes/all_tasks/insns)" "$(total "cpu$cpu/insns")" 1%
+expect_near "each by the time that it ran" "$heavy" \
+	"$(total "cpu$cpu/insns") * $(awk '$1 == "scopes/heavy/busy" { print $2 }' /tmp/totals) / 100" 1%
 expect_eq "the lesser has turns of every set, and says that it is scaled" \
 	"$(grep -c '^scopes/light/[a-d] [0-9.]* scaled' /tmp/totals)" 4
 finish

@@ -7,6 +7,7 @@ import harness
 
 ABI = harness.ROOT / "Documentation/ABI/testing/sysfs-kernel-pmetrics"
 USAGE = harness.ROOT / "Documentation/usage.rst"
+NAME = "(?!cpus$|scope-status$)[^/]+"
 
 
 def documented():
@@ -16,7 +17,7 @@ def documented():
         mode = re.search(r"Description:\s+\(0(\d{3})\)", entry)[1]
         for path in re.findall(r"^What:\s+(\S+)", entry, re.M):
             pattern = path.replace("<N>", r"\d+")
-            modes[re.sub(r"<\w+>", "(?!cpus$)[^/]+", pattern)] = mode
+            modes[re.sub(r"<\w+>", NAME, pattern)] = mode
     return modes
 
 
@@ -24,8 +25,10 @@ class Abi(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         with harness.Guest("nopmu") as guest:
-            guest.sh("pm_load selected=sched 'define=alarm a = 1'")
-            listing = guest.sh("find $PM -type f | xargs stat -c '%n %a'")
+            guest.sh("pm_load selected=sched "
+                     "'define=alarm a = 1; scope s = cpus 0'")
+            listing = guest.sh(
+                "find $PM -type f | xargs stat -c '%n %a' /dev/pmetrics")
             cls.parameters = guest.sh(
                 "ls /sys/module/pmetrics/parameters").split()
         cls.live = dict(line.split() for line in listing.splitlines())

@@ -146,7 +146,7 @@ class Encodings(unittest.TestCase):
         aliases = {alias for d in CATALOG for alias in re.findall(
             r"\w[/@]([\w-]+)[/@,]", d.text.replace("\\", ""))}
         self.assertGreater(len(aliases), 15)
-        for alias in aliases:
+        for alias in aliases - {"idle", "window"}:  # those are our own
             self.assertTrue(re.search(rf"\({alias}\s*,", drivers), alias)
 
     def test_arm_counts_op_retired(self):

@@ -44,7 +44,7 @@ class Build(ReaderCase):
         page = MANUAL.read_text().replace("\\-", "-")
         commands = re.findall(r"(?m)^  (\w+)  ",
                               cache.run(self.reader, "--help"))
-        self.assertEqual(len(commands), 11)
+        self.assertEqual(len(commands), 14)
         for command in commands:
             self.assertRegex(page, rf"\.TP\n\.B[IR]? {command}\b")
             for option in re.findall(
