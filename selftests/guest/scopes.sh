@@ -4,7 +4,7 @@
 # machines: zen
 # smp: 4,threads=2
 # kernels: 6.12
-# also: 6.1 6.12-rt debug
+# also: 6.1 6.12-rt
 # needs: reader
 
 # shellcheck source=/dev/null

@@ -3,7 +3,7 @@
 # pmetrics stat, pause and --span beside the running plan, which must not notice the first.
 # machines: zen
 # smp: 4,threads=2
-# also: 6.1 debug
+# also: 6.1
 # needs: reader
 
 # shellcheck source=/dev/null

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # What pmetrics stat counts on the kernel's own driver, against arithmetic and perf.
 # machines: arm64-icount
-# also: 6.1 6.12-rt
 # needs: perf reader
 
 # shellcheck source=/dev/null

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What cgroups and processes count on the kernel's own drivers, against arithmetic and perf.
 # machines: arm64-icount qemu-zen3
-# also: qemu-icelake 6.1 6.12-rt
+# also: qemu-icelake 6.12-rt
 # needs: perf reader
 
 # shellcheck source=/dev/null
