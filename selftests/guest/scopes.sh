@@ -165,6 +165,8 @@ within other/1022 taskset 1 work read /tmp/go touch 1000 &
 pm_write define "scope odd = cgroup /other"
 eventually grep -q . "$CG/other/1022/cgroup.procs"
 pm_write define "alarm faulted = faults >= 100; scope s1022"
+# A new alarm has no data for the period in which it came.
+wait_windows 3
 echo >/tmp/go
 check "the last of them counts" eventually not grep -qx 0 "$PM/alarms/faulted/count"
 finish
