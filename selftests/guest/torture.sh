@@ -18,6 +18,12 @@ counted()
 	awk -v name="$1" '$1 == name { print $2 }' /tmp/torture
 }
 
+# The first two probes on a tracepoint patch its call, which QEMU gets wrong on a busy one. An
+# event brings two that stay, so that ours come and go with no patching.
+SWITCH=/sys/kernel/tracing/events/sched/sched_switch
+echo "prev_pid < 0" >$SWITCH/filter
+echo 1 >$SWITCH/enable || die "trace sched_switch"
+
 echo 0 >/sys/module/suspend/parameters/pm_test_delay
 echo devices >/sys/power/pm_test || die "set up a test suspend"
 torture "$SEED" "$SOAK_SECONDS" >/tmp/torture 2>&1
@@ -47,5 +53,7 @@ expect_steady system/t_late_busy 1 0 "and the PMU that came last"
 expect_steady system/t_rate3 5600 2% "and a rate is right"
 
 pm_unload
+echo 0 >$SWITCH/enable
+echo 0 >$SWITCH/filter
 expect_no_leaks
 finish

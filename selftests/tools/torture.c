@@ -438,7 +438,6 @@ static void change_alarms(void)
 		change(PM "frozen", 0, "0");
 }
 
-/* "tasks" stays, or the probes would come and go all the time, which QEMU's int3 cannot stand. */
 static void change_scopes(void)
 {
 	static const char *const members[] = { "cgroup /a", "cgroup /a/b", "cgroup /c", "pid 1" };
