@@ -3,7 +3,7 @@
 #ifndef PMET_LANG_LIMB_H
 #define PMET_LANG_LIMB_H
 
-#include "num.h"
+#include "num_types.h"
 
 #define SIX_DIGITS	(1ULL << 20)	/* in steps of the fraction */
 

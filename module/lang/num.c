@@ -4,6 +4,7 @@
  * are nearly always counts or small ratios, so the cost follows the limbs in use.
  */
 #include "limb.h"
+#include "num.h"
 
 #define LIMBS		3	/* of 64 bits, least significant first */
 #define EXPONENT_MAX	100000

@@ -5,6 +5,7 @@
  *	apply OP A B | format DIGITS A | parse TEXT | ns NS | muldiv A B C
  */
 #include "lang/limb.h"
+#include "lang/num.h"
 
 static struct pmet_num read_number(void)
 {
