@@ -69,7 +69,8 @@ static inline const struct pmet_value *pmet_closed_value(const struct pmet_close
 	const struct pmet_variant *variant;
 
 	variant = &metric->variants[closed->plan->machine.kind_of[closed->cpu]];
-	if (!variant->program || !(variant->levels & BIT(PMETRICS_SCOPE_CPU)) || variant->elsewhere)
+	if (!variant->program || !(variant->levels & BIT(PMETRICS_SCOPE_CPU)) ||
+	    (unlikely(variant->elsewhere) && !pmet_metric_in(metric, pmet_closed_scope(closed))))
 		return NULL;
 	return &values[variant->value];
 }

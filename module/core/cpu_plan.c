@@ -108,8 +108,12 @@ static struct pmet_box box_to_open(const struct pmet_cpu_plan *cpu_plan, const s
 	struct pmet_encoding bits;
 	struct pmet_error ignored;
 
-	if (can_be_long(cpu_plan, box) && !pmet_encode(&bits, box->pmu, &spec, &ignored))
+	if (box->cpus && !cpumask_test_cpu(cpu_plan->cpu, box->cpus)) {
+		opened.pmu = box->stand_in->pmu;
+		opened.encoding = box->stand_in->encoding;
+	} else if (can_be_long(cpu_plan, box) && !pmet_encode(&bits, box->pmu, &spec, &ignored)) {
 		opened.encoding.config[1] |= bits.config[1];
+	}
 	return opened;
 }
 
@@ -127,7 +131,7 @@ static struct pmet_counter *reuse_or_open(const struct wiring *wiring, const str
 		return pmet_counter_get(*old);
 	pmet_resched();
 	counter = pmet_counter_new(wiring->cpu_plan->cpu, key);
-	if (!counter || pmet_counter_connect(counter, box->pmu, &opened.encoding) != -ENOMEM)
+	if (!counter || pmet_counter_connect(counter, opened.pmu, &opened.encoding) != -ENOMEM)
 		return counter;
 	pmet_counter_put(counter);
 	return NULL;

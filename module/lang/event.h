@@ -19,6 +19,12 @@ static inline bool pmet_term_is_label(const struct pmet_term *term)
 	return !term->bare && (!strcmp(term->name, "name") || !strcmp(term->name, "metric-id"));
 }
 
+/* As in perf, cpu=3 is no field of a PMU's. */
+static inline bool pmet_term_is_cpu(const struct pmet_term *term)
+{
+	return !term->bare && !term->word && !strcmp(term->name, "cpu");
+}
+
 /* The modifiers u, k, h, G, H and I. */
 enum {
 	PMET_MOD_USER	= 1,
@@ -36,6 +42,7 @@ enum {
  * @core_pmu: it counts only on the CPUs that have this one; NULL for all
  * @terms: a definition's terms first, then those written after its name
  * @nr_terms: how many
+ * @nr_cpus: that many more follow them, each with a CPU on which it counts; 0 for all
  * @modifiers: PMET_MOD_*
  */
 struct pmet_event_spec {
@@ -44,6 +51,7 @@ struct pmet_event_spec {
 	const char *core_pmu;
 	const struct pmet_term *terms;
 	unsigned int nr_terms;
+	unsigned int nr_cpus;
 	unsigned int modifiers;
 };
 

@@ -230,14 +230,31 @@ static unsigned int merge_modifiers(unsigned int old, unsigned int new)
 	return old | new;
 }
 
+static void add_level(const struct expansion *x, struct pmet_event_spec *spec)
+{
+	const struct pmet_event_text *event = &x->lookup->levels[x->depth];
+	const struct pmet_term *term = event->terms + (x->replaced >> x->depth & 1);
+	struct pmet_term *terms = x->lookup->terms;
+
+	for (; term < event->terms + event->nr_terms; term++) {
+		if (term->word) {
+			spec->core_pmu = term->word;
+		} else if (pmet_term_is_cpu(term)) {
+			terms[spec->nr_terms + spec->nr_cpus++] = *term;
+		} else if (!pmet_term_is_label(term)) {
+			terms[spec->nr_terms + spec->nr_cpus] = terms[spec->nr_terms];
+			terms[spec->nr_terms++] = *term;
+		}
+	}
+	spec->modifiers = merge_modifiers(spec->modifiers, event->modifiers);
+}
+
 int pmet_lookup_expand(struct pmet_lookup *lookup, const char *label, struct pmet_event_spec *spec,
 		       struct pmet_error *why)
 {
 	struct expansion x = { .lookup = lookup, .pmu_depth = -1 };
 	struct pmet_place place = { .start = label, .err = why };
-	struct pmet_term *term = lookup->terms;
 	const struct pmet_def *def;
-	unsigned int i;
 
 	for (;;) {
 		if (pmet_event_parse(&lookup->levels[x.depth], place.start,
@@ -256,21 +273,12 @@ int pmet_lookup_expand(struct pmet_lookup *lookup, const char *label, struct pme
 		place = pmet_def_place(def, false, why);
 	}
 
-	*spec = (struct pmet_event_spec){ .label = label, .pmu = x.pmu, .terms = term };
+	*spec = (struct pmet_event_spec){ .label = label, .pmu = x.pmu, .terms = lookup->terms };
 	if (x.builtin)
-		*term++ = (struct pmet_term){ .name = x.builtin, .value = 1, .bare = true };
-	for (; x.depth >= 0; x.depth--) {
-		const struct pmet_event_text *event = &lookup->levels[x.depth];
-
-		for (i = x.replaced >> x.depth & 1; i < event->nr_terms; i++) {
-			if (event->terms[i].word)
-				spec->core_pmu = event->terms[i].word;
-			else if (!pmet_term_is_label(&event->terms[i]))
-				*term++ = event->terms[i];
-		}
-		spec->modifiers = merge_modifiers(spec->modifiers, event->modifiers);
-	}
-	spec->nr_terms = term - lookup->terms;
+		lookup->terms[spec->nr_terms++] =
+			(struct pmet_term){ .name = x.builtin, .value = 1, .bare = true };
+	for (; x.depth >= 0; x.depth--)
+		add_level(&x, spec);
 	/* Only a PMU has terms, as in cycles@cmask=1@. */
 	if (!spec->pmu && spec->nr_terms > 1 && pmet_builtin_event(x.builtin))
 		spec->pmu = "cpu";

@@ -197,7 +197,7 @@ static int link_variant(struct pmet_build *build, struct pmet_metric *metric, un
 	struct pmet_variant *variant = &metric->variants[kind];
 	const struct pmet_program *program;
 	struct pmet_input *input;
-	bool counts_here = false;
+	bool counts_here = false, counts_on_others = false;
 	int ret;
 
 	program = pmet_env_link(build, kind, &variant->node, 1, &variant->inputs);
@@ -218,11 +218,12 @@ static int link_variant(struct pmet_build *build, struct pmet_metric *metric, un
 		variant->signature = pmet_hash_u64(variant->signature, input->event->root_only);
 		variant->levels &= input->event->levels;
 		metric->root_only |= input->event->root_only;
-		variant->elsewhere |= !!input->event->elsewhere;
+		variant->elsewhere |= input->event->elsewhere || input->event->boxes->cpus;
+		counts_on_others |= !!input->event->elsewhere;
 		counts_here |= !input->event->elsewhere && input->event->class != PMET_PMU_UNCORE;
 	}
 	/* CPUs that would add nothing but their time are left out. */
-	if (variant->elsewhere && !counts_here)
+	if (counts_on_others && !counts_here)
 		return set_unavailable(build, variant,
 				       pmet_fail(&build->why, -ENOENT,
 						 "its events are those of another kind of core"));

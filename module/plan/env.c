@@ -130,6 +130,22 @@ static struct pmet_event_draft *intern_event(struct pmet_build *build,
 	return draft;
 }
 
+static int check_cpu_terms(const struct pmet_plan *plan, const struct pmet_event *event,
+			   const struct pmet_event_spec *spec, struct pmet_error *why)
+{
+	const struct cpumask *cpus = event->boxes->cpus;
+
+	/* A task's counter follows it to every CPU, unless it is a core PMU's. */
+	if (plan->config.role == PMET_VISITS_TASKS &&
+	    (cpus || (spec->core_pmu && !event->elsewhere && event->class != PMET_PMU_CORE)))
+		return pmet_fail(why, -ENOENT, "cpu= cannot limit %s for a command or a process",
+				 spec->label);
+	if (cpus && !cpumask_subset(cpus, plan->sampled))
+		return pmet_fail(why, -ENOENT, "%s names a CPU that is offline, or not sampled",
+				 spec->label);
+	return 0;
+}
+
 static int find_event(struct pmet_env *env, const struct pmet_event_spec *spec,
 		      struct pmet_error *why)
 {
@@ -146,13 +162,10 @@ static int find_event(struct pmet_env *env, const struct pmet_event_spec *spec,
 			      &plan->arena, why);
 	if (ret == -ENOENT && spec->nr_terms && strchr(spec->terms[0].name, ':'))
 		return await_tracepoint(plan, spec->terms[0].name, why);
+	if (!ret)
+		ret = check_cpu_terms(plan, &event, spec, why);
 	if (ret)
 		return ret;
-	/* A task's counter follows it to every CPU, unless it is a core PMU's. */
-	if (spec->core_pmu && plan->config.role == PMET_VISITS_TASKS && !event.elsewhere &&
-	    event.class != PMET_PMU_CORE)
-		return pmet_fail(why, -ENOENT, "cpu= cannot limit %s for a command or a process",
-				 spec->label);
 	prefer_twin(kind_of(env), &event);
 	draft = intern_event(build, &event, kind);
 	if (!draft)

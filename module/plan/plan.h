@@ -97,7 +97,7 @@ struct pmet_input {
  * @node: the compiler's name for it, while the plan is built
  * @value: its place in a CPU's values, if it has PMETRICS_SCOPE_CPU
  * @levels: where it has a value, as in pmet_def.levels
- * @elsewhere: some of its events count only on other kinds of core
+ * @elsewhere: some of its events count only on other kinds of core, or on certain CPUs
  * @together: all its counts come from one set
  * @spread: some PMU has no set that holds its events
  * @uncounted: if one of its events is in no set at all, the reason; else 0

@@ -3,13 +3,18 @@
 #include "plan/build.h"
 #include "pmu/hash.h"
 
-static bool lacks_a_kind(const struct pmet_variant *variant, u32 kinds)
+static bool lacks_an_event(const struct pmet_variant *variant, u32 kinds,
+			   const struct cpumask *cpus)
 {
 	const struct pmet_input *input;
+	const struct pmet_event *event;
 
-	pmet_for_each_input(input, variant)
-		if (input->event->elsewhere && !(input->event->elsewhere & kinds))
+	pmet_for_each_input(input, variant) {
+		event = input->event;
+		if ((event->elsewhere && !(event->elsewhere & kinds)) ||
+		    (event->boxes->cpus && !cpumask_intersects(event->boxes->cpus, cpus)))
 			return true;
+	}
 	return false;
 }
 
@@ -17,7 +22,7 @@ static bool lacks_a_kind(const struct pmet_variant *variant, u32 kinds)
  * The variant that gives @metric its value in @scope, or NULL if it has none
  * there. CPUs that cannot count it are left out; the others must agree on the
  * formula, or their counts cannot be added up. Each kind of core that one of its
- * events names must be among them.
+ * events names must be among them, and so must one of the CPUs that it names.
  */
 const struct pmet_variant *pmet_metric_in(const struct pmet_metric *metric,
 					  const struct pmet_scope *scope)
@@ -39,7 +44,7 @@ const struct pmet_variant *pmet_metric_in(const struct pmet_metric *metric,
 	for (kind = 0; counting >> kind; kind++) {
 		variant = &metric->variants[kind];
 		if (unlikely(variant->elsewhere) && counting & BIT(kind) &&
-		    lacks_a_kind(variant, counting))
+		    lacks_an_event(variant, counting, scope->cpus))
 			return NULL;
 	}
 	return found;

@@ -224,10 +224,6 @@ static int apply_term(struct encoder *e, const struct pmet_term *term)
 
 	if (ret <= 0)
 		return ret;
-	if (!term->bare && !strcmp(term->name, "cpu"))
-		return pmet_fail(e->why, -ENOENT,
-				 "cpu= takes the name of a core PMU; in place of %s, read that CPU's scope",
-				 e->spec->label);
 	if (!term->bare)
 		return pmet_fail(e->why, -ENOENT, "%s has no field %s, which %s sets", e->pmu->name,
 				 term->name, e->spec->label);

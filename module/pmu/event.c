@@ -159,7 +159,9 @@ static int find_owners(struct pmet_event *event, const struct pmet_topology *top
 /* Equal for boxes that count the same. */
 u64 pmet_box_key(const struct pmet_box *box)
 {
-	return pmet_hash(pmet_hash_str(0, box->pmu->name), &box->encoding, sizeof(box->encoding));
+	u64 key = pmet_hash(pmet_hash_str(0, box->pmu->name), &box->encoding, sizeof(box->encoding));
+
+	return box->cpus ? pmet_hash(key, box->cpus, cpumask_size()) : key;
 }
 
 /* Has an event of a core PMU counted as @twin is, with the modifiers that it had. */
@@ -228,15 +230,51 @@ static int find_boxes(struct pmet_event *event, const struct pmet_machine *machi
 	return ret;
 }
 
+/* perf's event that never happens stands in where a CPU is not to count one. */
+static int find_dummy(struct pmet_event *event, const struct pmet_machine *machine,
+		      const char *label, struct pmet_arena *arena, struct pmet_error *why)
+{
+	static const struct pmet_term dummy = { .name = "config", .value = PERF_COUNT_SW_DUMMY };
+	const struct pmet_event_spec spec = {
+		.label = label, .pmu = "software", .terms = &dummy, .nr_terms = 1,
+	};
+
+	return find_boxes(event, machine, machine->kinds, &spec, arena, why);
+}
+
+static int limit_to_cpus(struct pmet_event *event, const struct pmet_machine *machine,
+			 const struct pmet_event_spec *spec, struct pmet_arena *arena,
+			 struct pmet_error *why)
+{
+	const struct pmet_term *term = spec->terms + spec->nr_terms;
+	struct cpumask *cpus = pmet_cpumask_alloc(arena);
+	struct pmet_event dummy = {};
+	unsigned int i;
+	int ret;
+
+	ret = cpus ? find_dummy(&dummy, machine, spec->label, arena, why) : -ENOMEM;
+	if (ret)
+		return ret;
+	for (i = 0; i < spec->nr_cpus; i++, term++) {
+		if (term->value >= nr_cpu_ids)
+			return pmet_fail(why, -ENOENT, "there is no CPU %llu to count %s",
+					 term->value, spec->label);
+		cpumask_set_cpu(term->value, cpus);
+	}
+	for (i = 0; i < event->nr_boxes; i++) {
+		event->boxes[i].cpus = cpus;
+		event->boxes[i].stand_in = dummy.boxes;
+	}
+	event->hash = pmet_hash(event->hash, cpus, cpumask_size());
+	event->nr_counts = 0;
+	return 0;
+}
+
 /* Fills a zeroed @event as CPUs of @kind see @spec. */
 int pmet_event_find(struct pmet_event *event, const struct pmet_machine *machine,
 		    const struct pmet_kind *kind, const struct pmet_event_spec *spec,
 		    struct pmet_arena *arena, struct pmet_error *why)
 {
-	static const struct pmet_term dummy = { .name = "config", .value = PERF_COUNT_SW_DUMMY };
-	const struct pmet_event_spec nothing = {
-		.label = spec->label, .pmu = "software", .terms = &dummy, .nr_terms = 1,
-	};
 	u32 kinds = kinds_named(machine, spec->core_pmu ? spec->core_pmu : spec->pmu);
 	int ret;
 
@@ -245,8 +283,10 @@ int pmet_event_find(struct pmet_event *event, const struct pmet_machine *machine
 	if (!(kinds & BIT(kind - machine->kinds)))
 		event->elsewhere = kinds;
 
-	/* What only other kinds of core have is counted here by perf's event that never happens. */
-	ret = find_boxes(event, machine, kind, event->elsewhere ? &nothing : spec, arena, why);
+	if (event->elsewhere)
+		ret = find_dummy(event, machine, spec->label, arena, why);
+	else
+		ret = find_boxes(event, machine, kind, spec, arena, why);
 	if (ret)
 		return ret;
 	if (event->elsewhere)
@@ -255,9 +295,9 @@ int pmet_event_find(struct pmet_event *event, const struct pmet_machine *machine
 	if (event->class != PMET_PMU_UNCORE) {
 		event->levels = PMET_EVERY_LEVEL;
 		event->nr_counts = event->nr_boxes;
-		return 0;
+		return spec->nr_cpus ? limit_to_cpus(event, machine, spec, arena, why) : 0;
 	}
-	if (spec->core_pmu)
+	if (spec->core_pmu || spec->nr_cpus)
 		return pmet_fail(why, -EINVAL, "cpu= cannot limit %s, which CPUs share", spec->label);
 	return find_owners(event, &machine->topology, arena, why);
 }

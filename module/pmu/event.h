@@ -5,10 +5,18 @@
 #include "pmu/encode.h"
 #include "pmu/machine.h"
 
-/* One of the PMUs that count an event, and how it is asked to. */
+/**
+ * struct pmet_box - one of the PMUs that count an event
+ * @pmu: the PMU
+ * @encoding: how it is asked to
+ * @cpus: NULL, or the only CPUs on which it counts
+ * @stand_in: what the others then open, which counts nothing
+ */
 struct pmet_box {
 	const struct pmet_pmu *pmu;
 	struct pmet_encoding encoding;
+	const struct cpumask *cpus;
+	const struct pmet_box *stand_in;
 };
 
 /**

@@ -47,8 +47,29 @@ expect_refused define "metric m = cpu@cycles:p@" "*needs sampling*"
 pm_write define "event mperf = msr/tsc/; metric r01c2 = 2e8 * duration_time"
 expect_steady cpu0/alias 2 1% "a defined name comes before an alias"
 expect_steady cpu0/raw 0.2 1% "and before a raw code"
-pm_write define 'metric one_cpu = msr@tsc\,cpu\=3@'
-expect_status one_cpu "unavailable: cpu= takes the name of a core PMU*"
+
+rate on_one 'msr@tsc\,cpu\=3@'
+rate on_two 'cycles@cpu=0,cpu=2@'
+rate on_none 'msr@tsc,cpu=4000@'
+rate shared 'power@energy\-pkg,cpu=0@'
+pm_write define "metric share = cpu@cycles,cpu=1@ / cycles; metric clock = cpu\-clock@cpu=1@ / 1e9 / duration_time
+metric sources = aggr_nr(msr@tsc,cpu=1@); alarm most = share > 0.9"
+pm_write selected on_one,on_two,on_none,shared,share,clock,sources
+expect_steady system/on_one 2 1% "cpu= keeps an event to one CPU"
+expect_steady system/on_two 2 1% "or to several, of either kind"
+expect_steady system/share "1500 / 4000" 1% "and the same event counts elsewhere as before"
+expect_steady system/clock 1 1% "a software event too"
+expect_status sources "unavailable: aggr_nr(*) is not known*"
+expect_files "such a metric is only where one of them is" cpu3/on_one !cpu2/on_one !cpu0/share
+expect_output "and so is its alarm" cpu1 value alarms/most/raised
+expect_status on_none "unavailable: *there is no CPU 4000*"
+expect_status shared "unavailable: cpu= cannot limit *, which CPUs share*"
+measure -a -e msr/tsc,cpu=3/ -M share -- sleep 0.3
+expect_near "stat takes it" "$(field system share)" 0.375 1%
+pm_write cpus 0-2
+expect_status on_one "unavailable: *names a CPU that is offline, or not sampled*" "a CPU that is left out gives no 0"
+pm_write cpus 0-3
+pm_write undefine most
 
 pm_write define "metric big = cpu_core@cycles@ / cycles
 metric both = (cpu_core@cycles@ + 2 * cpu_atom@cycles@) / cycles

@@ -8,28 +8,33 @@
 
 static int by_name(const void *a, const void *b)
 {
-	return strcasecmp(((const struct pmet_term *)a)->name, ((const struct pmet_term *)b)->name);
+	const struct pmet_term *x = a, *y = b;
+
+	/* These add up, and replace no other. */
+	if (pmet_term_is_cpu(x) && pmet_term_is_cpu(y))
+		return (x->value > y->value) - (x->value < y->value);
+	return strcasecmp(x->name, y->name);
 }
 
-/* Of two terms with one name the later holds, and one that is 0 might as well be missing. */
+/* Of two terms with one name the later holds, and a field that is 0 might as well be missing. */
 static char *sort_terms(const struct pmet_event_spec *spec, bool *generic)
 {
-	struct pmet_term *terms = xcalloc(spec->nr_terms, sizeof(*terms));
-	struct pmet_term *end = terms + spec->nr_terms;
+	unsigned int n = spec->nr_terms + spec->nr_cpus;
+	struct pmet_term *terms = xcalloc(n, sizeof(*terms)), *end = terms + n;
 	struct buffer text;
 	u64 config;
 	u32 type;
 
-	memcpy(terms, spec->terms, spec->nr_terms * sizeof(*terms));
-	xsort(terms, spec->nr_terms, sizeof(*terms), by_name);
+	memcpy(terms, spec->terms, n * sizeof(*terms));
+	xsort(terms, n, sizeof(*terms), by_name);
 	buffer_open(&text);
 	for (const struct pmet_term *term = terms; term < end; term++) {
-		if (!term->value || term->word || pmet_term_is_label(term) ||
+		if ((!term->value && !pmet_term_is_cpu(term)) || term->word || pmet_term_is_label(term) ||
 		    !strcmp(term->name, "period") || (term + 1 < end && !by_name(term, term + 1)))
 			continue;
 		if (term->bare && pmet_generic_event(term->name, &type, &config)) {
 			fprintf(text.file, "%u:%llu,", type, config);
-			*generic = spec->nr_terms == 1;
+			*generic = n == 1;
 		} else {
 			fprintf(text.file, "%s=%llu,", term->name, term->value);
 		}
@@ -109,16 +114,17 @@ struct spelling spelling_of_name(const char *name)
 
 char *spelling_for_perf(const struct pmet_event_spec *spec, const char *core)
 {
+	const struct pmet_term *end = spec->terms + spec->nr_terms + spec->nr_cpus;
 	const char *pmu = spec->pmu;
 	struct buffer text;
 
 	if (pmu && !strcmp(pmu, "tracepoint"))
 		pmu = NULL;
-	else if (pmu ? !strcmp(pmu, "cpu") : spec->nr_terms > 1)
+	else if (pmu ? !strcmp(pmu, "cpu") : end - spec->terms > 1)
 		pmu = spec->core_pmu ?: core ?: "cpu";
 
 	fprintf(buffer_open(&text), "%s", pmu ?: "");
-	for (const struct pmet_term *term = spec->terms; term < spec->terms + spec->nr_terms; term++) {
+	for (const struct pmet_term *term = spec->terms; term < end; term++) {
 		fprintf(text.file, "%s%s", term > spec->terms ? "," : pmu ? "/" : "", term->name);
 		if (!term->bare)
 			fprintf(text.file, "=%#llx", term->value);
