@@ -18,7 +18,6 @@ expect_all()
 	done
 }
 
-sim "msr: rate 4 1k"
 pm_load interval_ms=200 selected=branch,cache,tlb,stall,smi
 expect_all icelake cpu0/branch_miss=2 cpu0/branch_miss_pki=8/1.2 cpu0/cache_miss=10 \
 	cpu0/cache_miss_pki=5/1.2 cpu0/l1d_miss=3 cpu0/l1d_miss_pki=15 cpu0/l1i_miss_pki=2/1.2 \

@@ -82,7 +82,7 @@ intel()
 	sample ldst,fpu_256,swpf_bkdwn_t0 "cpu1/ldst_atomic_lds={mem_inst_retired.lock_loads}" \
 		"cpu1/fpu_256_single_flops=8 * {fp_arith_inst_retired.256b_packed_single}" \
 		"cpu1/swpf_bkdwn_t0_rate={sw_prefetch_access.t0}"
-	pm_write selected residency
+	sample residency "core1/residency_core_c6=100 * {cstate_core/c6-residency/@2} / {msr/tsc/@2}"
 	expect_steady core1/residency_core_c6 "100 * 700 / 2000"
 	expect_steady system/residency_pkg_c6 "100 * 200 / 2000"
 }
@@ -92,6 +92,46 @@ xeon()
 	sample mem_numa,mem_sat \
 		"package1/mem_remote_read=64e-6 * {unc_cha_requests.reads_remote@2}" \
 		"package1/mem_sat=100 * {$1@2} / {unc_cha_clockticks@2}"
+}
+
+# The naps on cpu1 are nearly all of its switches. QEMU runs one CPU at a time, so the
+# polling of expect_steady would cost it some, and this sleeps through the window instead.
+switches()
+{
+	local rate
+
+	taskset -p 1 $$ >/dev/null
+	taskset 2 spin naps 60000 &
+	pm_write enable 0
+	perf_measure context-switches,instructions,cycles
+	rate=$(perf_rate 1 context-switches)
+	pm_write selected cs_rate,cs_instr,cs_cycles
+	pm_write enable 1
+	sleep 1
+	# shellcheck disable=SC2046
+	set -- $(cd "$PM/cpu1" && cat cs_rate cs_instr cs_cycles)
+	kill $!
+	expect_near "cs_rate is perf's" "$1" "$rate" 1%
+	expect_near "so is cs_instr" "$2" "$(perf_rate 1 instructions) / $rate" 1%
+	expect_near "and cs_cycles" "$3" "$(perf_rate 1 cycles) / $rate" 1%
+}
+
+icelake_platform()
+{
+	local hits=unc_m2m_directory_hit.dirty_i/umask=0xff/@2
+	local misses=unc_m2m_directory_miss.dirty_i/umask=0xff/@2
+	local updates="{unc_m2m_directory_update.any@2} + {unc_cha_dir_update.ha/umask=3/@2}"
+
+	# perf 6.1's data lacks the umask that picks a C-state.
+	sample dir,cstate "package1/dir_lookup_hits=100 * {$hits} / ({$hits} + {$misses})" \
+		"package1/dir_update_bw=64e-6 * ($updates)" \
+		"package1/cstate_c0={uncore_pcu/config=0x4080/@2} / {unc_p_clockticks@2}" \
+		"package0/cstate_c3={uncore_pcu/config=0x8080/@0} / {unc_p_clockticks@0}"
+	sample transaction,smi "cpu1/tsx_transactional_cycles=100 * {cycles-t} / {cycles}" \
+		"cpu1/tsx_aborted_cycles=100 * ({cycles-t} - {cycles-ct}) / {cycles}" \
+		"cpu1/tsx_cycles_per_transaction={cycles-t} / {tx-start}"
+	perf_measure msr/smi/
+	expect_steady_count system/smi_count "$(perf_rate 1 msr/smi/)" 1% "SMIs are as perf counts them"
 }
 
 pm_load interval_ms=400 selected=freq,cpu_power_pkg
@@ -132,6 +172,7 @@ qemu-icelake)
 	topdown_by_arithmetic
 	intel
 	xeon unc_cha_distress_asserted.vert
+	icelake_platform
 	tor=unc_cha_tor_occupancy.ia_miss_drd_local misses=unc_cha_tor_inserts.ia_miss_drd_local
 	sample ports,miss_lat,mem_bw_pmm \
 		"cpu1/port_4_9=100 * {uops_dispatched.port_4_9} / {cpu_clk_unhalted.distributed}" \
@@ -145,4 +186,5 @@ qemu-alderlake)
 		"cpu3/topdown_backend=100 * {cpu_atom/topdown_be_bound.all/@3} / (5 * {cpu_atom/cycles/@3})"
 	;;
 esac
+switches
 finish

@@ -22,7 +22,7 @@
 #define INTEL_WIDE_COUNTER	0x4c1
 
 #define INTEL_ANY_THREAD	BIT_ULL(21)
-#define INTEL_EVENT_BITS	0xffa4ffffULL
+#define INTEL_EVENT_BITS	0x3ffa4ffffULL
 #define CAN_WRITE_WIDE		BIT_ULL(13)
 #define HAS_METRICS		BIT_ULL(15)
 #define PEBS_FORMAT(n)		((n) << 8)

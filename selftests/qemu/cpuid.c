@@ -34,6 +34,9 @@ static void amend_intel(const struct thread *thread, uint32_t leaf, uint32_t reg
 	case 7:
 		if (platform == ALDERLAKE)
 			regs[EDX] |= BIT(15);
+		/* For the driver's TSX events. The C library would use instructions that QEMU lacks. */
+		if (platform == ICELAKE && !(thread->cpu->env.hflags & HF_CPL_MASK))
+			regs[EBX] |= CPUID_7_0_EBX_RTM;
 		break;
 	case 0xa:
 		describe_intel_pmu(thread, regs);

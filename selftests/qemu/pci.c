@@ -30,6 +30,7 @@ static const struct function {
 	{ ICELAKE, 0, 1, 0x3451, XEON_MEMORY },
 	{ ICELAKE, 30, 3, 0x345b, CHA_MASK },
 	{ ICELAKE, 2, 1, 0x3441 }, { ICELAKE, 3, 1, 0x3441 }, { ICELAKE, 4, 1, 0x3441 },
+	{ ICELAKE, 12, 0, 0x344a }, { ICELAKE, 13, 0, 0x344a },
 	{ ALDERLAKE, 0, 0, 0x4660, CLIENT_MEMORY },
 };
 

@@ -41,6 +41,9 @@ static const struct layout layouts[] = {
 	{ ICELAKE, "uncore_imc", MMIO_SPACE,
 	  { ICELAKE_IMC(0), ICELAKE_IMC(1), ICELAKE_IMC(2), ICELAKE_IMC(3) },
 	  0x40, 4, 0x08, 8, 0 },
+	{ ICELAKE, "uncore_m2m", PCI_SPACE, { PCI_ADDRESS(12, 0, 0), PCI_ADDRESS(13, 0, 0) },
+	  0x468, 8, 0x440, 8, 0x438 },
+	{ ICELAKE, "uncore_pcu", MSR_SPACE, { 0x710 }, 1, 1, 7, 1, 0 },
 };
 
 struct box {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps a CPU busy in user mode, in the kernel, or as a real-time task that yields to nobody. */
+/* Keeps a CPU busy in user mode, in the kernel, or as a real-time task; or keeps it switching. */
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -9,6 +9,8 @@
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
+
+#define NAP_NS	500000
 
 static void stop(int signal)
 {
@@ -47,13 +49,27 @@ static void spin_in_real_time(long ms)
 	exit(0);
 }
 
+/* A nap that ends late makes the next one shorter. */
+static void nap_steadily(void)
+{
+	struct timespec end;
+
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	for (;;) {
+		end.tv_nsec += NAP_NS;
+		end.tv_sec += end.tv_nsec / 1000000000;
+		end.tv_nsec %= 1000000000;
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	struct itimerval timer = {};
 	long ms = argc == 3 ? atol(argv[2]) : 0;
 
 	if (ms <= 0)
-		errx(2, "usage: spin user|kernel|fifo MILLISECONDS");
+		errx(2, "usage: spin user|kernel|fifo|naps MILLISECONDS");
 
 	signal(SIGALRM, stop);
 	timer.it_value.tv_sec = ms / 1000;
@@ -64,6 +80,8 @@ int main(int argc, char **argv)
 		spin_in_kernel();
 	else if (!strcmp(argv[1], "fifo"))
 		spin_in_real_time(ms);
+	else if (!strcmp(argv[1], "naps"))
+		nap_steadily();
 	else if (strcmp(argv[1], "user"))
 		errx(2, "no load named %s", argv[1]);
 	for (;;)

@@ -44,7 +44,9 @@ perf_measure()
 		shift
 		[ -z "$events" ] || set -- "$@" -e "$events"
 	done
-	perf stat -a -A -x ';' -o /tmp/perf.csv -e msr/tsc/ "$@" sleep 2 || die "run perf stat $*"
+	# It waits until its own start is over, which switches tasks on every CPU.
+	perf stat -a -A -D 100 -x ';' -o /tmp/perf.csv -e msr/tsc/ "$@" sleep 2 2>/tmp/perf.err ||
+		die "run perf stat $*: $(cat /tmp/perf.err)"
 }
 
 # perf_rate CPU EVENT: what perf counted there in a second, over all the boxes
