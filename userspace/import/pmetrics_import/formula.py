@@ -25,7 +25,8 @@ _TOKEN = re.compile(rf"""
       (?P<cpuid>strcmp_cpuid_str\ ?\(\ ?[\w\\-]{{1,256}}\ ?\))
     | (?P<number>{NUMBER})
     | (?P<literal>\#\w+)
-    | (?P<event>(?P<head>[A-Za-z_](?:[\w.]|\\[-,=])*)
+    | (?P<event>(?P<head>[A-Za-z_](?:[\w.]|\\[-,=])*
+                         (?::(?![ukhGHIpPRSDWeb]*\b)\w+)?)  # a tracepoint
       (?:(?:@(?P<terms>[\w.\\,=?-]+)@:?|:(?=[A-Za-z]))
          (?P<modifiers>[A-Za-z]*))?)
     | (?P<symbol>[-+*/%<>&|^(),])

@@ -219,6 +219,12 @@ class Pack:
         return result
 
     def _translate_event(self, node: Node, pmu: str, result: Formula) -> None:
+        system, _, tracepoint = node.head.partition(":")
+        if tracepoint:
+            if BUILT_IN.fullmatch(system) or self._entries(system, pmu):
+                raise LeftOut(f"the modifier {tracepoint} is not supported")
+            node.pmu = "tracepoint"
+            return
         # A metric for one kind of core is summed over that kind alone.
         if f"cpu={pmu}" in node.terms[1:]:
             node.become(formula.event(

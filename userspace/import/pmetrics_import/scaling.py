@@ -21,7 +21,7 @@ Powers = Dict[str, int]  # a product of operands, each to its power
 TIME, CPU_TIME, DIES = "duration_time", "cpu_time", "#scope_dies"
 CPUS = {CPU_TIME: 1, TIME: -1}  # their number, or how many tasks keep busy
 
-_PER_CPU = re.compile(r"cpu(_\w+)?|cpum_cf|armv\d\w+|msr|software")
+_PER_CPU = re.compile(r"cpu(_\w+)?|cpum_cf|armv\d\w+|msr|software|tracepoint")
 _SLICE_CLOCK = re.compile(r"unc_c(ha)?_clockticks", re.I)
 _CLOCK = re.compile(r"tsc|msr@tsc@|.*clockticks.*|unc_clock\.socket"
                     r"|(uncore_)?(cha|cbox|imc)_0@event\\=0x[01]@", re.I)
