@@ -124,7 +124,7 @@ static void check_metrics(const struct view *view)
 	const struct records *r = &view->records;
 	struct value **worst = xcalloc(r->nr_metrics, sizeof(*worst));
 	char place[PLACE_NAME_MAX];
-	size_t well = 0, ill = 0;
+	size_t well = 0, scaled = 0, ill = 0;
 
 	for_each_value(value, r) {
 		struct value **slot = &worst[value->metric];
@@ -141,6 +141,7 @@ static void check_metrics(const struct view *view)
 			continue;
 		if (value->state <= PMETRICS_STATE_SCALED) {
 			well++;
+			scaled += value->state == PMETRICS_STATE_SCALED;
 			continue;
 		}
 		ill++;
@@ -151,7 +152,8 @@ static void check_metrics(const struct view *view)
 	free(worst);
 
 	if (well)
-		say(PASS, "metrics", "%zu measured well", well);
+		say(PASS, "metrics", scaled ? "%zu measured, %zu in turns and scaled up" :
+					      "%zu measured well", well, scaled);
 	else if (!ill)
 		say(FAIL, "metrics", "none is measured; 'pmetrics list' says why");
 }
