@@ -171,6 +171,16 @@ static bool owes_window(int cpu, void *data)
 	return ring && pmet_ring_is_asleep(ring) && pmet_ring_latest(ring) < claim->window;
 }
 
+/* One that woke just before the window's end was counted as having it, and soon will. */
+static bool is_about_to_publish(int cpu, const struct claim *claim)
+{
+	const struct pmet_ring *ring = claim->view->rings[cpu];
+
+	return ring && pmet_ring_is_live(ring) && pmet_ring_latest(ring) < claim->window &&
+	       ktime_get() - pmet_window_end(&claim->view->schedule, claim->window) <
+	       PMET_MIN_WINDOW_NS;
+}
+
 /* Returns once those of @cpus that are asleep have published the windows that have ended. */
 void pmet_wake_sleepers(const struct pmet_view *view, const struct cpumask *cpus)
 {
@@ -184,6 +194,7 @@ void pmet_wake_sleepers(const struct pmet_view *view, const struct cpumask *cpus
 	on_each_cpu_cond_mask(owes_window, wake_for_window, &claim, true, cpus);
 	limit = ktime_add_ms(ktime_get(), PATIENCE_MS);
 	for_each_cpu(cpu, cpus)
-		while (owes_window(cpu, &claim) && ktime_get() < limit)
+		while ((owes_window(cpu, &claim) || is_about_to_publish(cpu, &claim)) &&
+		       ktime_get() < limit)
 			usleep_range(50, 200);
 }
