@@ -31,10 +31,14 @@ size_t pmet_pmu_family_len(const char *name)
 
 static bool name_matches(const char *wanted, const char *name)
 {
-	size_t len = pmet_pmu_family_len(name);
+	size_t len = 0;
 
-	return pmet_glob_match(wanted, name, true) ||
-	       (strlen(wanted) == len && !strncasecmp(wanted, name, len));
+	/* Each event is set against each PMU, so the usual mismatch must be quick. */
+	while (wanted[len] && pmet_lower(wanted[len]) == pmet_lower(name[len]))
+		len++;
+	if (!wanted[len])
+		return !name[len] || len == pmet_pmu_family_len(name);
+	return !pmet_is_name_char(wanted[len]) && pmet_glob_match(wanted, name, true);
 }
 
 static bool is_named(const struct pmet_pmu *pmu, const char *wanted)
@@ -52,7 +56,7 @@ static bool is_box(const struct pmet_pmu *pmu, const struct pmet_kind *kind,
 	if (pmu->class == PMET_PMU_CORE && pmu != kind->pmu)
 		return false;
 	if (spec->pmu)
-		return strcasecmp(spec->pmu, "cpu") ? is_named(pmu, spec->pmu) : pmu == kind->pmu;
+		return is_named(pmu, spec->pmu);
 	return pmet_pmu_has_alias(pmu, spec->terms[0].name, strlen(spec->terms[0].name));
 }
 
@@ -60,7 +64,9 @@ static bool is_box(const struct pmet_pmu *pmu, const struct pmet_kind *kind,
 static const struct pmet_pmu *next_box(const struct pmet_pmu *pmu, const struct pmet_kind *kind,
 				       const struct pmet_event_spec *spec)
 {
-	while (pmu && !is_box(pmu, kind, spec))
+	bool core = spec->pmu && !strcasecmp(spec->pmu, "cpu");
+
+	while (pmu && !(core ? pmu == kind->pmu : is_box(pmu, kind, spec)))
 		pmu = pmu->next;
 	return pmu;
 }
