@@ -37,7 +37,8 @@ enum pmet_phase {
  * @next_window: the first that @next is to count
  * @switching: @active has a last window, or there is a @next; cleared with release
  * @window: the one being counted
- * @window_end: when that is due
+ * @window_due: when the schedule ends that
+ * @window_end: the same, or later if that would leave a sliver
  * @window_start_ns: local_clock() when it began
  * @next_tick: the next turn or poll, or else @window_end
  * @tick_ns: from one of those to the next
@@ -54,6 +55,7 @@ enum pmet_phase {
  * @job: the job in hand
  * @covered: all its inputs were counted for the whole window
  * @cursor: the place within the phase
+ * @budget: the work that this expiry may still do; on the stack it would need a canary
  * @paid_at: when the CPU has had its due for slow expiries
  * @asleep: from the start of a sleep until the CPU is back to closing each window
  * @sleep.since: when the last window was done with, while sleep is allowed
@@ -89,6 +91,7 @@ struct pmet_cpu {
 	bool switching;
 
 	u64 window;
+	ktime_t window_due;
 	ktime_t window_end;
 	u64 window_start_ns;
 	ktime_t next_tick;
@@ -107,6 +110,7 @@ struct pmet_cpu {
 	const struct pmet_job *job;
 	bool covered;
 	unsigned int cursor;
+	int budget;
 	ktime_t paid_at;
 	bool asleep;
 	struct {

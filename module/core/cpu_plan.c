@@ -53,6 +53,7 @@ static int count_cell(struct wiring *wiring, const struct pmet_cell *cell, unsig
 		return 0;
 
 	wiring->next_meter[cell->set] += boxes;
+	cpu_plan->nr_meters += boxes;
 	if (!wiring->first_counter[cell->counter]) {
 		wiring->first_counter[cell->counter] = cpu_plan->nr_counters + 1;
 		cpu_plan->nr_counters += boxes;
@@ -190,27 +191,42 @@ static int walk_cells(struct wiring *wiring,
 }
 
 /* In whole cache lines, so that no two CPUs write to one. */
-static void *allocate_on(unsigned int cpu, size_t n, size_t size)
+static void *allocate_on(unsigned int cpu, size_t size)
 {
-	return kvzalloc_node(ALIGN(n * size, SMP_CACHE_BYTES), GFP_KERNEL, cpu_to_node(cpu));
+	return kvzalloc_node(ALIGN(size, SMP_CACHE_BYTES), GFP_KERNEL, cpu_to_node(cpu));
+}
+
+/* One block holds all the arrays, and starts with the meters. */
+static int allocate_arrays(struct pmet_cpu_plan *cpu_plan)
+{
+	unsigned int frame_size = cpu_plan->duty->frame_size, n = cpu_plan->nr_counters;
+
+	cpu_plan->meters = allocate_on(cpu_plan->cpu,
+				       cpu_plan->nr_meters * sizeof(*cpu_plan->meters) +
+				       frame_size * sizeof(*cpu_plan->frame) +
+				       n * (sizeof(*cpu_plan->boxes) + sizeof(*cpu_plan->counters)) +
+				       (cpu_plan->plan->nr_sets + 1) * sizeof(*cpu_plan->set_start));
+	if (!cpu_plan->meters)
+		return -ENOMEM;
+	cpu_plan->frame = (void *)(cpu_plan->meters + cpu_plan->nr_meters);
+	cpu_plan->boxes = (void *)(cpu_plan->frame + frame_size);
+	cpu_plan->counters = (void *)(cpu_plan->boxes + n);
+	cpu_plan->set_start = (void *)(cpu_plan->counters + n);
+	return 0;
 }
 
 static int wire_meters(struct wiring *wiring)
 {
 	struct pmet_cpu_plan *cpu_plan = wiring->cpu_plan;
-	unsigned int set, cpu = cpu_plan->cpu;
+	unsigned int set;
 
 	walk_cells(wiring, count_cell);
+	if (allocate_arrays(cpu_plan))
+		return -ENOMEM;
 	for (set = 0; set < cpu_plan->plan->nr_sets; set++) {
 		cpu_plan->set_start[set + 1] = cpu_plan->set_start[set] + wiring->next_meter[set];
 		wiring->next_meter[set] = cpu_plan->set_start[set];
 	}
-	cpu_plan->nr_meters = cpu_plan->set_start[set];
-	cpu_plan->meters = allocate_on(cpu, cpu_plan->nr_meters, sizeof(*cpu_plan->meters));
-	cpu_plan->boxes = allocate_on(cpu, cpu_plan->nr_counters, sizeof(*cpu_plan->boxes));
-	cpu_plan->counters = allocate_on(cpu, cpu_plan->nr_counters, sizeof(*cpu_plan->counters));
-	if (!cpu_plan->meters || !cpu_plan->boxes || !cpu_plan->counters)
-		return -ENOMEM;
 	return walk_cells(wiring, wire_cell);
 }
 
@@ -255,7 +271,7 @@ static void find_predecessors(struct pmet_cpu_plan *cpu_plan, const struct pmet_
 struct pmet_cpu_plan *pmet_cpu_plan_new(const struct pmet_view *view, unsigned int cpu,
 					const struct pmet_cpu_plan *old)
 {
-	struct pmet_cpu_plan *cpu_plan = allocate_on(cpu, 1, sizeof(*cpu_plan));
+	struct pmet_cpu_plan *cpu_plan = allocate_on(cpu, sizeof(*cpu_plan));
 	struct pmet_ring *ring = view->rings[cpu];
 	struct pmet_plan *plan = view->plan;
 	unsigned int i;
@@ -270,9 +286,7 @@ struct pmet_cpu_plan *pmet_cpu_plan_new(const struct pmet_view *view, unsigned i
 				    plan->window.ticks);
 	cpu_plan->cpu = cpu;
 	cpu_plan->epoch = old ? old->epoch : pmet_cpu_epoch(cpu);
-	cpu_plan->set_start = allocate_on(cpu, plan->nr_sets + 1, sizeof(u32));
-	cpu_plan->frame = allocate_on(cpu, cpu_plan->duty->frame_size, sizeof(struct pmet_num));
-	if (!cpu_plan->set_start || !cpu_plan->frame || wire_cpu_plan(cpu_plan, old))
+	if (wire_cpu_plan(cpu_plan, old))
 		goto free;
 	/* A CPU is one CPU in one core, one die and one package. */
 	for (i = PMET_FRAME_SIZES; cpu_plan->duty->frame_size && i < PMET_FRAME_INPUTS; i++)
@@ -303,11 +317,7 @@ void pmet_cpu_plan_free(struct pmet_cpu_plan *cpu_plan)
 		pmet_counter_put(cpu_plan->counters[i]);
 		pmet_resched();
 	}
-	kvfree(cpu_plan->counters);
-	kvfree(cpu_plan->boxes);
 	kvfree(cpu_plan->meters);
-	kvfree(cpu_plan->frame);
-	kvfree(cpu_plan->set_start);
 	pmet_ring_put(cpu_plan->ring);
 	pmet_ring_put(cpu_plan->shared);
 	pmet_plan_put(cpu_plan->plan);

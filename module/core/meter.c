@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From readings of counters to a window's counts: differences, running time, scaling. */
-#include <linux/sched/clock.h>
-
-#include "core/meter.h"
-
-/* A batch that took longer was held up, by firmware or a host, and has the wrong time. */
-#define BATCH_NS	(200 * NSEC_PER_USEC)
-#define BATCH_TRIES	3
-
-/* Readings that are late by less than this part of a window are as good as on time. */
-#define SHARP		256
+#include "core/sample.h"
 
 /* A total is scaled across a gap as long as this, like a count across one within a window. */
 #define OWED_MAX_NS	(2ULL * NSEC_PER_SEC)
@@ -17,8 +8,9 @@
 /* Over a longer sleep, a step back of a counter of 48 bits would pass for a count. */
 #define PLAUSIBLE_MAX_NS	(60ULL * NSEC_PER_SEC)
 
-static void advance_meter(struct pmet_meter *meter, const struct pmet_progress *progress, u64 now)
+static void advance_meter(struct pmet_meter *meter, u64 now)
 {
+	const struct pmet_progress *progress = &meter->reading;
 	s64 running = progress->running_ns - meter->last.running_ns;
 	s64 clock = progress->clock_ns - meter->last.clock_ns;
 	u64 count = progress->count - meter->last.count;
@@ -37,35 +29,14 @@ static void advance_meter(struct pmet_meter *meter, const struct pmet_progress *
 				     pmet_mul_div(span, running, clock);
 }
 
-/* Reads the open meters' counters, or @all. Returns when it began; the last was read by @done_ns. */
-static __always_inline u64 read_counters(const struct pmet_meter *meters, unsigned int n, bool all,
-					 struct pmet_progress *progress, u64 *done_ns)
-{
-	u64 now, after = local_clock(), took = 0, took_before;
-	unsigned int i, tries = BATCH_TRIES;
-
-	do {
-		now = after;
-		for (i = 0; i < n; i++)
-			if (likely(meters[i].open) || all)
-				pmet_counter_read(meters[i].counter, now, &progress[i]);
-		after = local_clock();
-		took_before = took;
-		took = after - now;
-		/* Counters that are always this slow gain nothing from another try. */
-	} while (unlikely(took > BATCH_NS) && abs((s64)(took - took_before)) > took / 8 && --tries);
-	*done_ns = after;
-	return now;
-}
-
 static __always_inline void apply_reading(struct pmet_meter *meter, enum pmet_meter_action action,
-					  const struct pmet_progress *progress, u64 now)
+					  u64 now)
 {
 	if (likely(meter->open && action != PMET_METERS_BEGIN))
-		advance_meter(meter, progress, now);
+		advance_meter(meter, now);
 	else if (!meter->open && action != PMET_METERS_OPEN)
 		return;
-	meter->last = *progress;
+	meter->last = meter->reading;
 	meter->last_ns = now;
 	meter->settled = false;
 	meter->open = action != PMET_METERS_CLOSE;
@@ -75,12 +46,11 @@ static __always_inline void apply_reading(struct pmet_meter *meter, enum pmet_me
 u64 pmet_meters_read(struct pmet_meter *meters, unsigned int n, enum pmet_meter_action action,
 		     u64 *done_ns)
 {
-	struct pmet_progress progress[PMET_METER_BATCH] __uninitialized;
-	u64 now = read_counters(meters, n, action == PMET_METERS_OPEN, progress, done_ns);
+	u64 now = pmet_meters_fetch(meters, n, action == PMET_METERS_OPEN, done_ns);
 	unsigned int i;
 
 	for (i = 0; i < n; i++)
-		apply_reading(&meters[i], action, &progress[i], now);
+		apply_reading(&meters[i], action, now);
 	return now;
 }
 
@@ -130,22 +100,6 @@ static struct pmet_count scale_tally(const struct pmet_meter *meter, const struc
 	return count;
 }
 
-static __always_inline void store_count(const struct pmet_meter *meter, struct pmet_count count,
-					struct pmet_count *counts)
-{
-	struct pmet_count *cell = &counts[meter->cell];
-
-	if (likely(meter->first_box)) {
-		*cell = count;
-		return;
-	}
-	if (count.quality.reason > cell->quality.reason)
-		cell->value = count.value;
-	else if (!cell->quality.reason)
-		cell->value += count.value;
-	pmet_quality_add(&cell->quality, count.quality);
-}
-
 /*
  * Before the harvest of a window that is not a whole period. If it ends one, of
  * @period_ns, this fills in @counts for all of that; else they are NULL.
@@ -154,6 +108,7 @@ void pmet_meters_carry(struct pmet_meter *meters, unsigned int n, u64 period_ns,
 		       struct pmet_count *counts)
 {
 	struct pmet_meter *meter;
+	struct pmet_count count;
 
 	for (meter = meters; meter < meters + n; meter++) {
 		meter->period.count += meter->window.count;
@@ -163,7 +118,8 @@ void pmet_meters_carry(struct pmet_meter *meters, unsigned int n, u64 period_ns,
 		meter->period.guessed |= meter->window.guessed;
 		if (!counts)
 			continue;
-		store_count(meter, scale_tally(meter, &meter->period, period_ns), counts);
+		count = scale_tally(meter, &meter->period, period_ns);
+		pmet_meter_store(meter, count.value, count.quality, counts);
 		meter->period = (struct pmet_tally){};
 	}
 }
@@ -193,7 +149,7 @@ static noinline struct pmet_count harvest_uneven(struct pmet_meter *meter, u64 l
 		pmet_subtotal_add(meter->total, gain);
 
 	/* It covers the window only as far as it was read on time. */
-	if (blur_ns > length_ns / SHARP && quality->coverage >= PMET_OK_COVERAGE) {
+	if (blur_ns > length_ns / PMET_SHARP && quality->coverage >= PMET_OK_COVERAGE) {
 		u64 blur = pmet_mul_div(blur_ns, PMETRICS_FULL_COVERAGE, length_ns);
 
 		quality->coverage -= min_t(u64, quality->coverage - 1, blur);
@@ -210,19 +166,19 @@ void pmet_meters_harvest(struct pmet_meter *meters, unsigned int n, u64 length_n
 			 struct pmet_count *counts)
 {
 	struct pmet_meter *meter;
+	struct pmet_count count;
 
 	for (meter = meters; meter < meters + n; meter++) {
 		if (likely(meter->window.running_ns == length_ns &&
-			   meter->late_ns + late_ns < length_ns / SHARP &&
+			   meter->late_ns + late_ns < length_ns / PMET_SHARP &&
 			   !(meter->window.fault | meter->owed_ns))) {
 			if (meter->total)
 				pmet_subtotal_add(meter->total, meter->window.count);
-			store_count(meter, (struct pmet_count){ meter->window.count, PMET_PERFECT },
-				    counts);
+			count = (struct pmet_count){ meter->window.count, PMET_PERFECT };
 		} else {
-			store_count(meter, harvest_uneven(meter, length_ns, meter->late_ns + late_ns),
-				    counts);
+			count = harvest_uneven(meter, length_ns, meter->late_ns + late_ns);
 		}
+		pmet_meter_store(meter, count.value, count.quality, counts);
 		meter->window = (struct pmet_tally){};
 		meter->late_ns = late_ns;
 	}
@@ -282,7 +238,7 @@ void pmet_meters_end_sleep(struct pmet_meter *meters, unsigned int n, u64 length
 			guess = (struct pmet_count){ .quality.guessed = knows_usual_rate(meter) };
 			if (guess.quality.guessed)
 				guess.value = pmet_mul_div(usual.count, length_ns, usual.running_ns);
-			store_count(meter, guess, counts);
+			pmet_meter_store(meter, guess.value, guess.quality, counts);
 		}
 		meter->window = rest;
 		meter->usual = usual;
@@ -307,51 +263,11 @@ void pmet_meters_resume_turns(struct pmet_meter *meters, unsigned int n, u64 res
 	}
 }
 
-static noinline void sample_unevenly(struct pmet_meter *meter, const struct pmet_progress *progress,
-				     u64 now, u64 length_ns, u64 late_ns, struct pmet_count *counts)
+void pmet_meter_sample_unevenly(struct pmet_meter *meter, u64 now, u64 length_ns, u64 late_ns,
+				struct pmet_count *counts)
 {
-	apply_reading(meter, PMET_METERS_READ, progress, now);
+	apply_reading(meter, PMET_METERS_READ, now);
 	pmet_meters_harvest(meter, 1, length_ns, late_ns, counts);
-	meter->settled = meter->open && meter->last.clock_ns && !meter->owed_ns;
-}
-
-/* A counter that was on the hardware throughout needs no tally. That saves 40 instructions. */
-static __always_inline void sample_meter(struct pmet_meter *meter,
-					 const struct pmet_progress *progress, u64 now,
-					 u64 length_ns, u64 late_ns, struct pmet_count *counts)
-{
-	u64 count;
-
-	if (unlikely(!meter->settled))
-		goto uneven;
-	count = progress->count - meter->last.count;
-	if (unlikely(progress->clock_ns - progress->running_ns !=
-		     meter->last.clock_ns - meter->last.running_ns ||
-		     progress->running_ns <= meter->last.running_ns ||
-		     !pmet_count_is_plausible(count, length_ns, meter->rate_shift) ||
-		     meter->late_ns + late_ns >= length_ns / SHARP))
-		goto uneven;
-
-	meter->last = *progress;
-	meter->last_ns = now;
-	meter->late_ns = late_ns;
-	if (likely(meter->total))
-		pmet_subtotal_add(meter->total, count);
-	store_count(meter, (struct pmet_count){ count, PMET_PERFECT }, counts);
-	return;
-uneven:
-	sample_unevenly(meter, progress, now, length_ns, late_ns, counts);
-}
-
-/* Reads and harvests all of a CPU's meters, for the window from @start_ns to what it returns. */
-u64 pmet_meters_sample(struct pmet_meter *meters, unsigned int n, u64 start_ns,
-		       struct pmet_count *counts)
-{
-	struct pmet_progress progress[PMET_METER_BATCH] __uninitialized;
-	u64 done, now = read_counters(meters, n, false, progress, &done);
-	unsigned int i;
-
-	for (i = 0; i < n; i++)
-		sample_meter(&meters[i], &progress[i], now, now - start_ns, done - now, counts);
-	return now;
+	meter->settled = meter->open && meter->last.clock_ns && !meter->owed_ns &&
+			 (!meter->total || meter->total->counted);
 }

@@ -47,7 +47,8 @@ struct pmet_tally {
  * struct pmet_meter - reads one counter for one cell
  * @counter: may serve the meters of several sets
  * @total: the event's total on this CPU, if this cell adds to it
- * @last: the counter at the last reading; all zeros if that failed
+ * @reading: the counter while a batch is read; all zeros if that failed
+ * @last: likewise at the last reading
  * @last_ns: and the time
  * @window: so far in this window
  * @late_ns: by when, after the window's start, it had been read
@@ -58,7 +59,7 @@ struct pmet_tally {
  * @first_box: of its cell on this CPU; the others follow it
  * @steady: its set is never off
  * @open: its set is on
- * @settled: it is open, owes nothing, and has not been read since the last sample
+ * @settled: it is open, any @total is begun and up to date, and it was last read by a sample
  * @borrowed: its counter is for another cpu plan to turn on and off
  * @period: in the earlier windows of a period that was cut
  * @usual: its last window, in which it was on for a turn; @usual.open_ns is that window's length
@@ -69,6 +70,7 @@ struct pmet_tally {
 struct pmet_meter {
 	struct pmet_counter *counter;
 	struct pmet_subtotal *total;
+	struct pmet_progress reading;
 	struct pmet_progress last;
 	u64 last_ns;
 	struct pmet_tally window;
@@ -107,7 +109,8 @@ void pmet_meters_harvest(struct pmet_meter *meters, unsigned int n, u64 length_n
 void pmet_meters_end_sleep(struct pmet_meter *meters, unsigned int n, u64 length_ns, u64 rest_ns,
 			   bool in_doubt, struct pmet_count *counts);
 void pmet_meters_resume_turns(struct pmet_meter *meters, unsigned int n, u64 rest_ns);
-u64 pmet_meters_sample(struct pmet_meter *meters, unsigned int n, u64 start_ns,
-		       struct pmet_count *counts);
+
+void pmet_meter_sample_unevenly(struct pmet_meter *meter, u64 now, u64 length_ns, u64 late_ns,
+				struct pmet_count *counts);
 
 #endif

@@ -371,10 +371,8 @@ void pmet_sum_evaluate(const struct pmet_query *query, const struct pmet_sum *su
 	int budget = INT_MAX;
 	unsigned int i, pc = 0;
 
-	if (program->uses_time) {
-		pmet_num_set_ns(&frame[PMET_FRAME_DURATION], reading->length_ns);
-		pmet_num_set_ns(&frame[PMET_FRAME_CPU_TIME], sum->cpu_time_ns);
-	}
+	pmet_num_set_u64(&frame[PMET_FRAME_DURATION], reading->length_ns);
+	pmet_num_set_u64(&frame[PMET_FRAME_CPU_TIME], sum->cpu_time_ns);
 	for (i = 0; program->givens >> (PMET_FRAME_SIZES + i); i++)
 		pmet_num_set_u64(&frame[PMET_FRAME_SIZES + i], sum->sizes[i]);
 	/* The 0 of d_ratio() would have a sleeping service raise "ipc < 0.3". */

@@ -14,13 +14,15 @@
 
 #define PMET_MIN_WINDOW_NS	(5 * NSEC_PER_MSEC)
 
+/* With ticks further apart than the shortest period, two periods could end at one. */
+#define PMET_MAX_TICK_NS	(10 * NSEC_PER_MSEC)
+
 /* The time since the kernel's last tick, which comes at multiples of its length. */
 static inline u32 pmet_past_tick(ktime_t time)
 {
 	u32 rest = 0;
 
-	/* With ticks further apart than the shortest period, two periods could end at one. */
-	if (TICK_NSEC <= 10 * NSEC_PER_MSEC)
+	if (TICK_NSEC <= PMET_MAX_TICK_NS)
 		div_u64_rem(time, TICK_NSEC, &rest);
 	return rest;
 }
@@ -31,11 +33,9 @@ static inline u32 pmet_past_tick(ktime_t time)
  */
 static inline ktime_t pmet_next_tick(ktime_t time)
 {
-	u32 rest = pmet_past_tick(time);
-
-	if (rest)
-		return time - rest + TICK_NSEC;
-	return time;
+	if (TICK_NSEC > PMET_MAX_TICK_NS)
+		return time;
+	return div_u64(time + TICK_NSEC - 1, TICK_NSEC) * TICK_NSEC;
 }
 
 /**

@@ -6,12 +6,12 @@
  * no other CPU, and takes a lock only to post the counts of tasks. An expiry does a
  * bounded amount of that, and leaves the rest to the next after a pause.
  */
-#include <linux/sched/clock.h>
-
 #include "core/accounting.h"
+#include "core/sample.h"
 #include "core/sleep.h"
 #include "core/timer.h"
 #include "core/watch.h"
+#include "lang/run.h"
 
 #define POLL_NS		(500 * NSEC_PER_MSEC)
 #define GOOD_VALUE_COST	20	/* of the budget; PMET_VALUE_COST is the most that one takes */
@@ -82,7 +82,8 @@ static __always_inline void begin_window(struct pmet_cpu *cpu, u64 window, ktime
 	const struct pmet_cpu_plan *active = cpu->active;
 
 	cpu->window = window;
-	cpu->window_end = pmet_window_end(&active->schedule, window);
+	cpu->window_due = pmet_window_end(&active->schedule, window);
+	cpu->window_end = cpu->window_due;
 	if (unlikely(cpu->window_end - now < PMET_MIN_WINDOW_NS / 2))
 		cpu->window_end = now + PMET_MIN_WINDOW_NS;
 	cpu->next_tick = cpu->window_end;
@@ -141,21 +142,22 @@ static void end_window(struct pmet_cpu *cpu, ktime_t now)
 	u64 window = cpu->window;
 	struct pmet_slot *slot;
 
-	if (unlikely(now - pmet_window_end(schedule, window) > schedule->first_ns / 2)) {
+	if (unlikely(now - cpu->window_due > schedule->first_ns >> 1)) {
 		window = max(window, pmet_schedule_catch_up(schedule, now));
 		cpu->cost.missed += window - cpu->window;
 		mark_gap(cpu->active, window, PMETRICS_REASON_MISSED, MAX_MARKED);
 	}
 
 	slot = begin_slot(cpu, window);
+	cpu->phase = PMET_PHASE_SAMPLE;
 	if (unlikely(cpu->window <= schedule->whole_window || cpu->switching ||
-		     cpu->period_partial))
+		     cpu->period_partial)) {
 		end_odd_window(cpu, window);
-
-	cpu->phase = PMET_PHASE_READ;
-	if (likely(slot->whole && !cpu->switching && !cpu->active->ledger &&
-		   cpu->active->nr_meters <= PMET_METER_BATCH))
-		cpu->phase = PMET_PHASE_SAMPLE;
+		if (!slot->whole || cpu->switching)
+			cpu->phase = PMET_PHASE_READ;
+	}
+	if (unlikely(cpu->active->ledger || cpu->active->nr_meters > PMET_METER_BATCH))
+		cpu->phase = PMET_PHASE_READ;
 	cpu->cursor = 0;
 	cpu->turn_due = cpu->active->rotates;
 	if (likely(window != schedule->last_window))
@@ -215,12 +217,10 @@ static void finish_window(struct pmet_cpu *cpu)
 
 static __always_inline void begin_job(struct pmet_cpu *cpu, const struct pmet_job *job)
 {
-	const struct pmet_duty *duty = cpu->active->duty;
-
 	cpu->job = job;
 	cpu->cursor = 0;
 	cpu->phase = PMET_PHASE_LOAD;
-	if (job == duty->jobs + duty->nr_jobs)
+	if (!job->nr_outputs)
 		cpu->phase = PMET_PHASE_PUBLISH;
 }
 
@@ -349,13 +349,14 @@ static noinline int read_batch(struct pmet_cpu *cpu)
 /* What read_batch() does for the usual window, in a few hundred instructions fewer. */
 static int sample_at_once(struct pmet_cpu *cpu)
 {
+	u64 now = pmet_meters_sample(cpu->active->meters, cpu->active->nr_meters,
+				     cpu->window_start_ns, cpu->slot->counts);
 	const struct pmet_cpu_plan *active = cpu->active;
 	struct pmet_slot *slot = cpu->slot;
 
-	slot->end_ns = pmet_meters_sample(active->meters, active->nr_meters, cpu->window_start_ns,
-					  slot->counts);
-	slot->length_ns = slot->end_ns - cpu->window_start_ns;
-	cpu->window_start_ns = slot->end_ns;
+	slot->length_ns = now - cpu->window_start_ns;
+	slot->end_ns = now;
+	cpu->window_start_ns = now;
 	begin_job(cpu, active->duty->jobs);
 	return active->nr_meters * PMET_READ_COST;
 }
@@ -402,17 +403,19 @@ static int load_inputs(struct pmet_cpu *cpu)
 	struct pmet_num *frame = cpu->active->frame, *next = &frame[PMET_FRAME_INPUTS];
 	const struct pmet_job *job = cpu->job;
 	unsigned int n = job->program->nr_inputs;
-	const struct pmet_input *input;
+	const struct pmet_input *input = job->inputs, *end = input + n;
+	u64 length_ns = cpu->slot->length_ns;
+	const struct pmet_count *count;
 	u32 coverage = 0;
 
-	for (input = job->inputs; input < job->inputs + n; input++) {
-		coverage += counts[input->cell].quality.coverage;
-		pmet_num_set_u64(next++, counts[input->cell].value);
+	for (; input < end; input++) {
+		count = &counts[input->cell];
+		coverage += count->quality.coverage;
+		pmet_num_set_u64(next++, count->value);
 	}
-	if (job->program->uses_time) {
-		pmet_num_set_ns(&frame[PMET_FRAME_DURATION], cpu->slot->length_ns);
-		frame[PMET_FRAME_CPU_TIME] = frame[PMET_FRAME_DURATION];
-	}
+	/* No job writes to what is given, so the other limbs stay 0. */
+	frame[PMET_FRAME_DURATION].lo = length_ns;
+	frame[PMET_FRAME_CPU_TIME].lo = length_ns;
 	cpu->covered = coverage == n * PMETRICS_FULL_COVERAGE;
 
 	/* A set that had no turn is not worth evaluating, but for a constant in it. */
@@ -509,7 +512,8 @@ static noinline void wake_up_timer(struct pmet_cpu *cpu, ktime_t now)
 	cpu->sleep.window = cpu->window;
 	cpu->sleep.rest_ns = now - pmet_window_end(schedule, window - 1);
 	cpu->window = window;
-	cpu->window_end = pmet_window_end(schedule, window);
+	cpu->window_due = pmet_window_end(schedule, window);
+	cpu->window_end = cpu->window_due;
 	cpu->next_tick = cpu->window_end;
 	cpu->cursor = 0;
 	cpu->phase = PMET_PHASE_WAKE;
@@ -570,8 +574,10 @@ static int repeat_sleep(struct pmet_cpu *cpu)
 }
 
 /* The phases that the usual sample does not have. */
-static noinline void take_rare_step(struct pmet_cpu *cpu, int *budget)
+static noinline void take_rare_step(struct pmet_cpu *cpu)
 {
+	int *budget = &cpu->budget;
+
 	switch (cpu->phase) {
 	case PMET_PHASE_POLL:
 	case PMET_PHASE_READ:
@@ -607,27 +613,27 @@ static noinline void take_rare_step(struct pmet_cpu *cpu, int *budget)
 /* Each step names the next, and the usual sample gets through them in one pass. */
 static void work_off(struct pmet_cpu *cpu)
 {
-	int budget = PMET_EXPIRY_BUDGET;
-
+	cpu->budget = PMET_EXPIRY_BUDGET;
 	do {
 		if (likely(cpu->phase == PMET_PHASE_SAMPLE))
-			budget -= sample_at_once(cpu);
+			cpu->budget -= sample_at_once(cpu);
 		if (likely(cpu->phase == PMET_PHASE_LOAD))
-			budget -= load_inputs(cpu);
+			cpu->budget -= load_inputs(cpu);
 		if (likely(cpu->phase == PMET_PHASE_RUN) &&
-		    pmet_program_run(cpu->job->program, cpu->active->frame, &cpu->cursor, &budget)) {
+		    pmet_program_run_inline(cpu->job->program, cpu->active->frame, &cpu->cursor,
+					    &cpu->budget)) {
 			cpu->phase = PMET_PHASE_STORE;
 			cpu->cursor = 0;
 		}
 		if (likely(cpu->phase == PMET_PHASE_STORE))
-			budget = store_values(cpu, budget);
+			cpu->budget = store_values(cpu, cpu->budget);
 		if (likely(cpu->phase == PMET_PHASE_PUBLISH))
 			publish_window(cpu);
 		if (likely(cpu->phase == PMET_PHASE_IDLE))
 			return;
-		if (budget > 0)
-			take_rare_step(cpu, &budget);
-	} while (budget > 0);
+		if (cpu->budget > 0)
+			take_rare_step(cpu);
+	} while (cpu->budget > 0);
 }
 
 /* When the next expiry may come, if slow ones are to take only a quarter of the CPU. */
@@ -637,6 +643,21 @@ static ktime_t pay_for_slow_expiry(struct pmet_cpu *cpu, ktime_t start, u64 spen
 	if (cpu->active && cpu->paid_at - CREDIT_NS > max(cpu->window_end, start + (s64)spent))
 		atomic64_set(&cpu->active->ring->overworked, cpu->window);
 	return cpu->paid_at - CREDIT_NS;
+}
+
+static noinline ktime_t end_of_pause(struct pmet_cpu *cpu, ktime_t start, ktime_t end)
+{
+	u64 spent = end - start;
+	ktime_t earliest = end + clamp_t(u64, 3 * spent, MIN_PAUSE_NS, MAX_PAUSE_NS);
+
+	if (3 * spent > MAX_PAUSE_NS)
+		earliest = max(earliest, pay_for_slow_expiry(cpu, start, spent));
+	if (cpu->phase == PMET_PHASE_IDLE)
+		return max(earliest, cpu->next_tick);
+	if (cpu->phase == PMET_PHASE_ASLEEP)
+		return max(earliest,
+			   pmet_sleep_deadline(cpu, pmet_is_work(current) || in_serving_softirq()));
+	return earliest;
 }
 
 static enum hrtimer_restart timer_expired(struct hrtimer *timer)
@@ -664,14 +685,10 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	cpu->cost.total_ns += spent;
 	cpu->cost.worst_ns = max(cpu->cost.worst_ns, spent);
 
-	earliest = end + clamp_t(u64, 3 * spent, MIN_PAUSE_NS, MAX_PAUSE_NS);
-	if (unlikely(3 * spent > MAX_PAUSE_NS))
-		earliest = max(earliest, pay_for_slow_expiry(cpu, start, spent));
-	if (likely(cpu->phase == PMET_PHASE_IDLE))
-		earliest = max(earliest, cpu->next_tick);
-	else if (cpu->phase == PMET_PHASE_ASLEEP)
-		earliest = max(earliest, pmet_sleep_deadline(cpu, pmet_is_work(current) ||
-								  in_serving_softirq()));
+	earliest = cpu->next_tick;
+	if (unlikely(cpu->phase != PMET_PHASE_IDLE || 3 * spent > MAX_PAUSE_NS ||
+		     earliest - end < MAX_PAUSE_NS))
+		earliest = end_of_pause(cpu, start, end);
 	hrtimer_set_expires(timer, earliest);
 	return HRTIMER_RESTART;
 }
@@ -686,6 +703,7 @@ void pmet_timer_end(struct pmet_cpu *cpu, const struct pmet_schedule *schedule)
 {
 	cpu->active->schedule = *schedule;
 	if (cpu->window == schedule->last_window) {
+		cpu->window_due = schedule->last_end;
 		cpu->window_end = schedule->last_end;
 		cpu->next_tick = min(cpu->next_tick, cpu->window_end);
 	}

@@ -10,9 +10,15 @@ struct pmet_subtotal {
 	bool counted;
 };
 
-static inline void pmet_subtotal_add(struct pmet_subtotal *subtotal, u64 count)
+/* For one that is @counted already. */
+static inline void pmet_subtotal_raise(struct pmet_subtotal *subtotal, u64 count)
 {
 	atomic64_set(&subtotal->count, atomic64_read(&subtotal->count) + count);
+}
+
+static inline void pmet_subtotal_add(struct pmet_subtotal *subtotal, u64 count)
+{
+	pmet_subtotal_raise(subtotal, count);
 	WRITE_ONCE(subtotal->counted, true);
 }
 

@@ -30,7 +30,7 @@ struct pmet_quality {
 struct pmet_count {
 	u64 value;
 	struct pmet_quality quality;
-};
+} __packed __aligned(4);	/* padding would be a quarter of the history */
 
 static inline u64 pmet_failure(unsigned int box, int error)
 {

@@ -7,8 +7,10 @@
 #include "compile.h"
 #include "graph.h"
 
-/* After the vertex 0 comes what is given, in the order of the frame. */
+/* After the vertex 0 comes what is given, in the order of the frame; then 1e9, and the seconds. */
 #define GIVEN(frame_index)	(1 + (frame_index))
+#define BILLION			GIVEN(PMET_FRAME_INPUTS)
+#define SECONDS(frame_index)	(BILLION + 1 + (frame_index))
 
 /* Not a vertex: the step has pushed a task, and will be taken again after it. */
 #define WAITING			U32_MAX
@@ -67,6 +69,22 @@ static bool is_underflow(const struct pmet_vertex *vertex)
 	return vertex->kind == PMET_VERTEX_CONSTANT && vertex->constant->hi == PMET_NUM_UNDERFLOW;
 }
 
+/* Is @op with @b a scaling by 1e-9? */
+static bool takes_billionth(enum pmet_op op, const struct pmet_vertex *b)
+{
+	const struct pmet_num nano = { .frac = U64_MAX / PMET_BILLION + 1 };
+	const struct pmet_num billion = { .lo = PMET_BILLION };
+
+	return b->kind == PMET_VERTEX_CONSTANT && pmet_op_scales(op) &&
+	       !memcmp(b->constant, op == PMET_OP_MUL ? &nano : &billion, sizeof(nano));
+}
+
+static bool is_rate(const struct pmet_vertex *vertex)
+{
+	return (vertex->kind == PMET_OP_DIV || vertex->kind == PMET_OP_RATIO) &&
+	       vertex->args[1] - SECONDS(0) < PMET_FRAME_SIZES;
+}
+
 /* Folds constants. The condition of PMET_OP_IF is not one, and @third is only for that. */
 static u32 add_operation(struct pmet_compiler *c, enum pmet_op op, u32 first, u32 second, u32 third)
 {
@@ -87,6 +105,12 @@ static u32 add_operation(struct pmet_compiler *c, enum pmet_op op, u32 first, u3
 		pmet_fail(&c->why, 0,
 			  "a factor below 1e-13 has fewer than six digits; divide by 1e15 rather than multiply by 1e-15");
 		return add_unavailable(c, -ENOENT);
+	}
+	/* A rate in GHz or GB/s is one division by nanoseconds, which saves 130 instructions. */
+	if (is_rate(a) && takes_billionth(op, b)) {
+		vertex.kind = a->kind;
+		vertex.args[0] = a->args[0];
+		vertex.args[1] = GIVEN(a->args[1] - SECONDS(0));
 	}
 	if (a->kind != PMET_VERTEX_CONSTANT || b->kind != PMET_VERTEX_CONSTANT)
 		return add_vertex(c, &vertex);
@@ -159,7 +183,10 @@ struct pmet_compiler *pmet_compiler_new(const struct pmet_defs *defs, struct pme
 	for (; given.id < PMET_FRAME_INPUTS; given.id++)
 		if (!add_vertex(c, &given))
 			goto fail;
-	return c;
+	if (add_integer(c, PMET_BILLION) &&
+	    add_operation(c, PMET_OP_DIV, GIVEN(PMET_FRAME_DURATION), BILLION, 0) &&
+	    add_operation(c, PMET_OP_DIV, GIVEN(PMET_FRAME_CPU_TIME), BILLION, 0))
+		return c;
 fail:
 	pmet_compiler_free(c);
 	return NULL;
@@ -355,9 +382,9 @@ static u32 compile_leaf(struct pmet_compiler *c, const struct pmet_unit *unit,
 		ret = c->env->literal(c->env, expr->literal, &integer, &c->why);
 		return ret < 0 ? add_unavailable(c, ret) : add_integer(c, integer);
 	case PMET_LEAF_DURATION:
-		return GIVEN(PMET_FRAME_DURATION);
+		return SECONDS(PMET_FRAME_DURATION);
 	case PMET_LEAF_CPU_TIME:
-		return GIVEN(PMET_FRAME_CPU_TIME);
+		return SECONDS(PMET_FRAME_CPU_TIME);
 	case PMET_LEAF_POWER:
 		ret = pmet_fail(&c->why, -ENOENT,
 				"in %s, '^' is exclusive or, not a power; multiply it out",

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Arithmetic on limbs of 64 bits, and the operations that need no more. Private to lang/. */
+/* Arithmetic on limbs of 64 bits, and the operations that need no more. */
 #ifndef PMET_LANG_LIMB_H
 #define PMET_LANG_LIMB_H
 

@@ -92,7 +92,6 @@ static bool emit_vertices(struct pmet_compiler *c, struct pmet_program *program,
 			vertex->arg = nr_constants++ * NUM_SIZE | PMET_ARG_CONSTANT;
 			continue;
 		case PMET_VERTEX_GIVEN:
-			program->uses_time |= vertex->id < PMET_FRAME_SIZES;
 			program->givens |= BIT(vertex->id);
 			vertex->arg = vertex->id * NUM_SIZE;
 			continue;

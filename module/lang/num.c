@@ -8,7 +8,6 @@
 
 #define LIMBS		3	/* of 64 bits, least significant first */
 #define EXPONENT_MAX	100000
-#define BILLION		1000000000U
 #define DOUBLE_BITS	53
 
 /* One copy for all that is in no hurry. */
@@ -190,11 +189,6 @@ static noinline_for_stack void num_divide(struct pmet_num *r, const struct pmet_
 	if (round_up || u[i] >= v[i])
 		increment_limbs(q, LIMBS + 1);
 	num_pack(r, q, negative);
-}
-
-void pmet_num_set_ns(struct pmet_num *n, u64 ns)
-{
-	divide_by_limb(n, 0, ns, 0, BILLION);
 }
 
 /* As in perf, both sides are first cut to integers, and the sign is that of @a. */
@@ -433,7 +427,7 @@ size_t pmet_num_format_digits(char *buf, const struct pmet_num *n, unsigned int 
 	s = put_digits(end, decimals, digits + zeros);
 	*--s = '.';
 	while (x[2] || x[1] > U32_MAX)
-		s = put_digits(s, divide_limbs(x + 1, LIMBS - 1, BILLION), 9);
+		s = put_digits(s, divide_limbs(x + 1, LIMBS - 1, PMET_BILLION), 9);
 	s = put_digits(s, x[1], 1);
 	if (negative)
 		*--s = '-';

@@ -7,10 +7,13 @@
 
 /* A sign, 39 digits, a point, up to 9 decimals and a NUL. */
 #define PMET_NUM_TEXT_MAX	52
+#define PMET_BILLION		1000000000U
 
 static inline void pmet_num_set_u64(struct pmet_num *n, u64 v)
 {
-	*n = (struct pmet_num){ .lo = v };
+	n->frac = 0;
+	n->lo = v;
+	n->hi = 0;
 }
 
 static inline void pmet_num_set_special(struct pmet_num *n, s64 which)
@@ -40,9 +43,6 @@ static inline bool pmet_op_scales(enum pmet_op op)
 
 /* Makes @n an underflow if it is not 0, but too small to have six digits: below 5.7e-14. */
 void pmet_num_mark_tiny(struct pmet_num *n);
-
-/* Sets @n to @ns in seconds. */
-void pmet_num_set_ns(struct pmet_num *n, u64 ns);
 
 /*
  * Sets @r, which may be an operand, to @a @op @b, with perf's rules for NaN.

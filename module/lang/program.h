@@ -7,7 +7,7 @@
 
 /*
  * The caller fills in what is given, and the inputs. A run keeps them. Given are two times,
- * in seconds, and the scope's sizes: how many CPUs, cores, dies and packages it has sampled.
+ * in nanoseconds, and the scope's sizes: how many CPUs, cores, dies and packages it has sampled.
  * Last is the number of counts that make up one of a CPU's events: its CPUs, or 1 for tasks.
  */
 #define PMET_NR_SIZES	4
@@ -39,7 +39,6 @@ struct pmet_insn {
  *	unit's factor
  * @frame_size: in numbers
  * @cost: of all operations, in the units of pmet_program_run()'s budget
- * @uses_time: it reads duration_time or cpu_time
  * @givens: all that it reads of what is given, as BIT(PMET_FRAME_*)
  * @image: @constants, @insns and @outputs as bytes. Equal for equal formulas,
  *	whatever the event ids.
@@ -54,7 +53,6 @@ struct pmet_program {
 	const u32 *outputs;
 	unsigned int frame_size;
 	unsigned int cost;
-	bool uses_time;
 	u8 givens;
 	const void *image;
 	size_t image_size;

@@ -181,7 +181,7 @@ static int lay_out_jobs(struct pmet_build *build, unsigned int kind)
 	int *nodes, ret;
 
 	variants = pmet_arena_alloc(&plan->arena, build->nr_queued, sizeof(*variants));
-	duty->jobs = pmet_arena_alloc(&plan->arena, build->nr_queued, sizeof(*duty->jobs));
+	duty->jobs = pmet_arena_alloc(&plan->arena, build->nr_queued + 1, sizeof(*duty->jobs));
 	nodes = pmet_arena_alloc(&build->scratch, JOB_OUTPUTS_MAX, sizeof(*nodes));
 	if (!variants || !duty->jobs || !nodes)
 		return -ENOMEM;

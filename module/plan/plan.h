@@ -177,7 +177,7 @@ struct pmet_job {
 	u32 set;	/* where all its counts are, or PMET_NO_SET */
 };
 
-/* What each CPU of one kind does. */
+/* What each CPU of one kind does. After its jobs comes one with no outputs. */
 struct pmet_duty {
 	struct pmet_cells cells;
 	struct pmet_job *jobs;

@@ -131,8 +131,8 @@ static const char *value_of(struct kunit *test, int node)
 	program = link_one(test, node);
 	frame = kunit_kcalloc(test, program->frame_size, sizeof(*frame), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, frame);
-	pmet_num_set_ns(&frame[PMET_FRAME_DURATION], NSEC_PER_SEC / 2);
-	pmet_num_set_ns(&frame[PMET_FRAME_CPU_TIME], 2 * NSEC_PER_SEC);
+	pmet_num_set_u64(&frame[PMET_FRAME_DURATION], NSEC_PER_SEC / 2);
+	pmet_num_set_u64(&frame[PMET_FRAME_CPU_TIME], 2 * NSEC_PER_SEC);
 	for (i = 0; i < program->nr_inputs; i++)
 		pmet_num_set_u64(&frame[PMET_FRAME_INPUTS + i], 1000 * (program->inputs[i] + 1));
 	do {

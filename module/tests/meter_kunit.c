@@ -45,14 +45,14 @@ static int rig_init(struct kunit *test)
 static struct pmet_count window(struct kunit *test, u64 length_ns, s64 events, u64 running_ns)
 {
 	struct pmet_meter *meter = &((struct rig *)test->priv)->meter;
-	const struct pmet_progress progress = {
+	struct pmet_count count;
+
+	meter->reading = (struct pmet_progress){
 		meter->last.count + events, meter->last.running_ns + running_ns,
 		meter->last.clock_ns + length_ns,
 	};
-	struct pmet_count count;
-
-	sample_meter(meter, &progress, meter->last_ns + length_ns, length_ns,
-		     ((struct rig *)test->priv)->late_ns, &count);
+	pmet_meter_sample(meter, meter->last_ns + length_ns, length_ns,
+			  ((struct rig *)test->priv)->late_ns, &count);
 	return count;
 }
 
@@ -110,10 +110,12 @@ static void time_that_perfs_clock_skips_is_not_scaled_for(struct kunit *test)
 {
 	struct pmet_meter *meter = &((struct rig *)test->priv)->meter;
 
-	advance_meter(meter, &(struct pmet_progress){ 1000, 60 * MS, 1 + 60 * MS }, 100 * MS);
+	meter->reading = (struct pmet_progress){ 1000, 60 * MS, 1 + 60 * MS };
+	advance_meter(meter, 100 * MS);
 	KUNIT_EXPECT_EQ(test, meter->window.running_ns, 100 * MS);
 	meter->window.running_ns = 0;
-	advance_meter(meter, &(struct pmet_progress){ 1000, 15 * MS, 1 + 60 * MS }, 100 * MS);
+	meter->reading = (struct pmet_progress){ 1000, 15 * MS, 1 + 60 * MS };
+	advance_meter(meter, 100 * MS);
 	KUNIT_EXPECT_EQ(test, meter->window.running_ns, 25 * MS);
 }
 

@@ -97,19 +97,10 @@ static void scaling_does_not_overflow(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, pmet_mul_div(1, 1, 0), U64_MAX);
 }
 
-static void nanoseconds_become_seconds(struct kunit *test)
-{
-	struct pmet_num n, expected = { HALF / 2, 60 };
-
-	pmet_num_set_ns(&n, 60250000000);
-	KUNIT_EXPECT_MEMEQ(test, &n, &expected, sizeof(n));
-}
-
 static struct kunit_case num_cases[] = {
 	KUNIT_CASE_PARAM(operations_are_exact, operation_gen_params),
 	KUNIT_CASE_PARAM(values_have_six_significant_digits, rendering_gen_params),
 	KUNIT_CASE(scaling_does_not_overflow),
-	KUNIT_CASE(nanoseconds_become_seconds),
 	{ }
 };
 

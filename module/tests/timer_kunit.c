@@ -8,6 +8,7 @@
 #undef TICK_NSEC
 #define TICK_NSEC	(5 * NSEC_PER_MSEC)
 
+#include "core/sample.h"
 #include "core/sleep.h"
 #include "core/timer.h"
 #include "core/watch.h"
@@ -43,7 +44,7 @@ static struct rig {
 	struct pmet_ring ring, next_ring;
 	struct pmet_meter meters[MANY];
 	struct pmet_def def;
-	struct pmet_job jobs[NR_JOBS];
+	struct pmet_job jobs[NR_JOBS + 1];
 	struct pmet_input input;
 	struct pmet_program program;
 	struct pmet_insn insns[MANY];
@@ -213,7 +214,7 @@ static void fill_ring(struct kunit *test, struct pmet_ring *ring, u64 first_wind
 {
 	ring->nr_values = rig->duty.nr_values;
 	ring->slot_size = sizeof(struct pmet_slot) +
-			  rig->cpu_plan.nr_meters * sizeof(struct pmet_count);
+			  ALIGN(rig->cpu_plan.nr_meters * sizeof(struct pmet_count), sizeof(u64));
 	ring->slots = kunit_kzalloc(test, pmet_ring_bytes(ring->depth, ring->slot_size),
 				    GFP_KERNEL);
 	ring->values = kunit_kcalloc(test, (PMET_VALUE_ROWS + 1) * ring->nr_values,

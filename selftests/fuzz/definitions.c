@@ -61,8 +61,8 @@ static struct pmet_num *run(const struct pmet_program *program, int budget)
 	bool done;
 
 	memset(frame, budget, program->frame_size * sizeof(*frame));
-	pmet_num_set_ns(&frame[PMET_FRAME_DURATION], 10000001);
-	pmet_num_set_ns(&frame[PMET_FRAME_CPU_TIME], 4000000123);
+	pmet_num_set_u64(&frame[PMET_FRAME_DURATION], 10000001);
+	pmet_num_set_u64(&frame[PMET_FRAME_CPU_TIME], 4000000123);
 	for (unsigned int i = PMET_FRAME_SIZES; i < PMET_FRAME_INPUTS; i++)
 		pmet_num_set_u64(&frame[i], i);
 	for (unsigned int i = 0; i < program->nr_inputs; i++)

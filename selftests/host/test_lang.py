@@ -76,6 +76,16 @@ class Values(Case):
             self.assertEqual(self.value(f"1 if 1 else 1 / {zero}", "z\t0"),
                              "1.000000")
 
+    def test_a_rate_in_billions_is_exact(self):
+        """1e-9 has only ten digits in fixed point, which 1e12 would show."""
+        counts = "n\t3000000000000000000000\nduration_time\t1.5\ncpu_time\t3"
+        for formula, value in (
+                ("n / duration_time * 1e-9", "2000000000000.000000"),
+                ("d_ratio(n, cpu_time) / 1e9", "1000000000000.000000"),
+                ("n / cpu_time / 1e8", "10000000000000.000000"),
+                ("cpu_time / duration_time * 1e-9", "0.00000000200000000")):
+            self.assertEqual(self.value(formula, counts), value)
+
     def test_what_is_missing_is_never_zero(self):
         for formula, cause in [("max(cycles, 1)", "no count for cycles"),
                                ("d_ratio(1, cpu_time)", "for cpu_time"),

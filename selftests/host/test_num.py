@@ -180,11 +180,6 @@ class Native(unittest.TestCase):
             pairs.append((f"parse {text}", encode(n) if good else "refused"))
         self.ask(pairs)
 
-    def test_nanoseconds(self):
-        times = [self.limb() for _ in range(2000)] + [10**9 - 1, 10**9]
-        self.ask([(f"ns {ns}", encode(nearest(ns * ONE, 10**9)))
-                  for ns in times])
-
     def test_scaling(self):
         triples = [(self.limb(), self.limb(), self.limb())
                    for _ in range(10000)]

@@ -281,7 +281,8 @@ static int set_given(struct pmet_num *frame, unsigned int i, const struct row *r
 		count = find_count(pmet_literal_name(machine_sizes[i - PMET_FRAME_SIZES]), true);
 	if (!count)
 		return fail_missing(name, why);
-	frame[i] = count->value;
+	pmet_num_apply(&frame[i], &count->value,
+		       &(struct pmet_num){ .lo = i < PMET_FRAME_SIZES ? PMET_BILLION : 1 }, PMET_OP_MUL);
 	return 0;
 }
 

@@ -465,9 +465,6 @@ bool recording_given(unsigned int which, struct pmet_num *value)
 	else if (which > PMET_FRAME_SIZES)
 		number = now.level <= which - PMET_FRAME_SIZES;
 
-	if (which < PMET_FRAME_SIZES)
-		pmet_num_set_ns(value, number);
-	else
-		pmet_num_set_u64(value, number);
+	pmet_num_set_u64(value, number);
 	return number;
 }

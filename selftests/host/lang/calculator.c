@@ -2,7 +2,7 @@
 /*
  * Answers questions about fixed point, one a line. Numbers are 48 hex digits:
  *
- *	apply OP A B | format DIGITS A | parse TEXT | ns NS | muldiv A B C
+ *	apply OP A B | format DIGITS A | parse TEXT | muldiv A B C
  */
 #include "lang/limb.h"
 #include "lang/num.h"
@@ -61,9 +61,6 @@ int main(void)
 				print_number(&a);
 			else
 				puts("refused");
-		} else if (!strcmp(word, "ns")) {
-			pmet_num_set_ns(&a, read_integer());
-			print_number(&a);
 		} else {
 			x = read_integer();
 			y = read_integer();
