@@ -23,7 +23,8 @@ FLOOR = "insmod /lib/modules/floor.ko", "rmmod floor"
 
 HEAP_EVENTS = ["kmalloc", "kfree", "kmem_cache_alloc", "kmem_cache_free",
                "percpu_alloc_percpu", "percpu_free_percpu"]
-# Sums what was allocated before the mark "unloading" and freed after it.
+# Sums what was allocated before the mark "unloading" and freed after it: for
+# perf's events, for sysfs, and for the rest.
 HEAP_SUM = r"""awk '
     function field(name) {
         match($0, " " name "=[0-9a-f]+")
@@ -31,12 +32,14 @@ HEAP_SUM = r"""awk '
                       RLENGTH - length(name) - 2)
     }
     /unloading/ { unloading = 1 }
-    / bytes_alloc=/ { size[field("ptr")] = unloading ? 0 : field("bytes_alloc")
+    / bytes_alloc=/ { address = field("ptr")
+                      size[address] = unloading ? 0 : field("bytes_alloc")
+                      use[address] = /site=perf_event/ ? 1 : /kernfs/ ? 2 : 3
                       next }
     / ptr=/ { address = field("ptr")
-              if (unloading) bytes += size[address]
+              if (unloading) bytes[use[address]] += size[address]
               delete size[address] }
-    END { print bytes }'"""
+    END { for (i = 1; i <= 3; i++) print bytes[i] + 0 }'"""
 # Stacks are left out: each CPU caches those of processes that have ended.
 VMALLOC_PAGES = r"""awk '/ pages=/ && !/copy_process|kernel_clone/ {
     sub(/.* pages=/, ""); pages += $1 } END { print pages }' /proc/vmallocinfo
@@ -153,12 +156,16 @@ class Bench(Traced):
             cd /; pm_unload""")
 
     def memory(self, parameters: str) -> int:
+        return sum(self.memory_by_use(parameters).values())
+
+    def memory_by_use(self, parameters: str) -> dict[str, int]:
         """Return the bytes that pmetrics takes at load and frees at unload."""
         self.sh(f"pm_load {parameters}; pm_unload", TIMEOUT_S)
-        loaded, unloaded, heap = map(int, self.trace(HEAP_EVENTS, f"""
+        loaded, unloaded, *heap = map(int, self.trace(HEAP_EVENTS, f"""
             taskset -p 1 $$ >/dev/null  # where the trace has room
             echo 1 >/sys/devices/virtual/workqueue/cpumask
             pm_load {parameters}; sleep 5; {VMALLOC_PAGES}
             sleep 5; echo unloading >trace_marker
             pm_unload; sleep 5; {VMALLOC_PAGES}""", HEAP_SUM))
-        return (loaded - unloaded) * 4096 + heap
+        return dict(zip(("perf's events", "sysfs", "other slabs", "vmalloc"),
+                        (*heap, (loaded - unloaded) * 4096)))

@@ -249,7 +249,7 @@ def cpus(samples: int) -> None:
         with Bench(n, samples // 2, FILES) as guest:
             floor[n] = guest.floor_sample()
             ours[n] = guest.pmetrics_sample("four", FOUR)
-            memory[n] = [guest.memory(text) for text in selections.values()]
+            memory[n] = list(map(guest.memory_by_use, selections.values()))
 
     heading("A CPU's sample, in instructions")
     for n in ours:
@@ -260,9 +260,12 @@ def cpus(samples: int) -> None:
 
     heading("Kernel memory, in KiB")
     for label, few, many in zip(selections, memory[4], memory[40]):
-        each = (many - few) / 36
-        show(f"{label}: each CPU", each / KIB, most=16, digits=1)
-        show(f"{label}: fixed", (few - 4 * each) / KIB)
+        uses = {use: (many[use] - few[use]) / 36 / KIB for use in few}
+        each = sum(uses.values())
+        show(f"{label}: each CPU", each, most=16, digits=1)
+        for use, kib in uses.items():
+            show(f"{label}: of that, {use}", kib, digits=1)
+        show(f"{label}: fixed", sum(few.values()) / KIB - 4 * each)
 
 
 def in_the_timer(guest: harness.Guest) -> float:
