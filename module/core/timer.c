@@ -9,18 +9,15 @@
 #include "core/accounting.h"
 #include "core/sample.h"
 #include "core/sleep.h"
+#include "core/step.h"
 #include "core/timer.h"
+#include "core/wake.h"
 #include "core/watch.h"
 #include "lang/run.h"
 
 #define POLL_NS		(500 * NSEC_PER_MSEC)
 #define GOOD_VALUE_COST	20	/* of the budget; PMET_VALUE_COST is the most that one takes */
-#define REPEAT_COST	150	/* likewise */
 #define MAX_MARKED	1024	/* missed windows, in one expiry */
-
-/* The CPU gets three times what an expiry took, within these bounds, before the next. */
-#define MIN_PAUSE_NS	(50 * NSEC_PER_USEC)
-#define MAX_PAUSE_NS	(2 * NSEC_PER_MSEC)
 
 /* Slow expiries are paid for later. The credit covers a few that a host held up. */
 #define MAX_CHARGE_NS	(100 * NSEC_PER_MSEC)
@@ -49,34 +46,6 @@ static noinline void mark_gap(const struct pmet_cpu_plan *active, u64 window,
 			    pmet_window_end(&active->schedule, window - n) + clock_offset, 0);
 }
 
-static void find_next_tick(struct pmet_cpu *cpu, ktime_t now)
-{
-	do {
-		cpu->next_tick += cpu->tick_ns;
-	} while (cpu->next_tick <= now && cpu->next_tick < cpu->window_end);
-
-	if (cpu->next_tick + cpu->tick_ns / 2 > cpu->window_end)
-		cpu->next_tick = cpu->window_end;
-}
-
-/* In a short window, or what a sleep has left of one, every set is to have a turn. */
-static noinline void plan_ticks(struct pmet_cpu *cpu, ktime_t now)
-{
-	const struct pmet_cpu_plan *active = cpu->active;
-	s64 length = cpu->window_end - now, period = active->schedule.period_ns;
-
-	cpu->polled = now;
-	if (likely(length > period - period / 4 && !cpu->asleep)) {
-		cpu->tick_ns = active->tick_ns;
-		cpu->next_tick = cpu->window_end - period;
-	} else {
-		cpu->tick_ns = clamp_t(u64, div_u64(length, active->plan->first_window.ticks),
-				       PMET_MIN_WINDOW_NS, active->tick_ns);
-		cpu->next_tick = now;
-	}
-	find_next_tick(cpu, now);
-}
-
 static __always_inline void begin_window(struct pmet_cpu *cpu, u64 window, ktime_t now)
 {
 	const struct pmet_cpu_plan *active = cpu->active;
@@ -88,7 +57,7 @@ static __always_inline void begin_window(struct pmet_cpu *cpu, u64 window, ktime
 		cpu->window_end = now + PMET_MIN_WINDOW_NS;
 	cpu->next_tick = cpu->window_end;
 	if (unlikely(active->rotates || active->polls))
-		plan_ticks(cpu, now);
+		pmet_plan_ticks(cpu, now);
 }
 
 /* For a window that may not be a whole period: if it ends one, that gets a slot too. */
@@ -118,24 +87,6 @@ static void end_odd_window(struct pmet_cpu *cpu, u64 window)
 	cpu->closed.period = period;
 }
 
-static __always_inline struct pmet_slot *begin_slot(struct pmet_cpu *cpu, u64 window)
-{
-	struct pmet_ring *ring = cpu->active->ring;
-	struct pmet_slot *slot;
-
-	atomic64_set(&ring->evaluated, window);	/* before the barrier in the next line */
-	slot = pmet_ring_begin(ring, window);
-	slot->gap = 0;
-	slot->whole = true;
-	slot->partial = false;
-	cpu->closed.window = window;
-	cpu->closed.slot = slot;
-	cpu->closed.period = slot;
-	cpu->slot = slot;
-	cpu->values = pmet_ring_values(ring, window);
-	return slot;
-}
-
 static void end_window(struct pmet_cpu *cpu, ktime_t now)
 {
 	const struct pmet_schedule *schedule = &cpu->active->schedule;
@@ -148,7 +99,7 @@ static void end_window(struct pmet_cpu *cpu, ktime_t now)
 		mark_gap(cpu->active, window, PMETRICS_REASON_MISSED, MAX_MARKED);
 	}
 
-	slot = begin_slot(cpu, window);
+	slot = pmet_begin_slot(cpu, window);
 	cpu->phase = PMET_PHASE_SAMPLE;
 	if (unlikely(cpu->window <= schedule->whole_window || cpu->switching ||
 		     cpu->period_partial)) {
@@ -176,7 +127,7 @@ static void handle_tick(struct pmet_cpu *cpu, ktime_t now)
 		return;
 	}
 
-	find_next_tick(cpu, now);
+	pmet_find_next_tick(cpu, now);
 	cpu->turn_due = cpu->active->rotates;
 	if (cpu->active->polls && cpu->phase == PMET_PHASE_IDLE &&
 	    cpu->next_tick - cpu->polled > POLL_NS) {
@@ -215,15 +166,6 @@ static void finish_window(struct pmet_cpu *cpu)
 		cpu->phase = PMET_PHASE_DOZE;
 }
 
-static __always_inline void begin_job(struct pmet_cpu *cpu, const struct pmet_job *job)
-{
-	cpu->job = job;
-	cpu->cursor = 0;
-	cpu->phase = PMET_PHASE_LOAD;
-	if (!job->nr_outputs)
-		cpu->phase = PMET_PHASE_PUBLISH;
-}
-
 static __always_inline void publish_window(struct pmet_cpu *cpu)
 {
 	const struct pmet_cpu_plan *active = cpu->active;
@@ -234,7 +176,7 @@ static __always_inline void publish_window(struct pmet_cpu *cpu)
 		if (cpu->slot != closed->period) {
 			cpu->slot = closed->period;
 			cpu->values = pmet_ring_period_values(active->ring);
-			begin_job(cpu, active->duty->jobs);
+			pmet_begin_job(cpu, active->duty->jobs);
 			return;
 		}
 		pmet_slot_finish(closed->period, closed->window);
@@ -273,7 +215,7 @@ static void begin_evaluation(struct pmet_cpu *cpu)
 	if (cpu->active->ledger)
 		cpu->phase = PMET_PHASE_POST;
 	else
-		begin_job(cpu, cpu->active->duty->jobs);
+		pmet_begin_job(cpu, cpu->active->duty->jobs);
 }
 
 /* The next cpu plan's ledger takes over at the moment when the last window ends. */
@@ -304,12 +246,6 @@ static void carry_batch(struct pmet_cpu *cpu, struct pmet_meter *meters, unsigne
 			  period ? period->counts : NULL);
 }
 
-/* No estimate covers counters that are very slow to read. */
-static int cost_of_batch(unsigned int n, u64 took_ns)
-{
-	return unlikely(took_ns > MAX_PAUSE_NS) ? PMET_EXPIRY_BUDGET : n * PMET_READ_COST;
-}
-
 static noinline int read_batch(struct pmet_cpu *cpu)
 {
 	const struct pmet_cpu_plan *active = cpu->active;
@@ -334,7 +270,7 @@ static noinline int read_batch(struct pmet_cpu *cpu)
 
 	cpu->cursor += n;
 	if (cpu->cursor < active->nr_meters)
-		return cost_of_batch(n, done - now);
+		return pmet_batch_cost(n, done - now);
 	if (cpu->phase == PMET_PHASE_POLL) {
 		cpu->phase = PMET_PHASE_IDLE;
 	} else if (unlikely(cpu->next) && cpu->closed.window == active->schedule.last_window) {
@@ -357,7 +293,7 @@ static int sample_at_once(struct pmet_cpu *cpu)
 	slot->length_ns = now - cpu->window_start_ns;
 	slot->end_ns = now;
 	cpu->window_start_ns = now;
-	begin_job(cpu, active->duty->jobs);
+	pmet_begin_job(cpu, active->duty->jobs);
 	return active->nr_meters * PMET_READ_COST;
 }
 
@@ -387,7 +323,7 @@ static noinline int begin_batch(struct pmet_cpu *cpu)
 
 	cpu->cursor += n;
 	if (cpu->cursor < cpu->next->nr_meters)
-		return cost_of_batch(n, done - now);
+		return pmet_batch_cost(n, done - now);
 	if (cpu->active) {
 		begin_evaluation(cpu);
 	} else {
@@ -461,116 +397,10 @@ static int store_values(struct pmet_cpu *cpu, int budget)
 	}
 
 	if (likely(variant == end))
-		begin_job(cpu, job + 1);
+		pmet_begin_job(cpu, job + 1);
 	else
 		cpu->cursor = variant - job->outputs;
 	return budget;
-}
-
-/* Back to closing each window. The sets share what is left of this one. */
-static void stay_awake(struct pmet_cpu *cpu, ktime_t now)
-{
-	cpu->phase = PMET_PHASE_IDLE;
-	if (cpu->active->rotates) {
-		plan_ticks(cpu, now);
-		cpu->turn_due = true;
-		cpu->slot = NULL;
-		cpu->cursor = 0;
-		cpu->phase = PMET_PHASE_WAKE;
-	}
-	pmet_sleep_end(cpu);
-}
-
-static void try_to_sleep(struct pmet_cpu *cpu)
-{
-	cpu->phase = PMET_PHASE_IDLE;
-	if (pmet_sleep_begin(cpu)) {
-		cpu->phase = PMET_PHASE_ASLEEP;
-		cpu->turn_due = false;
-		/* If the watcher has just come to rely on this CPU, it must pick another. */
-		pmet_watch_window(cpu->active->ring);
-	} else if (cpu->asleep) {
-		stay_awake(cpu, ktime_get());
-	}
-}
-
-/*
- * The windows that have ended become one, after which the CPU may sleep on. If none has, it
- * has too much work to sleep. Either way the window under way stays whole, and ends on time.
- */
-static noinline void wake_up_timer(struct pmet_cpu *cpu, ktime_t now)
-{
-	const struct pmet_schedule *schedule = &cpu->active->schedule;
-	u64 window = pmet_schedule_window_at(schedule, now);
-
-	if (window <= cpu->window) {
-		stay_awake(cpu, now);
-		return;
-	}
-	begin_slot(cpu, window - 1)->slept = true;
-	cpu->sleep.overran = pmet_sleep_overran(cpu, now);
-	cpu->sleep.window = cpu->window;
-	cpu->sleep.rest_ns = now - pmet_window_end(schedule, window - 1);
-	cpu->window = window;
-	cpu->window_due = pmet_window_end(schedule, window);
-	cpu->window_end = cpu->window_due;
-	cpu->next_tick = cpu->window_end;
-	cpu->cursor = 0;
-	cpu->phase = PMET_PHASE_WAKE;
-}
-
-/* With no slot, no window has ended. */
-static int wake_batch(struct pmet_cpu *cpu)
-{
-	const struct pmet_cpu_plan *active = cpu->active;
-	unsigned int n = min_t(unsigned int, active->nr_meters - cpu->cursor, PMET_METER_BATCH);
-	struct pmet_meter *meters = &active->meters[cpu->cursor];
-	u64 done, now = pmet_meters_read(meters, n, PMET_METERS_READ, &done);
-	struct pmet_slot *slot = cpu->slot;
-
-	if (slot && !cpu->cursor) {
-		slot->end_ns = now - min(cpu->sleep.rest_ns, now - cpu->window_start_ns);
-		slot->length_ns = slot->end_ns - cpu->window_start_ns;
-		cpu->window_start_ns = slot->end_ns;
-	}
-	if (slot)
-		pmet_meters_end_sleep(meters, n, slot->length_ns, now - slot->end_ns,
-				      cpu->sleep.overran, slot->counts);
-	else
-		pmet_meters_resume_turns(meters, n, now - cpu->window_start_ns);
-
-	cpu->cursor += n;
-	if (cpu->cursor == active->nr_meters)
-		cpu->phase = slot ? PMET_PHASE_REPEAT : PMET_PHASE_IDLE;
-	return 2 * cost_of_batch(n, done - now);
-}
-
-/* Each window of a sleep that the ring has room for gets a copy, for wider scopes to share. */
-static int repeat_sleep(struct pmet_cpu *cpu)
-{
-	const struct pmet_schedule *schedule = &cpu->active->schedule;
-	u64 frozen = atomic64_read(&pmet_frozen), last = cpu->closed.window;
-	u64 window = cpu->sleep.window, top = last;
-	struct pmet_ring *ring = cpu->active->ring;
-	struct pmet_slot *copy;
-
-	if (frozen >= window)
-		top = min(frozen, last);
-	window = max(window + ring->depth, top + 1) - ring->depth;
-	if (window == last) {
-		begin_job(cpu, cpu->active->duty->jobs);
-		return 0;
-	}
-
-	copy = pmet_ring_slot(ring, window, frozen && window > frozen);
-	if (copy != cpu->slot) {
-		memcpy(pmet_slot_begin(copy), cpu->slot, ring->slot_size);
-		copy->repeat = true;
-		copy->end_ns -= pmet_window_end(schedule, last) - pmet_window_end(schedule, window);
-		pmet_slot_finish(copy, window);
-	}
-	cpu->sleep.window = window + 1;
-	return REPEAT_COST + ring->slot_size / 4;
 }
 
 /* The phases that the usual sample does not have. */
@@ -588,22 +418,22 @@ static noinline void take_rare_step(struct pmet_cpu *cpu)
 		break;
 	case PMET_PHASE_POST:
 		if (cpu->active->plan->accounting->post(cpu->active->ledger, budget))
-			begin_job(cpu, cpu->active->duty->jobs);
+			pmet_begin_job(cpu, cpu->active->duty->jobs);
 		break;
 	case PMET_PHASE_CLIENTS:
 		tell_clients(cpu, budget);
 		break;
 	case PMET_PHASE_DOZE:
-		try_to_sleep(cpu);
+		pmet_try_to_sleep(cpu);
 		break;
 	case PMET_PHASE_ASLEEP:
 		*budget = 0;
 		break;
 	case PMET_PHASE_WAKE:
-		*budget -= wake_batch(cpu);
+		*budget -= pmet_wake_batch(cpu);
 		break;
 	case PMET_PHASE_REPEAT:
-		*budget -= repeat_sleep(cpu);
+		*budget -= pmet_repeat_sleep(cpu);
 		break;
 	default:
 		break;
@@ -648,9 +478,9 @@ static ktime_t pay_for_slow_expiry(struct pmet_cpu *cpu, ktime_t start, u64 spen
 static noinline ktime_t end_of_pause(struct pmet_cpu *cpu, ktime_t start, ktime_t end)
 {
 	u64 spent = end - start;
-	ktime_t earliest = end + clamp_t(u64, 3 * spent, MIN_PAUSE_NS, MAX_PAUSE_NS);
+	ktime_t earliest = end + clamp_t(u64, 3 * spent, PMET_MIN_PAUSE_NS, PMET_MAX_PAUSE_NS);
 
-	if (3 * spent > MAX_PAUSE_NS)
+	if (3 * spent > PMET_MAX_PAUSE_NS)
 		earliest = max(earliest, pay_for_slow_expiry(cpu, start, spent));
 	if (cpu->phase == PMET_PHASE_IDLE)
 		return max(earliest, cpu->next_tick);
@@ -667,7 +497,7 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	u64 spent;
 
 	if (unlikely(cpu->phase == PMET_PHASE_ASLEEP))
-		wake_up_timer(cpu, start);
+		pmet_wake_timer(cpu, start);
 	else if (start >= cpu->next_tick)
 		handle_tick(cpu, start);
 	work_off(cpu);
@@ -686,8 +516,8 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	cpu->cost.worst_ns = max(cpu->cost.worst_ns, spent);
 
 	earliest = cpu->next_tick;
-	if (unlikely(cpu->phase != PMET_PHASE_IDLE || 3 * spent > MAX_PAUSE_NS ||
-		     earliest - end < MAX_PAUSE_NS))
+	if (unlikely(cpu->phase != PMET_PHASE_IDLE || 3 * spent > PMET_MAX_PAUSE_NS ||
+		     earliest - end < PMET_MAX_PAUSE_NS))
 		earliest = end_of_pause(cpu, start, end);
 	hrtimer_set_expires(timer, earliest);
 	return HRTIMER_RESTART;
@@ -740,7 +570,7 @@ void pmet_timer_mark_absence(const struct pmet_cpu_plan *next, u64 window)
 
 void pmet_timer_arm(struct pmet_cpu *cpu)
 {
-	ktime_t due = cpu->phase == PMET_PHASE_IDLE ? cpu->next_tick : ktime_get() + MIN_PAUSE_NS;
+	ktime_t due = cpu->phase == PMET_PHASE_IDLE ? cpu->next_tick : ktime_get() + PMET_MIN_PAUSE_NS;
 
 	hrtimer_start(&cpu->timer, cpu->active ? due : cpu->window_end, PMET_TIMER_MODE);
 }

@@ -142,7 +142,9 @@ bool pmet_sleep_allowed = true;
 #define pmet_watch_window(ring)			(rig->announced = pmet_ring_latest(ring))
 
 #include "core/schedule.c"
+#include "core/step.c"
 #include "core/timer.c"
+#include "core/wake.c"
 
 static int rig_init(struct kunit *test)
 {
