@@ -74,7 +74,7 @@ u32 pmet_accounts_of(const struct pmet_accounts *accounts, struct task_struct *t
 
 	if (known != PMET_UNKNOWN_ACCOUNTS)
 		return known;
-	return pmet_process_account(accounts, task) << 16 | learn_cgroup(accounts, task);
+	return pmet_process_account(accounts, task) | learn_cgroup(accounts, task);
 }
 
 bool pmet_account_exists(const struct pmet_plan *plan, const struct pmet_scope *scope)

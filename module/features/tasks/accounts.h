@@ -82,13 +82,16 @@ static inline u32 pmet_known_account(const struct pmet_accounts *accounts, struc
 }
 #endif
 
+/* In the upper half, where it stands beside a cgroup's. */
 static __always_inline u32 pmet_process_account(const struct pmet_accounts *accounts,
 						struct task_struct *task)
 {
+	const struct pid *pid;
+
 	if (!accounts->has_processes)
 		return 0;
-	return *pmet_account_place(accounts,
-				   (unsigned long)READ_ONCE(task->signal->pids[PIDTYPE_TGID]));
+	pid = READ_ONCE(task->signal->pids[PIDTYPE_TGID]);
+	return (u32)*pmet_account_place(accounts, (unsigned long)pid) << 16;
 }
 
 /*
@@ -100,7 +103,7 @@ static __always_inline u32 pmet_known_accounts_of(const struct pmet_accounts *ac
 {
 	if (is_idle_task(task))
 		return 0;
-	return pmet_process_account(accounts, task) << 16 |
+	return pmet_process_account(accounts, task) |
 	       (accounts->known ? pmet_known_account(accounts, task) : 0);
 }
 
