@@ -126,22 +126,30 @@ static void end_visited_window(struct pmet_visited_cpu *visited, u64 window, boo
 	read_visited(visited, PMET_METERS_READ);
 }
 
-void pmet_visit_cpus_end_window(struct pmet_visit *visit, bool last)
+void pmet_visit_cpus_end_window(struct pmet_visit *visit)
 {
 	struct pmet_visited_cpu *visited;
 
 	/* All are read first, so that their windows end together. */
 	cpus_read_lock();
 	for_each_visited(visited, visit)
-		end_visited_window(visited, visit->window + last, last);
+		end_visited_window(visited, visit->window, false);
 	for_each_visited(visited, visit)
-		while (visited->slot && !last)
+		while (visited->slot)
 			smp_call_function_single(visited->cpu_plan->cpu, post_visited, visited,
 						 true);
 	cpus_read_unlock();
-	if (!last)
-		return;
+}
 
+/* A last window, which nobody reads, takes the ledgers off their CPUs. */
+void pmet_visit_cpus_end(struct pmet_visit *visit)
+{
+	struct pmet_visited_cpu *visited;
+
+	cpus_read_lock();
+	for_each_visited(visited, visit)
+		end_visited_window(visited, visit->window + 1, true);
+	cpus_read_unlock();
 	for_each_visited(visited, visit)
 		pmet_cpu_plan_free(visited->cpu_plan);
 	kvfree(visit->cpus);

@@ -104,7 +104,7 @@ static void free_visit(struct pmet_visit *visit)
 {
 	lockdep_assert_held(&pmet_control_lock);
 	if (visit->cpus)
-		pmet_visit_cpus_end_window(visit, true);
+		pmet_visit_cpus_end(visit);
 	pmet_visit_tasks_end(visit);
 	list_del(&visit->node);
 	pmet_context_put(visit->context);
@@ -161,7 +161,7 @@ int pmet_visit_end_window(struct pmet_visit *visit)
 	mutex_lock(&pmet_control_lock);
 	visit->window++;
 	if (visit->cpus)
-		pmet_visit_cpus_end_window(visit, false);
+		pmet_visit_cpus_end_window(visit);
 	else
 		ret = pmet_visit_tasks_end_window(visit);
 	mutex_unlock(&pmet_control_lock);

@@ -46,7 +46,8 @@ void pmet_visit_read(const struct pmet_visit *visit, const struct pmet_query *qu
 /* The two ways in which it counts. These need the control lock. */
 int pmet_visit_cpus_begin(struct pmet_visit *visit);
 void pmet_visit_cpus_turn(struct pmet_visit *visit);
-void pmet_visit_cpus_end_window(struct pmet_visit *visit, bool last);
+void pmet_visit_cpus_end_window(struct pmet_visit *visit);
+void pmet_visit_cpus_end(struct pmet_visit *visit);
 
 int pmet_visit_tasks_begin(struct pmet_visit *visit, bool from_exec, struct pmet_error *err);
 void pmet_visit_tasks_poll(struct pmet_visit *visit);
