@@ -145,7 +145,8 @@ void pmet_history_freeze(const struct pmet_def *alarm, u64 window, const char *c
 		frozen_by_root_only = root_only;
 		raised_at = window;
 		atomic64_set(&pmet_frozen, window + alarm->freeze_after);
-		keep_raising_window();
+		if (alarm->freeze_after)
+			keep_raising_window();
 	}
 	raw_spin_unlock_irqrestore(&freeze_lock, flags);
 }
