@@ -229,7 +229,7 @@ struct pmet_defs *pmet_control_add_defs(struct pmet_defs *base, const char *text
 	struct pmet_defs *defs;
 
 	lockdep_assert_held(&pmet_control_lock);
-	defs = pmet_defs_add_with(base, text, len, is_alias_now, err);
+	defs = pmet_defs_add(base, text, len, is_alias_now, err);
 	if (scan.error)
 		defs = ERR_PTR(pmet_fail_memory(err));
 	pmet_arena_free(&scan.arena);

@@ -149,8 +149,8 @@ static void put_list(struct pmet_vec *list)
 	kvfree(defs);
 }
 
-struct pmet_defs *pmet_defs_add_with(struct pmet_defs *base, const char *text, size_t len,
-				     bool (*known)(const char *label), struct pmet_error *err)
+struct pmet_defs *pmet_defs_add(struct pmet_defs *base, const char *text, size_t len,
+				bool (*known)(const char *label), struct pmet_error *err)
 {
 	struct pmet_defs *defs = NULL;
 	struct pmet_vec list = { };
@@ -195,12 +195,6 @@ struct pmet_defs *pmet_defs_add_catalog(struct pmet_defs *base, const char *text
 	}
 	put_list(&list);
 	return set_or_error(defs, ret);
-}
-
-struct pmet_defs *pmet_defs_add(struct pmet_defs *base, const char *text, size_t len,
-				struct pmet_error *err)
-{
-	return pmet_defs_add_with(base, text, len, NULL, err);
 }
 
 /* Marks the slots of @names, with @name as room for one of them. */

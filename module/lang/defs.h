@@ -8,17 +8,14 @@
 /*
  * These return a new set or an ERR_PTR(), and leave @base, which may be NULL,
  * as it is. Adding checks syntax, limits and names, and ignores the lines
- * "begin" and "end". @names are split by commas or blanks, and of any type
- * unless written as in "alarm:NAME".
+ * "begin" and "end". Formulas may also use the names for which @known, if given, is
+ * true. @names are split by commas or blanks, and of any type unless written as in
+ * "alarm:NAME".
  */
 struct pmet_defs *pmet_defs_add(struct pmet_defs *base, const char *text, size_t len,
-				struct pmet_error *err);
+				bool (*known)(const char *label), struct pmet_error *err);
 struct pmet_defs *pmet_defs_remove(struct pmet_defs *base, const char *names,
 				   struct pmet_error *err);
-
-/* As pmet_defs_add(), but formulas may also use the names for which @known is true. */
-struct pmet_defs *pmet_defs_add_with(struct pmet_defs *base, const char *text, size_t len,
-				     bool (*known)(const char *label), struct pmet_error *err);
 
 /*
  * Adds a part of the catalog, whose names are taken on trust. If the part @yields, those

@@ -91,7 +91,7 @@ static const char *take(struct machine *m, struct pmet_defs *defs)
 
 static const char *define(struct machine *m, const char *text)
 {
-	return take(m, pmet_defs_add(m->defs, text, strlen(text), &m->err));
+	return take(m, pmet_defs_add(m->defs, text, strlen(text), NULL, &m->err));
 }
 
 static const char *undefine(struct machine *m, const char *names)

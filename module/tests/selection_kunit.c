@@ -59,7 +59,7 @@ static void edits_give_a_tidy_request(struct kunit *test)
 {
 	const struct edit_row *row = test->param_value;
 	struct pmet_error err;
-	struct pmet_defs *defs = pmet_defs_add(NULL, definitions, strlen(definitions), &err);
+	struct pmet_defs *defs = pmet_defs_add(NULL, definitions, strlen(definitions), NULL, &err);
 	char *request;
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, defs);

@@ -158,7 +158,7 @@ static struct pmet_defs *apply(struct pmet_defs *defs, const char *data, size_t 
 	} else {
 		pmet_text_begins(text, len);
 		pmet_text_depth(text, len, &(struct pmet_nesting){ 0 }, NULL);
-		next = pmet_defs_add(defs, text, len, &err);
+		next = pmet_defs_add(defs, text, len, NULL, &err);
 	}
 	free(text);
 	if (IS_ERR(next)) {

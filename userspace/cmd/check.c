@@ -51,24 +51,11 @@ static size_t add_pmus(const char **pmus, size_t n, const struct pmet_filter *fi
 
 /* A machine that has every event, and one answer to all that a formula can ask of it. */
 static struct pmet_compiler *compiler;
-static bool answer;
-
-static int any_literal(struct pmet_env *env, enum pmet_literal literal, u64 *value,
-		       struct pmet_error *why)
-{
-	*value = answer;
-	return 0;
-}
 
 static int any_event(struct pmet_env *env, const struct pmet_event_spec *spec,
 		     struct pmet_error *why)
 {
 	return 0;
-}
-
-static struct pmet_sources any_sources(struct pmet_env *env, int id)
-{
-	return (struct pmet_sources){ .boxes = 1, .counts = 1 };
 }
 
 static int any_count(struct pmet_env *env, const char *label)
@@ -129,7 +116,7 @@ int cmd_check(int argc, char **argv)
 	warned = xcalloc(pmet_defs_count(defs), 2 * sizeof(*warned));
 	for (size_t i = 0; i < 2 * nr_pmus; i++) {
 		options.target.pmu = pmus[i / 2];
-		answer = i % 2;
+		any_literal_is = i % 2;
 		if (pmet_defs_check(defs, &options.target, &err))
 			die(STATUS_FAILED, "%s: %s", options.path, err.text);
 		warn_of_unavailable(defs, &options, warned);

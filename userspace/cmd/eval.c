@@ -151,14 +151,6 @@ static struct pmet_sources env_sources(struct pmet_env *env, int id)
 
 /* The environment of --events: a machine with every event, and one answer to every question. */
 static struct name_table perf_events;
-static bool answer;
-
-static int any_literal(struct pmet_env *env, enum pmet_literal literal, u64 *value,
-		       struct pmet_error *why)
-{
-	*value = answer;
-	return 0;
-}
 
 static int any_event(struct pmet_env *env, const struct pmet_event_spec *spec,
 		     struct pmet_error *why)
@@ -166,11 +158,6 @@ static int any_event(struct pmet_env *env, const struct pmet_event_spec *spec,
 	if (spec->pmu && !strcmp(spec->pmu, "pmetrics"))
 		return pmet_fail(why, -ENOENT, "only the module can count %s", spec->label);
 	return name_table_add(&perf_events, spelling_for_perf(spec, options.target.pmu));
-}
-
-static struct pmet_sources any_sources(struct pmet_env *env, int id)
-{
-	return (struct pmet_sources){ .boxes = 1, .counts = 1 };
 }
 
 static bool word_names(const char *word, const struct pmet_def *metric)
@@ -426,7 +413,7 @@ static bool print_events(void)
 	};
 	struct name_table needed = {};
 
-	for (int pass = 0; pass < 2; pass++, answer = true) {
+	for (int pass = 0; pass < 2; pass++, any_literal_is = true) {
 		struct formulas formulas = compile_all(env, options.target.pmu ?: "cpu");
 
 		for (struct formula *f = formulas.at; f < formulas.at + formulas.count; f++) {

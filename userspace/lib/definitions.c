@@ -54,9 +54,22 @@ struct pmet_defs *read_definitions(struct pmet_defs *base, const char *path,
 	size_t len;
 	char *text = xread_file(path, PMET_TEXT_MAX, &len);
 
-	defs = pmet_defs_add_with(base, text, len, known, &err);
+	defs = pmet_defs_add(base, text, len, known, &err);
 	free(text);
 	if (IS_ERR(defs))
 		die(STATUS_FAILED, "%s: %s", path, err.text);
 	return defs;
+}
+
+bool any_literal_is;
+
+int any_literal(struct pmet_env *env, enum pmet_literal literal, u64 *value, struct pmet_error *why)
+{
+	*value = any_literal_is;
+	return 0;
+}
+
+struct pmet_sources any_sources(struct pmet_env *env, int id)
+{
+	return (struct pmet_sources){ .boxes = 1, .counts = 1 };
 }
