@@ -193,6 +193,35 @@ class Topdown(Case):
                      "cpu_atom")
         self.compare("GenuineIntel-6-AF-3", "x86/sierraforest", names)
 
+    def expect_shares(self, cpuid, pmu, given, **shares):
+        with self.subTest(cpuid=cpuid, pmu=pmu):
+            self.assert_close(
+                our_values(cpuid, pmu, given),
+                {f"topdown_{name}": share for name, share in shares.items()})
+
+    def test_cores_that_are_newer_than_perfs_data(self):
+        """Each has 8 slots in a cycle, and 8e9 in all."""
+        given = {f"pmetrics_{name}": n * 8 * 10**7 for name, n in dict(
+            issue_slots=100, retired_slots=40, frontend_slots=20,
+            backend_slots=30, bad_spec_slots=10, starved_cycles=1,
+            latency_slots=8, mispredict_slots=7).items()}
+        for cpuid, pmu in (("6-BD-1", "cpu_core"), ("6-BD-1", "cpu_atom"),
+                           ("6-C6-2", "cpu_core"), ("6-CC-2", "cpu_core"),
+                           ("6-CC-2", "cpu_atom"), ("6-DD-1", "cpu")):
+            self.expect_shares(
+                f"GenuineIntel-{cpuid}", pmu, given, retiring=40, frontend=20,
+                backend=30, bad_spec=10, fetch_latency=8, fetch_bandwidth=12,
+                branch_mispredicts=7, machine_clears=3)
+
+        given = {f"cpu@{name}@": n * 10**7 for name, n in {
+            "stall_slot": 600, "stall_slot_frontend": 200, "op_spec": 100,
+            "stall_slot_backend": 400, "op_retired": 80, "event=0x8162": 5,
+            "stall_backend": 50, "event=0x8164": 10}.items()} | {"#slots": 8}
+        for midr in ("0x00000000410fd830", "0x00000000410fd8e0"):
+            self.expect_shares(midr, "armv8_pmuv3_0", given, retiring=20,
+                               frontend=20, backend=50, bad_spec=10,
+                               memory_bound=10, core_bound=40)
+
     def test_zen(self):
         for cpuid, model, by, of in (
                 ("AuthenticAMD-25-11-1", "x86/amdzen4", "", ""),
