@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From readings of counters to a window's counts: differences, running time, scaling. */
-#include "core/sample.h"
+#include "core/meter.h"
 
 /* A total is scaled across a gap as long as this, like a count across one within a window. */
 #define OWED_MAX_NS	(2ULL * NSEC_PER_SEC)

@@ -7,7 +7,6 @@
  * bounded amount of that, and leaves the rest to the next after a pause.
  */
 #include "core/accounting.h"
-#include "core/sample.h"
 #include "core/sleep.h"
 #include "core/step.h"
 #include "core/timer.h"

@@ -8,7 +8,6 @@
 #undef TICK_NSEC
 #define TICK_NSEC	(5 * NSEC_PER_MSEC)
 
-#include "core/sample.h"
 #include "core/sleep.h"
 #include "core/timer.h"
 #include "core/watch.h"
