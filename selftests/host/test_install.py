@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # suite: all
 # timeout: 3000
-# packages: build-essential debhelper dh-dkms git kmod openssl
+# packages: build-essential debhelper dh-dkms git kmod openssl pahole
 """make install, dist and deb, and the manual's commands for an image."""
 
 import shutil
