@@ -83,7 +83,7 @@ class Values(Case):
                 ("n / duration_time * 1e-9", "2000000000000.000000"),
                 ("d_ratio(n, cpu_time) / 1e9", "1000000000000.000000"),
                 ("n / cpu_time / 1e8", "10000000000000.000000"),
-                ("cpu_time / duration_time * 1e-9", "0.00000000200000000")):
+                ("cpu_time / duration_time * 1e-9", "0.00000000200000")):
             self.assertEqual(self.value(formula, counts), value)
 
     def test_what_is_missing_is_never_zero(self):

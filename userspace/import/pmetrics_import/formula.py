@@ -26,7 +26,7 @@ _TOKEN = re.compile(rf"""
     | (?P<number>{NUMBER})
     | (?P<literal>\#\w+)
     | (?P<event>(?P<head>[A-Za-z_](?:[\w.]|\\[-,=])*
-                         (?::(?![ukhGHIpPRSDWeb]*\b)\w+)?)  # a tracepoint
+                         (?::(?![ukhGHIpPRSDWeb]*(?!\w))\w+)?)  # tracepoint
       (?:(?:@(?P<terms>[\w.\\,=?-]+)@:?|:(?=[A-Za-z]))
          (?P<modifiers>[A-Za-z]*))?)
     | (?P<symbol>[-+*/%<>&|^(),])

@@ -223,6 +223,8 @@ class Pack:
         if tracepoint:
             if BUILT_IN.fullmatch(system) or self._entries(system, pmu):
                 raise LeftOut(f"the modifier {tracepoint} is not supported")
+            if node.terms or node.modifiers:
+                raise LeftOut(f"the tracepoint {node.head} takes no more")
             node.pmu = "tracepoint"
             return
         # A metric for one kind of core is summed over that kind alone.
