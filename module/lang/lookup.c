@@ -235,12 +235,15 @@ static void add_level(const struct expansion *x, struct pmet_event_spec *spec)
 	const struct pmet_event_text *event = &x->lookup->levels[x->depth];
 	const struct pmet_term *term = event->terms + (x->replaced >> x->depth & 1);
 	struct pmet_term *terms = x->lookup->terms;
+	unsigned int nr_cpus = 0;
 
 	for (; term < event->terms + event->nr_terms; term++) {
 		if (term->word) {
 			spec->core_pmu = term->word;
 		} else if (pmet_term_is_cpu(term)) {
-			terms[spec->nr_terms + spec->nr_cpus++] = *term;
+			/* They replace those of the event's definition. */
+			terms[spec->nr_terms + nr_cpus++] = *term;
+			spec->nr_cpus = nr_cpus;
 		} else if (!pmet_term_is_label(term)) {
 			terms[spec->nr_terms + spec->nr_cpus] = terms[spec->nr_terms];
 			terms[spec->nr_terms++] = *term;

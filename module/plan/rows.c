@@ -4,7 +4,7 @@
 #include "pmu/hash.h"
 
 static bool lacks_an_event(const struct pmet_variant *variant, u32 kinds,
-			   const struct cpumask *cpus)
+			   const struct pmet_scope *scope)
 {
 	const struct pmet_input *input;
 	const struct pmet_event *event;
@@ -12,7 +12,8 @@ static bool lacks_an_event(const struct pmet_variant *variant, u32 kinds,
 	pmet_for_each_input(input, variant) {
 		event = input->event;
 		if ((event->elsewhere && !(event->elsewhere & kinds)) ||
-		    (event->boxes->cpus && !cpumask_intersects(event->boxes->cpus, cpus)))
+		    event->named_kinds & scope->kinds & ~kinds ||
+		    (event->boxes->cpus && !cpumask_intersects(event->boxes->cpus, scope->cpus)))
 			return true;
 	}
 	return false;
@@ -44,7 +45,7 @@ const struct pmet_variant *pmet_metric_in(const struct pmet_metric *metric,
 	for (kind = 0; counting >> kind; kind++) {
 		variant = &metric->variants[kind];
 		if (unlikely(variant->elsewhere) && counting & BIT(kind) &&
-		    lacks_an_event(variant, counting, scope->cpus))
+		    lacks_an_event(variant, counting, scope))
 			return NULL;
 	}
 	return found;

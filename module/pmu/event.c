@@ -248,8 +248,9 @@ static int find_dummy(struct pmet_event *event, const struct pmet_machine *machi
 	return find_boxes(event, machine, machine->kinds, &spec, arena, why);
 }
 
+/* @kinds are those of the core PMU that @spec names, if it names one. */
 static int limit_to_cpus(struct pmet_event *event, const struct pmet_machine *machine,
-			 const struct pmet_event_spec *spec, struct pmet_arena *arena,
+			 const struct pmet_event_spec *spec, u32 kinds, struct pmet_arena *arena,
 			 struct pmet_error *why)
 {
 	const struct pmet_term *term = spec->terms + spec->nr_terms;
@@ -272,7 +273,12 @@ static int limit_to_cpus(struct pmet_event *event, const struct pmet_machine *ma
 		event->boxes[i].stand_in = dummy.boxes;
 	}
 	event->hash = pmet_hash(event->hash, cpus, cpumask_size());
+	event->named_kinds = pmet_machine_kinds_of(machine, cpus);
+	if (kinds && event->named_kinds & ~kinds)
+		return pmet_fail(why, -ENOENT, "%s names a CPU that lacks its PMU", spec->label);
 	event->nr_counts = 0;
+	/* Tasks' counts are scaled by the time counted on all CPUs, which would hide a gap here. */
+	event->levels &= ~BIT(PMETRICS_SCOPE_NAMED + 1);
 	return 0;
 }
 
@@ -301,7 +307,7 @@ int pmet_event_find(struct pmet_event *event, const struct pmet_machine *machine
 	if (event->class != PMET_PMU_UNCORE) {
 		event->levels = PMET_EVERY_LEVEL;
 		event->nr_counts = event->nr_boxes;
-		return spec->nr_cpus ? limit_to_cpus(event, machine, spec, arena, why) : 0;
+		return spec->nr_cpus ? limit_to_cpus(event, machine, spec, kinds, arena, why) : 0;
 	}
 	if (spec->core_pmu || spec->nr_cpus)
 		return pmet_fail(why, -EINVAL, "cpu= cannot limit %s, which CPUs share", spec->label);

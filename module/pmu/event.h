@@ -27,6 +27,7 @@ struct pmet_box {
  * @nr_boxes: at least 1
  * @nr_counts: how many are added up for each scope of its narrowest level; 0 if that varies
  * @elsewhere: 0; or a bit for each kind of core that has it, and here it counts nothing
+ * @named_kinds: a bit for the kind of each CPU to which it is limited by number
  * @class: that of the boxes
  * @owners: for an uncore event, the CPUs on which a box is read
  * @levels: where it has a count, as in pmet_def.levels
@@ -43,6 +44,7 @@ struct pmet_event {
 	unsigned int nr_boxes;
 	unsigned int nr_counts;
 	u32 elsewhere;
+	u32 named_kinds;
 	enum pmet_pmu_class class;
 	struct cpumask *owners;
 	u8 levels;

@@ -54,13 +54,19 @@ rate on_none 'msr@tsc,cpu=4000@'
 rate shared 'power@energy\-pkg,cpu=0@'
 pm_write define "metric share = cpu@cycles,cpu=1@ / cycles; metric clock = cpu\-clock@cpu=1@ / 1e9 / duration_time
 metric sources = aggr_nr(msr@tsc,cpu=1@); alarm most = share > 0.9"
-pm_write selected on_one,on_two,on_none,shared,share,clock,sources
+pm_write define "event first = cycles/cpu=0/; metric moved = first@cpu=2@ / duration_time / 1e9
+metric crossed = cpu_atom@cycles,cpu=0@ / cycles; scope all_tasks = cgroup /
+for pmu=cpu_atom; metric astray = cycles@cpu=0@ / cycles"
+pm_write selected moved,crossed,astray,on_one,on_two,on_none,shared,share,clock,sources
 expect_steady system/on_one 2 1% "cpu= keeps an event to one CPU"
 expect_steady system/on_two 2 1% "or to several, of either kind"
 expect_steady system/share "1500 / 4000" 1% "and the same event counts elsewhere as before"
 expect_steady system/clock 1 1% "a software event too"
 expect_status sources "unavailable: aggr_nr(*) is not known*"
 expect_files "such a metric is only where one of them is" cpu3/on_one !cpu2/on_one !cpu0/share
+expect_steady system/moved 0.5 1% "a defined event's CPUs can be replaced"
+expect_files "a CPU whose kind does not count it gives no 0, nor do tasks" !system/crossed \
+	!system/astray !scopes/all_tasks/share
 expect_output "and so is its alarm" cpu1 value alarms/most/raised
 expect_status on_none "unavailable: *there is no CPU 4000*"
 expect_status shared "unavailable: cpu= cannot limit *, which CPUs share*"
@@ -69,7 +75,7 @@ expect_near "stat takes it" "$(field system share)" 0.375 1%
 pm_write cpus 0-2
 expect_status on_one "unavailable: *names a CPU that is offline, or not sampled*" "a CPU that is left out gives no 0"
 pm_write cpus 0-3
-pm_write undefine most
+pm_write undefine most,all_tasks
 
 pm_write define "metric big = cpu_core@cycles@ / cycles
 metric both = (cpu_core@cycles@ + 2 * cpu_atom@cycles@) / cycles

@@ -56,9 +56,11 @@ class MadeUp(unittest.TestCase):
 
     def test_a_tracepoint_is_an_event(self):
         text = self.imported([metric("m", "A.B:u / net:netif_rx"),
-                              metric("intel", "A.B:c1")])
+                              metric("intel", "A.B:c1"),
+                              metric("lost", "C.D:SUP")])
         self.assertIn("metric m = A.B:u / net:netif_rx\n", text)
         self.assertIn("the modifier c1 is not supported", self.said)
+        self.assertIn("the modifier SUP is not supported", self.said)
 
     def test_unused_events_come_only_on_request(self):
         self.assertNotIn("UNUSED", self.imported([metric("m")]))

@@ -114,18 +114,20 @@ struct spelling spelling_of_name(const char *name)
 
 char *spelling_for_perf(const struct pmet_event_spec *spec, const char *core)
 {
-	const struct pmet_term *end = spec->terms + spec->nr_terms + spec->nr_cpus;
+	const struct pmet_term *first = spec->terms, *end = first + spec->nr_terms + spec->nr_cpus;
 	const char *pmu = spec->pmu;
 	struct buffer text;
 
 	if (pmu && !strcmp(pmu, "tracepoint"))
 		pmu = NULL;
-	else if (pmu ? !strcmp(pmu, "cpu") : end - spec->terms > 1)
+	else if (pmu ? !strcmp(pmu, "cpu") : spec->nr_terms > 1)
 		pmu = spec->core_pmu ?: core ?: "cpu";
+	if (!pmu && spec->nr_cpus)
+		pmu = first++->name;	/* as in cs/cpu=0/ */
 
 	fprintf(buffer_open(&text), "%s", pmu ?: "");
-	for (const struct pmet_term *term = spec->terms; term < end; term++) {
-		fprintf(text.file, "%s%s", term > spec->terms ? "," : pmu ? "/" : "", term->name);
+	for (const struct pmet_term *term = first; term < end; term++) {
+		fprintf(text.file, "%s%s", term > first ? "," : pmu ? "/" : "", term->name);
 		if (!term->bare)
 			fprintf(text.file, "=%#llx", term->value);
 	}

@@ -221,7 +221,8 @@ class Pack:
     def _translate_event(self, node: Node, pmu: str, result: Formula) -> None:
         system, _, tracepoint = node.head.partition(":")
         if tracepoint:
-            if BUILT_IN.fullmatch(system) or self._entries(system, pmu):
+            if (BUILT_IN.fullmatch(system) or self._entries(system, pmu) or
+                    "." in system or "-" in system or system in X86_ALIASES):
                 raise LeftOut(f"the modifier {tracepoint} is not supported")
             if node.terms or node.modifiers:
                 raise LeftOut(f"the tracepoint {node.head} takes no more")
