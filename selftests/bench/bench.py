@@ -74,7 +74,7 @@ class Traced(harness.Guest):
         text = self.sh(f"""
             cd /sys/kernel/tracing
             echo 0 >tracing_on; echo >trace
-            echo $((16384 / $(nproc) + 512)) >buffer_size_kb
+            echo $((16384 / $(nproc --all) + 512)) >buffer_size_kb
             echo 32768 >per_cpu/cpu0/buffer_size_kb
             echo 0 >options/irq-info; echo 0 >options/hash-ptr
             for event in {" ".join(events)}; do echo $event >>set_event; done
