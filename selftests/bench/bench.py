@@ -74,7 +74,7 @@ class Traced(harness.Guest):
         text = self.sh(f"""
             cd /sys/kernel/tracing
             echo 0 >tracing_on; echo >trace
-            echo $((16384 / $(nproc --all) + 512)) >buffer_size_kb
+            echo $((16384 / $(nproc --all) + 3072)) >buffer_size_kb
             echo 32768 >per_cpu/cpu0/buffer_size_kb
             echo 0 >options/irq-info; echo 0 >options/hash-ptr
             for event in {" ".join(events)}; do echo $event >>set_event; done
@@ -91,6 +91,8 @@ class Traced(harness.Guest):
 class Bench(Traced):
     """An arm64 guest whose clock moves a nanosecond an instruction."""
 
+    boot_timeout_s = 1800  # 256 CPUs take ten minutes
+
     def __init__(self, cpus: int, samples: int,
                  files: Mapping[str, str | bytes], *, perf: bool = False,
                  pmu: bool = True) -> None:
@@ -98,7 +100,8 @@ class Bench(Traced):
         self.samples = samples
         super().__init__(
             "arm64", smp=str(cpus), needs=["perf"] * perf, tools=False,
-            qemu=ICOUNT if pmu else f"{ICOUNT} -cpu neoverse-n1,pmu=off",
+            qemu=f"{ICOUNT} -m {1024 + 8 * cpus}"
+                 + " -cpu neoverse-n1,pmu=off" * (not pmu),
             files={**files, "/bin/meter": _program("meter"),
                    "/bin/daemon": _program("daemon")})
 

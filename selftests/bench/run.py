@@ -283,7 +283,7 @@ def large(samples: int) -> None:
                  guest.pmetrics_sample(f"shared{n}", "m[0-9]*", 20))
             show(f"{n} metrics: KiB in all",
                  guest.memory(f"load=shared{n} 'selected=m[0-9]*'") / KIB)
-    for n in (25, 128):
+    for n in (25, 256):
         with Bench(n, samples, FILES) as guest:
             guest.sh(f"pm_load load=four selected={FOUR} "
                      f"interval_ms={INTERVAL_MS}; sleep 1", TIMEOUT_S)

@@ -24,7 +24,6 @@ from . import build, coverage, debian, initramfs, kernels, pmu_model
 from . import machine as machines
 from .cache import Error
 
-BOOT_TIMEOUT_S = 300
 CMDLINE = ("panic=-1 oops=panic panic_on_warn=1 mitigations=off nokaslr "
            "cryptomgr.notests printk.time=1 pty.legacy_count=0")
 # The log stays off the console, where it would cut into a script's output,
@@ -90,6 +89,8 @@ class Guest:
     The simulator is loaded on a machine that has one; pmetrics is not.
     Documentation/testing.rst describes the arguments.
     """
+
+    boot_timeout_s = 300
 
     def __init__(self, machine: str = "nopmu",
                  kernel: str | kernels.Kernel = kernels.DEFAULT, *,
@@ -197,7 +198,7 @@ class Guest:
                     stderr=self._qemu_log, pass_fds=[archive.fileno()]))
             cleanup.callback(qemu.kill)
             self._alive = True
-            self._read_frame(BOOT_TIMEOUT_S)
+            self._read_frame(self.boot_timeout_s)
             self.setup()
             self._cleanup = cleanup.pop_all()
         return self
