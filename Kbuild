@@ -33,7 +33,7 @@ pmetrics-$(CONFIG_PMETRICS_WAKE_IDLE) += module/features/wake_idle.o module/feat
 
 # What runs at each sample, read or context switch is built for speed, and the rest for size.
 # arm64 oopses if -Os leaves an ftrace site unaligned, and the sites take room too.
-pm-hot := core/timer core/meter core/read lang/program export/records features/tasks/ledger
+pm-hot := core/timer core/meter core/read lang/run export/records features/tasks/ledger
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 $(foreach object,$(filter-out $(pm-hot:%=module/%.o),$(pmetrics-y)),$(eval CFLAGS_$(object) += -Os))
 

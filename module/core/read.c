@@ -9,6 +9,7 @@
 #include "core/accounting.h"
 #include "core/read.h"
 #include "core/sleep.h"
+#include "lang/run.h"
 
 #define TRIES		3
 #define STALE_GRACE_NS	(250 * NSEC_PER_MSEC)	/* on top of two windows */

@@ -61,15 +61,4 @@ struct pmet_program {
 	unsigned int nr_insns;
 };
 
-/*
- * Runs from *@pc, 0 at first, to the end (true) or until *@budget is spent
- * (false: call again with the same frame). The budget is an upper estimate of
- * arm64 instructions. Safe in any context.
- */
-bool pmet_program_run(const struct pmet_program *program, struct pmet_num *frame, unsigned int *pc,
-		      int *budget);
-
-/* Runs to the end, and d_ratio() of nothing is NaN instead of 0. */
-void pmet_program_run_strictly(const struct pmet_program *program, struct pmet_num *frame);
-
 #endif

@@ -1,10 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The body of pmet_program_run(). The timer has a copy of its own, which saves 30 instructions. */
+/* Runs programs. */
 #ifndef PMET_LANG_RUN_H
 #define PMET_LANG_RUN_H
 
 #include "limb.h"
 #include "program.h"
+
+/*
+ * Runs from *@pc, 0 at first, to the end (true) or until *@budget is spent
+ * (false: call again with the same frame). The budget is an upper estimate of
+ * arm64 instructions. Safe in any context.
+ */
+bool pmet_program_run(const struct pmet_program *program, struct pmet_num *frame, unsigned int *pc,
+		      int *budget);
+
+/* Runs to the end, and d_ratio() of nothing is NaN instead of 0. */
+void pmet_program_run_strictly(const struct pmet_program *program, struct pmet_num *frame);
 
 static inline const struct pmet_num *pmet_operand(const void *frame, const void *constants, u32 arg)
 {
@@ -15,6 +26,7 @@ static inline const struct pmet_num *pmet_operand(const void *frame, const void 
 	return base + arg;
 }
 
+/* The body of pmet_program_run(). The timer has a copy of its own, which saves 30 instructions. */
 static __always_inline bool pmet_program_run_inline(const struct pmet_program *program,
 						    struct pmet_num *frame, unsigned int *pc,
 						    int *budget)

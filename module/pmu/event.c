@@ -263,17 +263,17 @@ static int limit_to_cpus(struct pmet_event *event, const struct pmet_machine *ma
 	if (ret)
 		return ret;
 	for (i = 0; i < spec->nr_cpus; i++, term++) {
-		if (term->value >= nr_cpu_ids)
+		if (term->value >= nr_cpu_ids || machine->kind_of[term->value] == PMET_NO_KIND)
 			return pmet_fail(why, -ENOENT, "there is no CPU %llu to count %s",
 					 term->value, spec->label);
 		cpumask_set_cpu(term->value, cpus);
+		event->named_kinds |= BIT(machine->kind_of[term->value]);
 	}
 	for (i = 0; i < event->nr_boxes; i++) {
 		event->boxes[i].cpus = cpus;
 		event->boxes[i].stand_in = dummy.boxes;
 	}
 	event->hash = pmet_hash(event->hash, cpus, cpumask_size());
-	event->named_kinds = pmet_machine_kinds_of(machine, cpus);
 	if (kinds && event->named_kinds & ~kinds)
 		return pmet_fail(why, -ENOENT, "%s names a CPU that lacks its PMU", spec->label);
 	event->nr_counts = 0;

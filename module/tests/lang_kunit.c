@@ -5,6 +5,7 @@
 
 #include "lang/compile.h"
 #include "lang/glob.h"
+#include "lang/run.h"
 
 /* The i-th event that is bound counts 1000 * (i + 1), and the PMU "none" is missing. */
 struct machine {

@@ -7,6 +7,7 @@
 
 #include "fuzz.h"
 #include "lang/compile.h"
+#include "lang/run.h"
 
 #define NODES_MAX	64
 

@@ -7,6 +7,7 @@
 #include "cmd/commands.h"
 #include "lang/compile.h"
 #include "lang/glob.h"
+#include "lang/run.h"
 #include "lib/catalog.h"
 #include "lib/counts.h"
 #include "lib/definitions.h"
