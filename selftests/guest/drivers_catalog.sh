@@ -89,7 +89,7 @@ intel()
 
 xeon()
 {
-	sample mem_numa,mem_sat \
+	sample mem_numa,mem_sat,cpu_power "package1/cpu_power_ram={power/energy-ram/@2}" \
 		"package1/mem_remote_read=64e-6 * {unc_cha_requests.reads_remote@2}" \
 		"package1/mem_sat=100 * {$1@2} / {unc_cha_clockticks@2}"
 }
@@ -134,11 +134,12 @@ icelake_platform()
 	expect_steady_count system/smi_count "$(perf_rate 1 msr/smi/)" 1% "SMIs are as perf counts them"
 }
 
-pm_load interval_ms=400 selected=freq,cpu_power_pkg
+pm_load interval_ms=400 selected=freq
 expect_steady cpu1/freq_busy "2000 * 2100 / 1100" 0.1%
 expect_steady system/freq_avg 2150 0.1%
 expect_steady system/freq_tsc 2000 0.1%
-expect_steady package0/cpu_power_pkg 100
+sample cpu_power_pkg,branch_frequency "package0/cpu_power_pkg={power/energy-pkg/@0}" \
+	"cpu1/branch_frequency=1e-6 * {branches}"
 
 case $MACHINE in
 qemu-zen3)
