@@ -424,6 +424,11 @@ def size(samples: int) -> None:
                     "pm_unload")) / KIB, most=most)
         show(f"{name}, the last with xz", len(lzma.compress(text)) / KIB)
 
+    heading("The reader for x86-64, static with musl, in KiB")
+    for name, tiny, most in (("reader", False, 192), ("TINY=1", True, 80)):
+        show(name, build.musl_reader(tiny).stat().st_size / KIB, most=most,
+             digits=1)
+
 
 # Parts that share a guest, by its CPUs; then those that boot their own.
 SHARED: dict[int, list[Callable[[Bench], None]]] = {

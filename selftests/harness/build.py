@@ -125,6 +125,16 @@ def reader(arch: Arch) -> Path:
     return output / "pmetrics"
 
 
+def musl_reader(tiny: bool = False) -> Path:
+    """Return the reader for this host, static and stripped."""
+    debian.install("make", "musl-tools")
+    output = BUILD / ("reader-tiny" if tiny else "reader-musl")
+    with locked(output):
+        run("make", "-C", ROOT / "userspace", f"O={output}", "CC=musl-gcc",
+            "LDFLAGS=-static -s", *["TINY=1"] * tiny)
+    return output / "pmetrics"
+
+
 def tools(arch: Arch) -> list[Path]:
     """Return a static program for each of selftests/tools/*.c."""
     output = BUILD / f"tools-{arch.name}"

@@ -56,4 +56,4 @@ class BenchMachines(test_bench.BenchCase):
                            "everything, --strip-debug: loaded")
 
     def test_each_verdict_follows_from_its_figure(self):
-        self.assert_verdicts(9)
+        self.assert_verdicts(11)
