@@ -89,7 +89,7 @@ intel()
 
 xeon()
 {
-	sample mem_numa,mem_sat,cpu_power "package1/cpu_power_ram={power/energy-ram/@2}" \
+	sample mem_numa,mem_sat,cpu_power_ram "package1/cpu_power_ram={power/energy-ram/@2}" \
 		"package1/mem_remote_read=64e-6 * {unc_cha_requests.reads_remote@2}" \
 		"package1/mem_sat=100 * {$1@2} / {unc_cha_clockticks@2}"
 }
