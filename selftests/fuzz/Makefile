@@ -10,7 +10,7 @@ CLANG ?= clang
 
 TOP := ../..
 LANGUAGE := $(wildcard $(TOP)/module/lang/*.[ch])
-FLAGS := -O1 -g -Wall -D_GNU_SOURCE -I$(TOP)/module -I$(TOP)/userspace \
+FLAGS := -O1 -g -Wall -D_GNU_SOURCE -DTINY=0 -I$(TOP)/module -I$(TOP)/userspace \
 	-I$(TOP)/userspace/lib/compat -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
 .PHONY: all clean $(TARGETS)
