@@ -8,13 +8,13 @@
 
 #define TRACE_COST	2000	/* in rough instructions, of the timer's budget */
 
-static int pmet_trace_values_on(void)
+static int __maybe_unused pmet_trace_values_on(void)
 {
 	pmet_clients_listen(true);
 	return 0;
 }
 
-static void pmet_trace_values_off(void)
+static void __maybe_unused pmet_trace_values_off(void)
 {
 	pmet_clients_listen(false);
 }
