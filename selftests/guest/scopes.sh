@@ -89,6 +89,7 @@ changed
 expect_steady scopes/web/ipc "(1400 + 1800) / (2100 + 2300)" 2%
 check "two CPUs make a cgroup 200% busy" within_windows value_is scopes/web/busy 200 4
 check "and a scope of those CPUs 100%" within_windows value_is scopes/plane/busy 100 2
+taskset -p 1 $$ >/dev/null	# or this script could be what keeps cpu2 busy
 check "an idle CPU is not" within_windows value_is cpu2/busy 0 25
 
 trace_on pmetrics_value pmetrics_alarm
