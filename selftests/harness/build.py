@@ -126,12 +126,16 @@ def reader(arch: Arch) -> Path:
 
 
 def musl_reader(tiny: bool = False) -> Path:
-    """Return the reader for this host, static and stripped."""
+    """Return the reader for this host, static and stripped, if it is clean."""
     debian.install("make", "musl-tools")
     output = BUILD / ("reader-tiny" if tiny else "reader-musl")
     with locked(output):
-        run("make", "-C", ROOT / "userspace", f"O={output}", "CC=musl-gcc",
-            "LDFLAGS=-static -s", *["TINY=1"] * tiny)
+        done = subprocess.run(
+            ["make", "-s", "-C", ROOT / "userspace", f"O={output}",
+             "CC=musl-gcc", "LDFLAGS=-static -s", *["TINY=1"] * tiny],
+            capture_output=True, text=True)
+    if done.returncode or done.stderr:
+        raise Error(f"the build with musl is not clean:\n{done.stderr}")
     return output / "pmetrics"
 
 

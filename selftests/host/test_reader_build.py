@@ -23,20 +23,16 @@ class Build(ReaderCase):
         self.assertIn(f'_x_bytes{{cpu="3"}} -{2**70}250000\n', text)
         self.assertIn(f'event="cycles"}} {2**64 - 1}\n', text)
 
-    def with_musl(self, name, limit, *settings):
-        output = cache.BUILD / name
-        done = subprocess.run(
-            ["make", "-s", "-C", SOURCE, f"O={output}", "CC=musl-gcc",
-             "LDFLAGS=-static -s", *settings], capture_output=True, text=True)
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
-        size = (output / "pmetrics").stat().st_size
-        print(f"# {name}, static and stripped, has {size} bytes")
+    def with_musl(self, limit, tiny=False):
+        reader = build.musl_reader(tiny)
+        size = reader.stat().st_size
+        print(f"# {reader.parent.name}, static and stripped, has {size} bytes")
         self.assertLessEqual(size, limit * 1024)
-        self.check_it_reads(output / "pmetrics")
-        return output / "pmetrics"
+        self.check_it_reads(reader)
+        return reader
 
     def test_it_fits_192_kib_with_musl(self):
-        self.with_musl("reader-musl", 192)
+        self.with_musl(192)
 
     def test_a_tiny_one_fits_80_kib_and_prints_the_same(self):
         r = Records()
@@ -54,7 +50,7 @@ class Build(ReaderCase):
                     "history m1", "list m2", "select", "wait slow"]
         wanted = [self.output(*command.split()) for command in commands]
 
-        self.reader = self.with_musl("reader-tiny", 80, "TINY=1")
+        self.reader = self.with_musl(80, tiny=True)
         for command, text in zip(commands, wanted):
             self.assertEqual(self.output(*command.split()), text, command)
         self.assertEqual(self.output("-f", "json").count(".125000"), 6000)
@@ -79,7 +75,7 @@ class Build(ReaderCase):
         self.put("snapshot", r)
         limit = 16 << 20  # a window takes over 0.5 MiB
         with subprocess.Popen(
-                [self.with_musl("reader-tiny", 80, "TINY=1"), "-n", "100",
+                [self.with_musl(80, tiny=True), "-n", "100",
                  "-f", "json", "--dir", self.dir], stdout=subprocess.PIPE,
                 preexec_fn=lambda: resource.setrlimit(
                     resource.RLIMIT_AS, (limit, limit))) as reader:
