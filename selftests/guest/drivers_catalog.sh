@@ -140,6 +140,7 @@ expect_steady system/freq_avg 2150 0.1%
 expect_steady system/freq_tsc 2000 0.1%
 sample cpu_power_pkg,branch_frequency "package0/cpu_power_pkg={power/energy-pkg/@0}" \
 	"cpu1/branch_frequency=1e-6 * {branches}"
+expect_steady package0/cpu_power_pkg 100
 
 case $MACHINE in
 qemu-zen3)

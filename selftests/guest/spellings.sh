@@ -64,10 +64,10 @@ expect_steady system/share "1500 / 4000" 1% "and the same event counts elsewhere
 expect_steady system/clock 1 1% "a software event too"
 expect_status sources "unavailable: aggr_nr(*) is not known*"
 expect_files "such a metric is only where one of them is" cpu3/on_one !cpu2/on_one !cpu0/share
+expect_output "and so is its alarm" cpu1 value alarms/most/raised
 expect_steady system/moved 0.5 1% "a defined event's CPUs can be replaced"
 expect_files "a CPU whose kind does not count it gives no 0, nor do tasks" !system/crossed \
 	!system/astray !scopes/all_tasks/share
-expect_output "and so is its alarm" cpu1 value alarms/most/raised
 expect_status on_none "unavailable: *there is no CPU 4000*"
 expect_status shared "unavailable: cpu= cannot limit *, which CPUs share*"
 measure -a -e msr/tsc,cpu=3/ -M share -- sleep 0.3
