@@ -122,7 +122,7 @@ void pmet_meters_resume_turns(struct pmet_meter *meters, unsigned int n, u64 res
 void pmet_meter_sample_unevenly(struct pmet_meter *meter, u64 now, u64 length_ns, u64 late_ns,
 				struct pmet_count *counts);
 
-/* The rest is the usual sample. Inlined into the timer, it saves 30 instructions. */
+/* The rest is the usual sample. It is inlined into the timer, to save a call and its frame. */
 
 /* Reads the open meters' counters, or @all. Returns when it began; the last was read by @done_ns. */
 static __always_inline u64 pmet_meters_fetch(struct pmet_meter *meters, unsigned int n, bool all,

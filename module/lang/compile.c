@@ -106,7 +106,7 @@ static u32 add_operation(struct pmet_compiler *c, enum pmet_op op, u32 first, u3
 			  "a factor below 1e-13 has fewer than six digits; divide by 1e15 rather than multiply by 1e-15");
 		return add_unavailable(c, -ENOENT);
 	}
-	/* A rate in GHz or GB/s is one division by nanoseconds, which saves 130 instructions. */
+	/* A rate in GHz or GB/s is one division by nanoseconds, which saves 115 instructions. */
 	if (is_rate(a) && takes_billionth(op, b)) {
 		vertex.kind = a->kind;
 		vertex.args[0] = a->args[0];

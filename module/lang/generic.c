@@ -72,7 +72,7 @@ bool pmet_generic_event(const char *name, u32 *type, u64 *config)
 	const char *known = pmet_generic_names;
 	unsigned int i;
 
-	/* These are most of what a plan asks about, and the search is a sixth of its cost. */
+	/* These are most of what a plan asks about, and the search below is slow. */
 	if (strchr(name, '_') || !strcmp(name, "cpu"))
 		return false;
 	for (i = 0; i < nr_hardware + ARRAY_SIZE(software_configs); i++) {

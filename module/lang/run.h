@@ -26,7 +26,7 @@ static inline const struct pmet_num *pmet_operand(const void *frame, const void 
 	return base + arg;
 }
 
-/* The body of pmet_program_run(). The timer has a copy of its own, which saves 30 instructions. */
+/* The body of pmet_program_run(). The timer has a copy of its own, which saves 25 instructions. */
 static __always_inline bool pmet_program_run_inline(const struct pmet_program *program,
 						    struct pmet_num *frame, unsigned int *pc,
 						    int *budget)
