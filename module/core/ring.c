@@ -20,7 +20,7 @@ size_t pmet_slot_size(const struct pmet_plan *plan, unsigned int cpu)
 	const struct pmet_duty *duty = duty_of(plan, cpu);
 	size_t nr_counts = duty->cells.n + (pmet_plan_is_owner(plan, cpu) ? plan->uncore.n : 0);
 
-	return sizeof(struct pmet_slot) + ALIGN(nr_counts * sizeof(struct pmet_count), sizeof(u64));
+	return pmet_slot_bytes(nr_counts);
 }
 
 static struct pmet_ring *allocate_like(const struct pmet_ring *model, unsigned int depth,

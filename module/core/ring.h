@@ -97,6 +97,12 @@ static inline struct pmet_ring *pmet_ring_get(struct pmet_ring *ring)
 	return ring;
 }
 
+/* Counts are packed, and the next slot must be aligned all the same. */
+static inline size_t pmet_slot_bytes(size_t nr_counts)
+{
+	return sizeof(struct pmet_slot) + ALIGN(nr_counts * sizeof(struct pmet_count), sizeof(u64));
+}
+
 static inline size_t pmet_ring_bytes(unsigned int depth, size_t slot_size)
 {
 	return array_size(depth + PMET_SPARE_SLOTS + 1, slot_size);

@@ -31,7 +31,7 @@ static int ring_init(struct kunit *test)
 	if (!ring)
 		return -ENOMEM;
 	ring->depth = DEPTH;
-	ring->slot_size = sizeof(struct pmet_slot) + NR_COUNTS * sizeof(struct pmet_count);
+	ring->slot_size = pmet_slot_bytes(NR_COUNTS);
 	ring->slots = kunit_kcalloc(test, 1, pmet_ring_bytes(DEPTH, ring->slot_size), GFP_KERNEL);
 	atomic64_set(&pmet_frozen, 0);
 	test->priv = ring;

@@ -214,8 +214,7 @@ static void fire(void)
 static void fill_ring(struct kunit *test, struct pmet_ring *ring, u64 first_window)
 {
 	ring->nr_values = rig->duty.nr_values;
-	ring->slot_size = sizeof(struct pmet_slot) +
-			  ALIGN(rig->cpu_plan.nr_meters * sizeof(struct pmet_count), sizeof(u64));
+	ring->slot_size = pmet_slot_bytes(rig->cpu_plan.nr_meters);
 	ring->slots = kunit_kzalloc(test, pmet_ring_bytes(ring->depth, ring->slot_size),
 				    GFP_KERNEL);
 	ring->values = kunit_kcalloc(test, (PMET_VALUE_ROWS + 1) * ring->nr_values,
