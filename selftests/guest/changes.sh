@@ -9,6 +9,7 @@
 . "$(dirname "$0")/lib/alarm.sh"
 
 CHANGES=60
+STOPS=$TRACING/instances/stops
 seed=${SEED:-59098}
 diag "SEED=$seed"
 
@@ -50,6 +51,51 @@ change()
 	esac
 }
 
+# Intel's driver stops every counter while it turns one on or off, perf's pinned ones too, and
+# QEMU may run the other CPUs just then. The trace says for how long, on the windows' clock.
+trace_stops()
+{
+	printf '%s\n' "p:pmu/stop x86_pmu_disable" "r:pmu/start x86_pmu_enable" \
+		>$TRACING/kprobe_events &&
+		mkdir $STOPS &&
+		echo perf >$STOPS/trace_clock &&
+		echo 4096 >$STOPS/buffer_size_kb &&
+		echo 1 >$STOPS/events/pmu/enable
+}
+
+# stops CPU: from when until when its PMU stood still, in ns
+stops()
+{
+	[ -e "$SIM" ] || awk '
+		{ sub(/.*\] [^ ]* */, "") }
+		$2 == "stop:" { from = $1 * 1e9 }
+		$2 == "start:" && from { printf "%.0f %.0f\n", from, $1 * 1e9; from = 0 }
+		' "$STOPS/per_cpu/cpu$1/trace"
+}
+
+# wrong_windows RATE: those in /tmp/windows that are ok, and not within 1% of what was counted
+wrong_windows()
+{
+	awk -v rate="$1" '
+		function stopped_until(ns) {
+			while (to < ns && (getline line <"/tmp/stops") > 0) {
+				earlier += to - from
+				split(line, stop)
+				from = stop[1]
+				to = stop[2]
+			}
+			return earlier + (ns < from ? 0 : (ns < to ? ns : to) - from)
+		}
+		$3 == "ok" {
+			whole = 1000 * $7
+			running = whole + stopped_until($6 - whole)
+			running -= stopped_until($6)
+			if ($2 * 1e9 > 1.01 * rate * whole || $2 * 1e9 < 0.99 * rate * running)
+				print $0, "running", running
+		}' /tmp/windows
+}
+
+[ -e "$SIM" ] || trace_stops || die "trace the driver"
 start=$(now_ms)
 pm_load interval_ms=200 history=1000 selected=retired "define=metric retired = instructions"
 loaded=$(now_ms)
@@ -84,15 +130,12 @@ for cpu in 0 1; do
 	expect_near "cpu$cpu: the values add up to what the PMU counted" "$3" "$rate * $2" 1%
 	expect_near "cpu$cpu: so does the total" "$(records "$PM/snapshot" totals |
 		sed -n "s,^cpu$cpu/instructions ,,p")" "$rate * $2" 1%
-	# Intel's driver stops every counter while it switches sets, perf's pinned ones too, and
-	# QEMU may run the other CPUs just then. So there the rate only bounds a count from above.
-	rotated=
-	[ -e "$SIM" ] || rotated=$(records "$PM/history" |
-		awk -v cpu="^cpu$cpu/" '$1 ~ cpu && $3 == "scaled" { print $5 }' | sort -u | xargs)
-	expect_eq "cpu$cpu: no window that is ok is wrong" "$(awk -v rate=$rate -v rotated=" $rotated " '
-		$3 == "ok" && ($2 * 1e6 > 1.01 * rate * $7 ||
-			       ($2 * 1e6 < 0.99 * rate * $7 && !index(rotated, " " $5 " ")))
-		' /tmp/windows)" ""
+	stops $cpu >/tmp/stops
+	expect_eq "cpu$cpu: no window that is ok is wrong" "$(wrong_windows $rate)" ""
 done
-[ -e "$SIM" ] || [ -e /sys/module/intel_cstate ] || toggle_pmu
+if [ ! -e "$SIM" ]; then
+	rmdir $STOPS || die "end the trace"
+	echo >$TRACING/kprobe_events
+	[ -e /sys/module/intel_cstate ] || toggle_pmu
+fi
 finish
