@@ -72,7 +72,8 @@ def _boots(keys: dict[str, str], everything: bool, machine: str,
     if everything and {"6.1", "6.12"} <= set(names):
         names.append("6.12-rt")
     for name in keys.get("also", "").split() if everything else ():
-        (declared if name[0].isalpha() else names).append(name)
+        is_kernel = name in kernels.DEBIAN or name in kernels.OWN
+        (names if is_kernel else declared).append(name)
     return [Boot(each, name, tuple(sorted(keys.get("needs", "").split())),
                  keys.get("cmdline", ""), keys.get("smp", ""))
             for each in machine.split() or declared if each != "board"

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 import harness
-from harness import header, ktap, lint, suite
+from harness import header, kernels, ktap, lint, machine, suite
 
 
 class Counting(unittest.TestCase):
@@ -86,6 +86,14 @@ class B(unittest.TestCase):
             suite.find(["harness", "nonesuch"])
         with self.assertRaisesRegex(harness.Error, "there are: .*nopmu"):
             harness.Guest("nonesuch")
+
+    def test_every_test_names_machines_and_kernels_that_exist(self):
+        for test in suite.find([], everything=True):
+            if test.boot:
+                with self.subTest(test.label):
+                    machine.get(test.boot.machine)
+                    self.assertIn(test.boot.kernel,
+                                  (*kernels.DEBIAN, *kernels.OWN))
 
     def test_a_circle_of_includes_is_found(self):
         def circles(**texts):
