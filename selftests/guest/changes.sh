@@ -56,11 +56,11 @@ change()
 trace_stops()
 {
 	printf '%s\n' "p:pmu/stop x86_pmu_disable" "r:pmu/start x86_pmu_enable" \
-		>$TRACING/kprobe_events &&
-		mkdir $STOPS &&
-		echo perf >$STOPS/trace_clock &&
-		echo 4096 >$STOPS/buffer_size_kb &&
-		echo 1 >$STOPS/events/pmu/enable
+		>"$TRACING/kprobe_events" &&
+		mkdir "$STOPS" &&
+		echo perf >"$STOPS/trace_clock" &&
+		echo 4096 >"$STOPS/buffer_size_kb" &&
+		echo 1 >"$STOPS/events/pmu/enable"
 }
 
 # stops CPU: from when until when its PMU stood still, in ns
@@ -134,8 +134,8 @@ for cpu in 0 1; do
 	expect_eq "cpu$cpu: no window that is ok is wrong" "$(wrong_windows $rate)" ""
 done
 if [ ! -e "$SIM" ]; then
-	rmdir $STOPS || die "end the trace"
-	echo >$TRACING/kprobe_events
+	rmdir "$STOPS" || die "end the trace"
+	echo >"$TRACING/kprobe_events"
 	[ -e /sys/module/intel_cstate ] || toggle_pmu
 fi
 finish
