@@ -240,12 +240,13 @@ static void note_kinds(struct seq_buf *out, const struct pmet_plan *plan,
 				       metric->variants[kind].why);
 }
 
-static void note_levels(struct seq_buf *out, const struct pmet_def *def)
+static void note_levels(struct seq_buf *out, unsigned long levels)
 {
 	const char *before = "; its scopes are ";
-	unsigned long levels = def->levels;
 	unsigned int level;
 
+	if (levels == PMET_EVERY_LEVEL)
+		return;
 	for_each_set_bit(level, &levels, fls(PMET_EVERY_LEVEL)) {
 		seq_buf_printf(out, "%s%s", before, pmet_list_at(PMET_SCOPES_WORDS, level));
 		before = ",";
@@ -296,7 +297,7 @@ static void say_status(struct seq_buf *out, const struct pmet_context *context,
 		say_text(out, "unavailable: no scope that it may appear in has all its events, and one formula for all its kinds of core");
 	}
 	note_kinds(out, plan, metric);
-	note_levels(out, metric->def);
+	note_levels(out, metric->levels);
 }
 
 /* The worst of @metric in any scope; or if it is an @alarm's, of both its formulas in its own. */

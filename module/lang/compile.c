@@ -250,6 +250,7 @@ static u32 start_unit(struct pmet_compiler *c, unsigned int node)
 	if (!unit)
 		return 0;
 	unit->def = c->lookup->defs->entries[node / 2].def;
+	unit->levels = PMET_EVERY_LEVEL;
 	unit->text = clear ? unit->def->clear : unit->def->formula;
 	unit->formula = pmet_def_parse(unit->def, clear, c->lookup->levels, &c->why);
 	if (IS_ERR(unit->formula))
@@ -279,7 +280,6 @@ static bool finish_unit(struct pmet_compiler *c, const struct task *root, u32 ve
 					    sizeof(*unit->references));
 	if (!unit->references)
 		return false;
-	unit->levels = PMET_EVERY_LEVEL;
 	for (i = root->first_reference; i < c->references.len; i++) {
 		unit->levels &= named[i]->levels;
 		if (named[i]->last_user != unit)
@@ -361,7 +361,7 @@ static u32 compile_name(struct pmet_compiler *c, const struct pmet_unit *unit, e
 	return count_sources(c, &sources, kind);
 }
 
-static u32 compile_leaf(struct pmet_compiler *c, const struct pmet_unit *unit,
+static u32 compile_leaf(struct pmet_compiler *c, struct pmet_unit *unit,
 			const struct pmet_expr *expr)
 {
 	const char *text = unit->text + expr->offset;
@@ -379,6 +379,8 @@ static u32 compile_leaf(struct pmet_compiler *c, const struct pmet_unit *unit,
 	case PMET_LEAF_LITERAL:
 		if (expr->literal >= PMET_LIT_SCOPE_CPUS)
 			return GIVEN(PMET_FRAME_SIZES + expr->literal - PMET_LIT_SCOPE_CPUS);
+		if (expr->literal == PMET_LIT_CORE_WIDE)
+			unit->levels &= ~c->env->narrow_levels;
 		ret = c->env->literal(c->env, expr->literal, &integer, &c->why);
 		return ret < 0 ? add_unavailable(c, ret) : add_integer(c, integer);
 	case PMET_LEAF_DURATION:

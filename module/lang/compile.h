@@ -31,6 +31,7 @@ struct pmet_sources {
  * @sources: tells of the event that has an id
  * @counted: optional. Gives the id of a count that @label stands for whatever
  *	it is defined as, or a negative number.
+ * @narrow_levels: the scopes, as in pmet_def.levels, of which #core_wide would not be true
  *
  * -ENOMEM from @literal or @event aborts. Any other error, with @why filled,
  * makes the formula unavailable.
@@ -43,6 +44,7 @@ struct pmet_env {
 		     struct pmet_error *why);
 	struct pmet_sources (*sources)(struct pmet_env *env, int id);
 	int (*counted)(struct pmet_env *env, const char *label);
+	u8 narrow_levels;
 };
 
 struct pmet_compiler;
@@ -66,7 +68,7 @@ int pmet_compile(struct pmet_compiler *c, const struct pmet_def *def, bool clear
 /* The id that the environment gives the event defined as @name; -ENOENT or -ENOMEM. */
 int pmet_compile_event(struct pmet_compiler *c, const char *name);
 
-/* The scopes to which "scopes" lines limit @node, as in pmet_def.levels. */
+/* The scopes to which "scopes" lines and #core_wide limit @node, as in pmet_def.levels. */
 u8 pmet_node_levels(const struct pmet_compiler *c, int node);
 
 /* The @i-th metric that @node names directly in a live branch, or NULL past the last. */

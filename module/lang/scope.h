@@ -17,6 +17,7 @@ enum pmet_members { PMET_MEMBERS_CPUS, PMET_MEMBERS_CGROUP, PMET_MEMBERS_PID };
 /* What a "scopes" line can list: the levels, named sets of CPUs, and tasks. Each has a bit. */
 #define PMET_SCOPES_WORDS	PMET_LEVEL_NAMES "named\0tasks\0"
 #define PMET_EVERY_LEVEL	0x7f
+#define PMET_NAMED_LEVELS	0x60
 
 const char *pmet_members_name(enum pmet_members members);
 

@@ -66,7 +66,9 @@ static int compile_formula(struct pmet_build *build, struct pmet_metric *metric,
 		}
 		variant->node = pmet_compile(build->kinds[kind].compiler, variant->def, clear,
 					     &build->why);
-		if (variant->node < 0 && set_unavailable(build, variant, variant->node))
+		if (variant->node >= 0)
+			metric->levels |= pmet_node_levels(build->kinds[kind].compiler, variant->node);
+		else if (set_unavailable(build, variant, variant->node))
 			return -ENOMEM;
 	}
 	pmet_resched();

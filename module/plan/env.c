@@ -258,6 +258,9 @@ int pmet_env_init(struct pmet_build *build)
 		kind->env.literal = look_up_literal;
 		kind->env.event = find_event;
 		kind->env.sources = find_sources;
+		/* As with perf stat -a -A, each CPU of the whole machine passes for core-wide. */
+		if (plan->machine.smt_on)
+			kind->env.narrow_levels = PMET_NAMED_LEVELS;
 		kind->compiler = pmet_compiler_new(plan->config.defs, &kind->env);
 		if (!kind->compiler ||
 		    find_core_event(kind, SCARCE_EVENT, &build->trials.scarce[i]))

@@ -129,6 +129,7 @@ struct pmet_variant {
  * @rank: 0 unless it is measured; the lower, the earlier it gets counters
  * @order: the place of @def among the definitions
  * @id: its place in the plan's @measured
+ * @levels: where its formula lets it appear, on any kind of core; as in pmet_def.levels
  * @root_only: it counts energy or a tracepoint
  * @clears: it is an alarm's second formula
  */
@@ -140,6 +141,7 @@ struct pmet_metric {
 	unsigned int rank;
 	unsigned int order;
 	unsigned int id;
+	u8 levels;
 	bool root_only;
 	bool clears;
 };

@@ -83,6 +83,24 @@ class Packs(unittest.TestCase):
                     tma_bad_speculation=(1700 - 1500 + 4 * 50 / 2) / slots,
                     tma_backend_bound=100 - (1000 + 1700 + 100) / slots)
 
+    def test_skylakes_half_a_core_is_not_a_commands_share(self):
+        """With no work on the other thread, it would give twice perf's."""
+        self.start("skylake", "cpuid=GenuineIntel-6-55-4 load=skx "
+                   "selected=tma_retiring 'define=scope one = cpus 0'")
+        stat = "pmetrics stat -M tma_retiring -- taskset 1 spin user 300 2>&1"
+        self.assertNotIn("tma_retiring", self.guest.sh("ls $PM/scopes/one"))
+        self.assertRegex(self.guest.run(stat).stdout,
+                         "tma_retiring is unavailable: .*whole cores")
+        self.assertIn("its scopes are cpu,core,die,package,system",
+                      self.guest.sh("cat $PM/metrics/tma_retiring/status"))
+
+        smt = "/sys/devices/system/cpu/smt/control"
+        self.addCleanup(self.guest.sh, f"echo on >{smt}")
+        self.guest.sh(f"echo off >{smt}; "
+                      "eventually test -e $PM/scopes/one/tma_retiring")
+        share = re.search(r"tma_retiring +([\d.]+)", self.guest.sh(stat))[1]
+        self.assertAlmostEqual(float(share), 1500 / (4 * 20), delta=0.2)
+
     def test_top_down_on_sapphire_rapids(self):
         self.start("sapphirerapids", "load=spr selected=TopdownL1")
         self.guest.sh("sim 'cpu: rate 0x10ad 100M'")  # micro-ops dropped

@@ -248,7 +248,7 @@ static void put_unavailable(FILE *out, const struct view *view)
 		text_put(out, r->metrics[value->metric].name);
 		fputs(" is unavailable: ", out);
 		text_put(out, r->metrics[value->metric].why ?:
-			 "it needs an uncore PMU or one kind of core; try -a or -C");
+			 "it needs an uncore PMU, whole cores or one kind of core; try -a");
 		fputc('\n', out);
 	}
 }
