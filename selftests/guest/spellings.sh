@@ -72,6 +72,9 @@ expect_status on_none "unavailable: *there is no CPU 4000*"
 expect_status shared "unavailable: cpu= cannot limit *, which CPUs share*"
 measure -a -e msr/tsc,cpu=3/ -M share -- sleep 0.3
 expect_near "stat takes it" "$(field system share)" 0.375 1%
+measure -a -e msr/tsc,cpu=3/,msr/tsc/ -- sleep 0.3
+expect_near "and counts one CPU of four" "$(awk -F, 'NR > 1 { count[NR] = $(NF - 5) }
+	END { print count[2] / count[3] }' /tmp/stat)" 0.25 1%
 pm_write cpus 0-2
 expect_status on_one "unavailable: *names a CPU that is offline, or not sampled*" "a CPU that is left out gives no 0"
 pm_write cpus 0-3

@@ -412,6 +412,20 @@ next         pmetrics stat -a -M back,mem,ports sleep 1
         self.assertIn("cannot write", done.stderr)
 
 
+class Doctor(ReaderCase):
+    def test_it_tells_scaled_metrics_from_exact_ones(self):
+        self.put("generation", "9\n")
+        self.put("enable", "0\n")
+        for how, said in (({}, "2 measured well"),
+                          ({"state": SCALED, "coverage": 5000},
+                           "2 measured, 1 in turns")):
+            r = Records()
+            r.value(r.metric("a"), "cpu0", 1)
+            r.value(r.metric("b"), "cpu0", 1, **how)
+            self.put("snapshot", r)
+            self.assertIn(said, self.output("doctor", status=1))
+
+
 class Files(ReaderCase):
     def decoded(self, records):
         return self.output("-f", "csv", "-i", self.put("saved", records))

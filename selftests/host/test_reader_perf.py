@@ -122,6 +122,14 @@ class Lines(Case):
             line(6, "cycles", before=f"{n}.000000000,") for n in (7, 8, 9)))
         self.assertEqual(str(list(values.values())), "[nan, 6.0, 6.0]")
 
+    def test_events_keep_the_cpus_that_they_are_limited_to(self):
+        file = self.put("file", "metric m = msr@tsc,cpu=3@ + cs@cpu=1,cpu=2@")
+        self.assertEqual(
+            self.output("eval", file, "--events"),
+            "msr/tsc,cpu=0x3/,cs/cpu=0x1,cpu=0x2/,duration_time\n")
+        self.gives("msr@tsc,cpu=3@ / msr@tsc@",
+                   line(2, "msr/tsc,cpu=0x3/") + line(8, "msr/tsc/"), 0.25)
+
     def test_literals_come_from_lines_of_their_own(self):
         text = line(8, "cycles")
         self.gives_nan("cycles * #smt_on", text, "add a line '#smt_on")
