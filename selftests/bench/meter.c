@@ -9,7 +9,8 @@
  *   meter run COMMAND...
  *   meter read ROUNDS FILE...	open, read and close each, ROUNDS times
  *   meter write FILE <TEXT
- *   meter switch ROUNDS CGROUP CGROUP	pass a byte to a process in the second, and back
+ *   meter switch ROUNDS CGROUP CGROUP	pass a byte to a process in the second, and back;
+ *					that is done, and printed, STRETCHES times
  */
 #include <err.h>
 #include <fcntl.h>
@@ -23,7 +24,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PAGE	4096
+#define PAGE		4096
+#define STRETCHES	1000
 
 struct reading {
 	__u64 instructions;
@@ -130,19 +132,51 @@ static void start_echo(int *to, int *from, const char *here, const char *there)
 	*from = back[0];
 }
 
+static void pass_bytes(int to, int from, int rounds)
+{
+	while (rounds--)
+		if (write(to, buffer, 1) != 1 || read(from, buffer, 1) != 1)
+			err(1, "echo");
+}
+
+static void print(struct reading before, struct reading after, __u64 own)
+{
+	printf("%llu %llu %ld\n", after.instructions - before.instructions - own,
+	       after.ns - before.ns, usage.ru_maxrss);
+}
+
+static void meter_switches(int rounds, const char *here, const char *there)
+{
+	struct reading readings[STRETCHES + 1];
+	int counter, i, to, from;
+
+	start_echo(&to, &from, here, there);
+	counter = open_counter();
+	for (i = 0; i <= STRETCHES; i++) {
+		pass_bytes(to, from, rounds);
+		readings[i] = read_counter(counter);
+	}
+	close(to);
+	wait(NULL);
+	for (i = 0; i < STRETCHES; i++)
+		print(readings[i], readings[i + 1], 0);
+}
+
 int main(int argc, char **argv)
 {
 	const char *action = argc > 2 ? argv[1] : "";
-	struct reading before, after;
-	int counter, round, i, to = -1, from = -1;
+	struct reading before;
+	int counter, round, i;
 	size_t size = 0;
 	__u64 own = 0;
 
 	memset(buffer, 0, PAGE);
+	if (!strcmp(action, "switch") && argc == 5) {
+		meter_switches(atoi(argv[2]), argv[3], argv[4]);
+		return 0;
+	}
 	if (!strcmp(action, "write"))
 		size = fread(buffer, 1, sizeof(buffer), stdin);
-	if (!strcmp(action, "switch") && argc == 5)
-		start_echo(&to, &from, argv[3], argv[4]);
 	counter = open_counter();
 
 	before = read_counter(counter);
@@ -158,18 +192,9 @@ int main(int argc, char **argv)
 				read_file(argv[i]);
 	} else if (!strcmp(action, "write")) {
 		write_file(argv[2], size);
-	} else if (!strcmp(action, "switch")) {
-		for (round = atoi(argv[2]); round > 0; round--)
-			if (write(to, buffer, 1) != 1 || read(from, buffer, 1) != 1)
-				err(1, "echo");
 	} else {
 		errx(2, "usage: meter sleep|spin|run|read|write|switch ARGUMENT...");
 	}
-	after = read_counter(counter);
-	if (to >= 0 && !close(to))
-		wait(NULL);
-
-	printf("%llu %llu %ld\n", after.instructions - before.instructions - own,
-	       after.ns - before.ns, usage.ru_maxrss);
+	print(before, read_counter(counter), own);
 	return 0;
 }

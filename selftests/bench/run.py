@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import harness
-from bench import (ARM64, FLOOR, ICOUNT, INTERVAL_MS, TIMEOUT_S, WARM_UP,
-                   Bench, Traced, load)
+from bench import (ARM64, FLOOR, ICOUNT, INTERVAL_MS, TIMEOUT_S, Bench, Traced,
+                   load)
 from harness import build, kernels
 from harness.cache import BUILD, locked, run
 
@@ -353,15 +353,15 @@ def switch(guest: Bench) -> None:
     The guest never idles, so its nanoseconds are its instructions. The meter's
     counter would miss those for which perf takes it off to switch cgroups.
     """
-    rounds = 2000  # long against a tick, whatever --samples is
+    rounds = 10  # in a stretch: so short that few hold a tick or other work
 
     def cost(cgroups: str, before: str = "") -> float:
-        """Other work only ever adds to a run, so the least of four counts."""
+        """Not the median, which jumps as the scheduler's paths change."""
         guest.sh("sleep 10")  # for what a change leaves to be done later
-        short, long = (min(reading.ns for reading in guest.readings(
-            f"{before} meter switch {count} {cgroups}\n" * 4))
-            for count in (WARM_UP, WARM_UP + rounds))
-        return (long - short) / rounds / 2
+        stretches = sorted(reading.ns for reading in guest.readings(
+            f"{before} meter switch {rounds} {cgroups}"))
+        undisturbed = stretches[:len(stretches) * 9 // 10]
+        return statistics.mean(undisturbed) / rounds / 2
 
     def scopes(count: int) -> None:
         guest.sh(f"""
