@@ -15,7 +15,7 @@ SIMULATED = SELFTESTS / "simpmu/machines"
 PACKAGES = ("gcc", "libc6-dev", "make", "meson", "ninja-build", "pkg-config",
             "libglib2.0-dev", "libpixman-1-dev", "libfdt-dev", "zlib1g-dev")
 WRAPPED = ("helper_rdmsr", "helper_wrmsr", "helper_rdpmc", "helper_cpuid",
-           "cpu_get_tsc")
+           "cpu_get_tsc", "icount_prepare_for_run")
 CONFIGURE = (
     "--target-list=x86_64-softmmu", "--without-default-features",
     "--without-default-devices", "--with-devices-x86_64=q35",

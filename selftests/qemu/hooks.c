@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Where the model meets QEMU. The linker's --wrap sends the emulator's calls for
- * five instructions here, so its source needs no change. "-device pmu-model"
- * turns the model on, and must come after any CPU that is added as a device.
+ * five instructions, and for a CPU's turn, here, so its source needs no change.
+ * "-device pmu-model" turns the model on, and must come after any CPU that is
+ * added as a device.
  */
 #include "model.h"
 
@@ -12,6 +13,7 @@
 #include "tcg/helper-tcg.h"
 
 #define RDPMC_LENGTH	2
+#define LONGEST_TURN	1000000	/* instructions: a quarter of a tick */
 
 struct model_device {
 	DeviceState device;
@@ -95,6 +97,19 @@ void __wrap_helper_cpuid(CPUX86State *env)
 uint64_t __wrap_cpu_get_tsc(CPUX86State *env)
 {
 	return tsc_hz ? count_since_reset(tsc_hz) : __real_cpu_get_tsc(env);
+}
+
+/*
+ * QEMU lets a CPU run until the next timer, and then starts again with the first, so
+ * one that spins without PAUSE starves the rest. Linux 6.1 waits for a new CPU that way.
+ */
+void __wrap_icount_prepare_for_run(CPUState *cpu)
+{
+	__real_icount_prepare_for_run(cpu);
+	if (cpu->icount_budget > LONGEST_TURN) {
+		cpu->icount_extra -= cpu->icount_budget - LONGEST_TURN;
+		cpu->icount_budget = LONGEST_TURN;
+	}
 }
 
 static void add_thread(X86CPU *cpu, const struct thread *previous)

@@ -105,5 +105,7 @@ void __real_helper_cpuid(CPUX86State *env);
 void __wrap_helper_cpuid(CPUX86State *env);
 uint64_t __real_cpu_get_tsc(CPUX86State *env);
 uint64_t __wrap_cpu_get_tsc(CPUX86State *env);
+void __real_icount_prepare_for_run(CPUState *cpu);
+void __wrap_icount_prepare_for_run(CPUState *cpu);
 
 #endif
