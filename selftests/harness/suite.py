@@ -105,10 +105,16 @@ def find(patterns: Sequence[str], everything: bool = False, machine: str = "",
 
 
 def for_coverage(tests: Sequence[Test]) -> list[Test]:
-    """Drop what gcov cannot see: Arm guests, and Debian's other kernels."""
-    return [test for test in tests if not test.boot or (
-        test.boot.kernel in (kernels.DEFAULT, "debug")
-        and machines.get(test.boot.machine).arch.name == "amd64")]
+    """Drop the guests in which the gcov kernel cannot stand in for Debian's.
+
+    It is for x86-64 alone, and lacks the drivers that the model runs.
+    """
+    def can_stand_in(boot: Boot) -> bool:
+        machine = machines.get(boot.machine)
+        return (boot.kernel in (kernels.DEFAULT, "debug")
+                and machine.arch.name == "amd64" and not machine.platform)
+
+    return [test for test in tests if not test.boot or can_stand_in(test.boot)]
 
 
 class Runner:
